@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/tensor.h"
+
+namespace gradscope {
+
+/// A tensor, or a literal: numbers that take the dtype of the place where they are used.
+class Value {
+ public:
+  Value(Tensor tensor) : tensor_(std::move(tensor)) {}
+  Value(double number);
+  Value(int number);
+  Value(int64_t number);
+  Value(bool truth);
+  Value(const char* text);
+  Value(const Dims& numbers);
+  Value(const std::vector<double>& numbers);
+
+  /// Takes a float64, int64, bool or string tensor as a literal.
+  static Value literal(Tensor elements);
+
+  bool is_literal() const { return is_literal_; }
+  /// A tensor's own dtype. For a literal, `for_numbers` unless it holds bools or strings.
+  DType dtype_or(DType for_numbers) const;
+  /// Converts a literal, refusing what `dtype` cannot hold. A tensor must have that dtype already.
+  Tensor as(DType dtype) const;
+
+ private:
+  Tensor tensor_;
+  bool is_literal_ = false;
+};
+
+}  // namespace gradscope

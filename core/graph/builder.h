@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "core/graph/scope.h"
+
+namespace gradscope {
+
+template <class Result, class Positions>
+struct BuilderOf;
+
+template <class Result, size_t... Position>
+struct BuilderOf<Result, std::index_sequence<Position...>> {
+  template <size_t>
+  using Argument = const Input&;
+
+  const char* op;
+
+  Result operator()(const Scope& scope, Argument<Position>... inputs, const Attrs& attrs = {}) const {
+    const std::array<Input, sizeof...(Position)> all{inputs...};
+    const Node& node = scope.add_op(op, all, attrs);
+    if constexpr (std::is_same_v<Result, Output>) {
+      return node.output();
+    } else if constexpr (std::is_same_v<Result, Outputs>) {
+      return node.all_outputs();
+    } else {
+      return &node;
+    }
+  }
+};
+
+/// Declares an op's C++ builder in one line. `Result` is Output, Outputs or `const Node*`.
+///
+///     inline constexpr Builder<2> mat_mul{"MatMul"};
+///     mat_mul(scope, a, b, {{"transpose_b", true}});
+template <size_t Arguments, class Result = Output>
+using Builder = BuilderOf<Result, std::make_index_sequence<Arguments>>;
+
+}  // namespace gradscope

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/graph/names.h"
+#include "core/graph/registry.h"
+
+namespace gradscope {
+
+class Scope;
+
+struct GraphOptions {
+  /// Off, every shape is unknown and mistakes in them show when the graph runs.
+  bool infer_shapes = true;
+  /// Must outlive the graph.
+  const Registry* ops = &builtin_ops();
+};
+
+/// What one call of `add_gradients` asked for and added.
+struct GradientCall {
+  std::string scope;
+  Outputs ys;
+  Outputs xs;
+  Outputs results;
+  /// Its nodes are those with ids in `[first_id, end_id)`.
+  uint32_t first_id = 0;
+  uint32_t end_id = 0;
+};
+
+/// Owns nodes, and only grows. A call that fails leaves it as it was.
+class Graph {
+ public:
+  explicit Graph(GraphOptions options = {});
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  Scope root();
+  const Registry& ops() const { return *options_.ops; }
+  bool infers_shapes() const { return options_.infer_shapes; }
+
+  /// The top-level nodes, in order of creation.
+  const Nodes& nodes() const { return top_level_; }
+  const std::vector<GradientCall>& gradient_calls() const { return gradient_calls_; }
+
+  /// Nodes inside bodies are found too. Null if there is none.
+  const Node* find(std::string_view name) const;
+  const Node* find(uint32_t id) const;
+  /// These refuse an unknown name with NOT_FOUND, and suggest a near one. `a` means `a:0`.
+  const Node& node(std::string_view name) const;
+  Output output(std::string_view name) const;
+  /// Refuses a node or tensor that is missing, or belongs to another graph.
+  void check_owns(const Node* node) const;
+  void check_owns(Output output) const;
+
+  /// Adds a node under exactly this name. Inputs are spelt as in a GraphDef.
+  const Node& add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs = {},
+                       std::string device = {});
+
+  /// Takes back what was added during its life, unless committed. Transactions nest.
+  class Transaction {
+   public:
+    explicit Transaction(Graph& graph);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+    void commit() { committed_ = true; }
+
+   private:
+    Graph& graph_;
+    size_t nodes_;
+    size_t names_;
+    size_t pins_;
+    size_t gradient_calls_;
+    bool committed_ = false;
+  };
+
+  // For the parts of the library that build nodes.
+
+  /// Checks a node against its op, works out its outputs, and adds it to `body` or the top level.
+  const Node& add(Node node, Body* body = nullptr);
+  /// Adds a node unchecked.
+  Node& adopt(Node node, Body* body = nullptr);
+  /// For a node that the running call has itself just added.
+  Node& edit(const Node& node);
+  NameTable& names() { return names_; }
+  uint32_t next_id() const { return next_id_; }
+  void record(GradientCall call) { gradient_calls_.push_back(std::move(call)); }
+  void pin(const Node& constant) const;
+
+  /// The serialised parts of a file that the core has no use for, kept for writing it back.
+  std::string file_extra;
+
+ private:
+  struct Entry {
+    std::unique_ptr<Node> node;
+    Nodes* listed_in;
+  };
+
+  void remove_last();
+
+  GraphOptions options_;
+  std::vector<Entry> entries_;
+  Nodes top_level_;
+  std::unordered_map<std::string_view, const Node*> by_name_;
+  NameTable names_;
+  std::vector<GradientCall> gradient_calls_;
+  mutable Nodes pin_journal_;
+  uint32_t next_id_ = 0;
+  int open_transactions_ = 0;
+};
+
+/// Splits `a:1` into its node and index.
+std::pair<std::string_view, int> split_output_name(std::string_view name);
+
+}  // namespace gradscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "core/base/variable.h"
+#include "core/graph/node.h"
+
+namespace gradscope {
+
+/// What a kernel sees: inputs that passed the shape rule, and outputs allocated to the shapes that it gave, with
+/// their numbers unset. A kernel is called for empty tensors too.
+class KernelContext {
+ public:
+  KernelContext(const Node& node, std::span<Tensor> inputs, std::span<Tensor> outputs, uint64_t* draws)
+      : node_(node), inputs_(inputs), outputs_(outputs), draws_(draws) {}
+
+  const Node& node() const { return node_; }
+  template <class T>
+  const T& attr(std::string_view name) const {
+    return node_.attr<T>(name);
+  }
+
+  std::span<const Tensor> inputs() const { return inputs_; }
+  const Tensor& input(size_t index) const { return inputs_[index]; }
+  /// Hands an input over. It is unshared if nothing after this node needs it.
+  Tensor take_input(size_t index) { return std::move(inputs_[index]); }
+  /// The variable behind a `resource` or `ref` input.
+  Variable& variable(size_t index) const { return Variable::of(inputs_[index]); }
+
+  std::span<Tensor> outputs() { return outputs_; }
+  Tensor& output(size_t index = 0) { return outputs_[index]; }
+  /// Makes output 0 a copy of an input, which costs nothing if the op `overwrites` it and got its buffer.
+  Tensor& output_from(size_t input);
+
+  /// For a random op: how much of its stream this node has used in this session.
+  uint64_t& draws() { return *draws_; }
+
+ private:
+  const Node& node_;
+  std::span<Tensor> inputs_;
+  std::span<Tensor> outputs_;
+  uint64_t* draws_;
+};
+
+}  // namespace gradscope

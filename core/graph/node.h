@@ -1,0 +1,143 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/graph/attr.h"
+
+namespace gradscope {
+
+class Graph;
+struct Node;
+struct OpDef;
+
+/// What is known of a tensor before it exists.
+struct Spec {
+  DType dtype = DType::unknown;
+  Shape shape = Shape::unknown();
+  /// For a handle: the variable's value, or a list's items.
+  DType held_dtype = DType::unknown;
+  Shape held_shape = Shape::unknown();
+
+  bool operator==(const Spec&) const = default;
+};
+
+Spec spec_of(const Tensor& tensor);
+
+/// One result of a node. The default one is "none", false in a condition.
+struct Output {
+  const Node* node = nullptr;
+  int index = 0;
+
+  explicit operator bool() const { return node != nullptr; }
+  const Spec& spec() const;
+  DType dtype() const { return spec().dtype; }
+  const Shape& shape() const { return spec().shape; }
+  /// `node:index`.
+  std::string name() const;
+
+  bool operator==(const Output&) const = default;
+};
+
+using Outputs = std::vector<Output>;
+using Nodes = std::vector<const Node*>;
+
+void append_to(std::string& text, Output output);
+
+/// A sub-graph that a node owns: a function, a branch, or a loop's condition or body.
+/// Its nodes may use tensors from around it; those are listed at the end of the owner's inputs.
+struct Body {
+  /// The attribute that would name it in a GraphDef: `f`, `then_branch`, `else_branch`, `cond` or `body`.
+  std::string role;
+  /// Null while the body is being built.
+  const Node* owner = nullptr;
+  const Body* parent = nullptr;
+  /// Outputs of `_Arg` nodes, bound in order to the owner's operands.
+  Outputs params;
+  Nodes nodes;
+  Outputs results;
+  /// Nodes that run with the body even if no result needs them.
+  Nodes effects;
+};
+
+/// What a node from a file has beyond what the core understands.
+struct FileDetails {
+  /// The inputs as the file spells them.
+  std::vector<std::string> inputs;
+  /// The serialised fields of the NodeDef that the core has no use for.
+  std::string extra;
+};
+
+struct Node {
+  const Graph* graph = nullptr;
+  /// Grows with the order of creation, and is never reused within a graph.
+  uint32_t id = 0;
+  std::string name;
+  std::string op;
+  /// Null for an op that the registry lacks.
+  const OpDef* def = nullptr;
+  Outputs inputs;
+  Nodes control_inputs;
+  std::vector<Spec> outputs;
+  /// Those given and those that follow from the inputs. Defaults stay in `def`.
+  Attrs attrs;
+  std::string device;
+  std::string assigned_device;
+
+  /// For a gradient node: the forward node that it was made for, and the tensor whose gradient it helps to compute.
+  const Node* origin = nullptr;
+  Output derivative_of;
+
+  /// The body that the node lies in; null at the top level.
+  const Body* inside = nullptr;
+  std::vector<std::shared_ptr<Body>> bodies;
+
+  std::unique_ptr<FileDetails> file;
+  /// Why a node from a file can be neither run nor differentiated. Empty if it can.
+  std::string unsupported;
+  /// A rule has built on this constant's value, so it cannot be fed.
+  mutable bool pinned = false;
+
+  Output output(int index = 0) const;
+  Outputs all_outputs() const;
+  /// As in a GraphDef: `a`, `a:1`, then `^a`.
+  std::vector<std::string> input_names() const;
+
+  /// The attribute or its default; null if there is neither.
+  const Attr* find_attr(std::string_view key) const;
+  template <class T>
+  const T& attr(std::string_view key) const {
+    const Attr* found = find_attr(key);
+    const T* value = found ? found->get_if<T>() : nullptr;
+    if (!value) refuse_attr(key);
+    return *value;
+  }
+  /// The named attributes, for a gradient rule to hand on.
+  Attrs copy_attrs(std::initializer_list<std::string_view> keys) const;
+
+  /// Throws an error that names this node.
+  template <class... Pieces>
+  [[noreturn]] void refuse(Code code, const Pieces&... message) const {
+    throw_blamed(code, {message...});
+  }
+
+ private:
+  [[noreturn]] void refuse_attr(std::string_view key) const;
+  [[noreturn]] void throw_blamed(Code code, std::initializer_list<Piece> message) const;
+};
+
+inline const Spec& Output::spec() const { return node->outputs[static_cast<size_t>(index)]; }
+
+/// The value of a constant. Asking pins it: what is built on the value would be wrong if it were fed.
+const Tensor* constant_value(Output output);
+
+}  // namespace gradscope
+
+template <>
+struct std::hash<gradscope::Output> {
+  size_t operator()(const gradscope::Output& output) const noexcept {
+    return std::hash<const void*>()(output.node) + static_cast<size_t>(output.index);
+  }
+};

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/loop.h"
+#include "core/graph/node.h"
+
+namespace gradscope {
+
+class Backward;
+class KernelContext;
+class ShapeContext;
+
+using ShapeRule = void (*)(ShapeContext&);
+using Kernel = void (*)(KernelContext&);
+/// Returns the gradient of one input, or no Output if that is zero.
+using GradientRule = Output (*)(const Backward&);
+
+/// An input or output in an op's signature.
+struct ArgDef {
+  std::string name;
+  /// A fixed dtype, or else the attribute that holds it.
+  DType dtype = DType::unknown;
+  std::string type_attr;
+  /// For a list of tensors of one dtype, the attribute that counts them.
+  std::string count_attr;
+  /// A list of tensors of any dtypes, which `type_attr` lists.
+  bool is_mixed_list = false;
+  /// An old-style variable itself, rather than its value.
+  bool is_ref = false;
+
+  bool is_list() const { return is_mixed_list || !count_attr.empty(); }
+};
+
+struct AttrDef {
+  std::string name;
+  AttrKind kind;
+  std::optional<Attr> default_value;
+  /// Whether it follows from the inputs, and so may be left out.
+  bool is_inferred = false;
+  /// For a type: the dtypes that the op computes with.
+  DTypeSet dtypes = kAnything;
+  /// For a string: the values that the op honours. Empty for free text.
+  std::vector<std::string> choices;
+};
+
+enum class Effect : uint8_t {
+  pure,
+  /// Declares a variable.
+  variable,
+  reads,
+  /// Writes every variable that it is given. A `ref` output is the first of them.
+  writes,
+  random,
+  /// Exists to fail.
+  asserts,
+};
+
+/// Where an op's outputs come from.
+enum class Production : uint8_t {
+  /// The runtime allocates them and the kernel fills them.
+  computed,
+  /// Output i is input i under the shape that the rule gives. There is no kernel.
+  view,
+  /// The kernel sets them to tensors that exist already.
+  handed_on,
+};
+
+/// Everything about an op. See OpDefiner for what the fields mean.
+struct OpDef {
+  std::string name;
+  std::string doc;
+  std::vector<ArgDef> inputs;
+  std::vector<ArgDef> outputs;
+  std::vector<AttrDef> attrs;
+
+  ShapeRule shape_rule = nullptr;
+  Kernel kernel = nullptr;
+  Loops loops;
+  std::string loop_parameter;
+  Production production = Production::computed;
+  Effect effect = Effect::pure;
+  uint32_t overwritable_inputs = 0;
+  bool never_fails = false;
+  bool needs_only_shapes = false;
+
+  /// One per argument; null where none flows. Empty if the op has no rule.
+  std::vector<GradientRule> gradient_rules;
+  std::string no_gradient_reason;
+  bool (*gradient_condition)(const Node&) = nullptr;
+  bool broadcasts = false;
+
+  const AttrDef* find_attr(std::string_view key) const;
+  /// The position in `inputs` of the argument that a node's input belongs to.
+  size_t argument_of(const Node& node, size_t input) const;
+  /// Whether the node takes this input as a variable rather than as a value.
+  bool takes_variable(const Node& node, size_t input) const;
+  bool yields_ref() const { return !outputs.empty() && outputs[0].is_ref; }
+};
+
+/// How many tensors an argument stands for on this node.
+size_t count_of(const ArgDef& argument, const Node& node);
+
+/// Fills in an OpDef, a clause at a time.
+class OpDefiner {
+ public:
+  explicit OpDefiner(OpDef& def) : def_(&def) {}
+
+  /// TensorFlow's argument names, as in `signature("values: N*T, axis: Tidx", "output: T")`. A type is a dtype, a type
+  /// attribute, `N*T`, `list(T)` or `ref T`. Declares the attributes that it mentions: `T` allows every value type,
+  /// and any other int32 and int64, until `type` says otherwise.
+  OpDefiner signature(std::string_view inputs, std::string_view outputs) const;
+  /// The dtypes that `T` allows.
+  OpDefiner types(DTypeSet allowed) const { return type("T", allowed); }
+  OpDefiner type(std::string_view name, DTypeSet allowed, DType fallback = DType::unknown) const;
+  /// A required attribute. Builders take these after the inputs, in the order of declaration.
+  OpDefiner attr(std::string_view name, AttrKind kind) const;
+  /// Optional attributes, with their defaults.
+  OpDefiner attr(std::string_view name, const Attr& fallback) const;
+  OpDefiner flag(std::string_view name, bool fallback = false) const;
+  /// A string attribute with the values honoured, as in `"SAME|VALID"`; any other is UNIMPLEMENTED.
+  /// Required unless it has a fallback.
+  OpDefiner choice(std::string_view name, std::string_view values, const char* fallback = nullptr) const;
+
+  OpDefiner shape(ShapeRule rule) const;
+  OpDefiner kernel(Kernel kernel) const;
+  /// An elementwise op: the runtime broadcasts, works in place, and fuses. Float loops must never fail.
+  /// `parameter` names a float attribute to pass to the loop.
+  OpDefiner kernel(const Loops& loops, std::string_view parameter = {}) const;
+  /// See Production.
+  OpDefiner view() const;
+  OpDefiner hands_on(Kernel kernel) const;
+
+  OpDefiner effect(Effect effect) const;
+  /// Output 0 may be given this input's buffer, if it has the same dtype and size and nothing else needs it.
+  OpDefiner overwrites(size_t input) const;
+  /// Once the shape rule has passed, the kernel cannot fail; so the op is dropped if nothing needs its result.
+  OpDefiner never_fails() const;
+  /// The kernel looks at its inputs' shapes and dtypes alone, and may be given inputs without elements.
+  OpDefiner needs_only_shapes() const;
+
+  /// A rule per argument, in order. Null, or none at all, for indices, axes and the like.
+  OpDefiner gradient(GradientRule first, GradientRule second = nullptr, GradientRule third = nullptr,
+                     GradientRule fourth = nullptr, GradientRule fifth = nullptr) const;
+  /// The rules give gradients of the output's shape; the builder sums them back to each input's.
+  OpDefiner broadcasts() const;
+  /// Completes "It has no gradient because …". With `unless`, the rules apply to the nodes that pass it.
+  OpDefiner no_gradient(std::string_view reason, bool (*unless)(const Node&) = nullptr) const;
+
+ private:
+  AttrDef& declare(std::string_view name, AttrKind kind) const;
+
+  OpDef* def_;
+};
+
+}  // namespace gradscope

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/base/value.h"
+#include "core/graph/graph.h"
+
+namespace gradscope {
+
+class SharedNodes;
+struct CompositeScopes;
+
+/// What a builder takes for an argument: a tensor of the graph, a value to make a constant of, or a list of tensors.
+class Input {
+ public:
+  Input(Output output);
+  Input(const Outputs& list);
+  Input(Value value);
+  Input(Tensor tensor);
+  Input(double number);
+  Input(int number);
+  Input(int64_t number);
+  Input(bool truth);
+  Input(const char* text);
+  Input(const Dims& numbers);
+  Input(const Input& other);
+  Input& operator=(const Input& other);
+  ~Input();
+
+ private:
+  friend class Scope;
+  Outputs outputs_;
+  std::optional<Value> value_;
+};
+
+/// Where, and under what name, new nodes go. Immutable: each `with_…` gives a new scope.
+///
+///     Scope layer = graph.root().sub_scope("layer");
+///     ops::square(layer, x);                    // layer/Square
+///     ops::square(layer, x);                    // layer/Square_1
+///     ops::square(layer.with_op_name("y"), x);  // layer/y
+class Scope {
+ public:
+  explicit Scope(Graph& graph);
+  Scope(const Scope& other);
+  Scope& operator=(const Scope& other);
+  ~Scope();
+
+  Graph& graph() const { return *graph_; }
+  const std::string& path() const { return path_; }
+  const Nodes& control_dependencies() const { return control_dependencies_; }
+
+  /// Takes the full name that an op of type `base` would get here.
+  std::string unique_name(std::string_view base) const;
+
+  /// An empty name stays in place. Either way a pending op name is dropped.
+  Scope sub_scope(std::string_view name) const;
+  Scope with_op_name(std::string_view name) const;
+  Scope with_control_dependencies(const Nodes& nodes) const;
+  Scope with_no_control_dependencies() const;
+  Scope with_device(std::string_view device) const;
+  Scope with_assigned_device(std::string_view device) const;
+  Scope with_xla_cluster(std::string_view cluster) const;
+  Scope with_kernel_label(std::string_view label) const;
+  Scope colocate_with(const Node& node) const;
+  Scope clear_colocation() const;
+  /// For an op made of several nodes: a sub-scope for the parts, and a scope that gives one node the sub-scope's path.
+  CompositeScopes composite_op_scopes(std::string_view name) const;
+
+  /// Lists among `inputs` are spread. Values become constants, literals with the dtype that the op needs.
+  const Node& add_op(std::string_view op, std::span<const Input> inputs = {}, const Attrs& attrs = {}) const;
+  const Node& add_op(std::string_view op, std::initializer_list<Input> inputs, const Attrs& attrs = {}) const;
+  /// A literal without a `dtype` is float32, unless it holds bools or strings.
+  Output constant(const Value& value, DType dtype = DType::unknown) const;
+  /// The tensor that an input stands for, making a constant of `dtype` if need be.
+  Output to_output(const Input& input, DType dtype) const;
+
+  // For the parts of the library that build nodes.
+
+  /// A scope at a path that the caller has taken.
+  Scope at_path(std::string path) const;
+  /// Shares equal nodes, as Backward describes.
+  Scope sharing_nodes() const;
+  /// Marks new nodes as gradient nodes of `origin`, on its device.
+  Scope for_gradient(const Node& origin, Output derivative_of) const;
+
+ private:
+  Scope for_literals() const;
+  Node draft(std::string_view op, const Attrs& attrs) const;
+  std::string take_name(std::string_view base) const;
+
+  Graph* graph_;
+  std::string path_;
+  std::string op_name_;
+  /// Set on a composite's `last`: the id of the node that it has named, once it has.
+  std::shared_ptr<std::optional<uint32_t>> single_use_;
+  Nodes control_dependencies_;
+  std::string device_;
+  std::string assigned_device_;
+  /// `_class`, `_kernel` and `_XlaCluster`.
+  Attrs placement_;
+  std::shared_ptr<SharedNodes> shared_;
+  const Node* origin_ = nullptr;
+  Output derivative_of_;
+};
+
+struct CompositeScopes {
+  Scope child;
+  Scope last;
+};
+
+}  // namespace gradscope

@@ -1,0 +1,60 @@
+#include "core/ops/source/source.h"
+
+#include "core/ops/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+void declared_shape(ShapeContext& c) { c.set_shape(c.attr<Shape>("shape")); }
+
+void same_specs(ShapeContext& c) {
+  for (size_t i = 0; i < c.output_count(); ++i) c.output(i) = c.spec(i);
+}
+
+OpDefiner define_identity(Registry& registry, std::string_view name, std::string_view doc) {
+  return registry.define(name, doc).signature("input: T", "output: T").types(kAnything).shape(same_specs).view();
+}
+
+}  // namespace
+
+Output placeholder(const Scope& scope, DType dtype, const Shape& shape) {
+  return scope.add_op("Placeholder", {}, {{"dtype", dtype}, {"shape", shape}}).output();
+}
+
+void define_source_ops(Registry& registry) {
+  registry.define("NoOp", "Does nothing; gathers control dependencies under one name.")
+      .shape(same_specs)
+      .view()
+      .no_gradient("it has no inputs");
+
+  registry.define("Const", "A constant tensor.")
+      .signature("", "output: dtype")
+      .type("dtype", kValues)
+      .attr("value", AttrKind::tensor)
+      .shape([](ShapeContext& c) {
+        const auto& value = c.attr<Tensor>("value");
+        require(value.dtype() == c.attr<DType>("dtype"), "dtype is ", c.attr<DType>("dtype"), " but the value holds ",
+                value.dtype());
+        c.set_shape(value.shape());
+      })
+      .hands_on([](KernelContext& k) { k.output() = k.attr<Tensor>("value"); })
+      .never_fails()
+      .no_gradient("it has no inputs");
+
+  registry.define("Placeholder", "A tensor that each run must feed.")
+      .signature("", "output: dtype")
+      .type("dtype", kValues)
+      .attr("shape", Shape::unknown())
+      .shape(declared_shape)
+      .hands_on([](KernelContext& k) {
+        fail(Code::invalid_argument, "it has no value; feed it a ", k.attr<DType>("dtype"), " tensor of shape ",
+             k.node().outputs[0].shape);
+      })
+      .no_gradient("it has no inputs");
+
+  define_identity(registry, "Identity", "Its input, unchanged.").gradient(pass_dy);
+  define_identity(registry, "StopGradient", "Its input, unchanged, as a constant to every gradient.")
+      .no_gradient("stopping it is what the op is for");
+}
+
+}  // namespace gradscope::ops

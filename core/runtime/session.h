@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/base/value.h"
+#include "core/graph/graph.h"
+
+namespace gradscope {
+
+class Routine;
+struct SessionState;
+
+struct SessionOptions {
+  /// Off, a run is the same plan without its passes.
+  bool optimize = true;
+};
+
+struct Feed {
+  Output output;
+  Value value;
+};
+
+/// The dtype of the values that can be fed to a tensor: for a variable's handle, the variable's.
+DType feed_dtype(Output output);
+
+/// A run whose walk of the graph is done, to be repeated with new values. It keeps its session's variables alive.
+class PreparedRun {
+ public:
+  PreparedRun(std::shared_ptr<SessionState> state, Outputs feeds, std::unique_ptr<Routine> routine);
+  PreparedRun(PreparedRun&& other) noexcept;
+  PreparedRun& operator=(PreparedRun&& other) noexcept;
+  ~PreparedRun();
+
+  const Outputs& feeds() const { return feeds_; }
+
+  /// Takes one tensor per feed, and replaces `results` with one per fetch. Results and variables may share their
+  /// elements with feeds, constants and each other: write to none that `is_shared()`. A result that is still held
+  /// makes the next write to its variable a copy.
+  void run(std::span<const Tensor> values, std::vector<Tensor>& results);
+
+ private:
+  std::shared_ptr<SessionState> state_;
+  Outputs feeds_;
+  std::unique_ptr<Routine> routine_;
+};
+
+/// What became of one node in a trace.
+struct TraceEntry {
+  const Node* node;
+  /// A variable, or its handle, gives its value.
+  std::vector<Tensor> outputs;
+  std::optional<Error> error;
+};
+
+/// Runs parts of a graph, which must outlive it, and holds the variables. It sees nodes added after it was made.
+class Session {
+ public:
+  explicit Session(const Graph& graph, SessionOptions options = {});
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  /// Runs what the fetches and targets need. Fetching a variable or its handle gives its value.
+  std::vector<Tensor> run(const Outputs& fetches, const std::vector<Feed>& feeds = {}, const Nodes& targets = {});
+  PreparedRun prepare(const Outputs& fetches, const Outputs& feeds, const Nodes& targets = {});
+
+  /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
+  /// A node that fails is listed with its error; the nodes that need it are left out.
+  std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
+
+ private:
+  struct Remembered;
+
+  std::shared_ptr<SessionState> state_;
+  std::vector<Remembered> recent_;
+};
+
+}  // namespace gradscope
