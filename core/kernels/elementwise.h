@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "core/base/loop.h"
+#include "core/base/tensor.h"
+
+namespace gradscope::kernels {
+
+/// Runs `loop` over `inputs`, broadcast to the shape of `out`. Allocates nothing, unless it has to repeat strings.
+/// `out` may share the buffer of an input of its own size and dtype.
+void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter);
+
+}  // namespace gradscope::kernels
