@@ -1,0 +1,21 @@
+/** TensorFlow's names for what went wrong. */
+export type ErrorCode =
+  "INVALID_ARGUMENT" | "NOT_FOUND" | "ALREADY_EXISTS" | "FAILED_PRECONDITION" | "UNIMPLEMENTED" | "RESOURCE_EXHAUSTED";
+
+/** The one exception of the module. The graph and session that threw it remain usable. */
+export class GradscopeError extends Error {
+  override readonly name = "GradscopeError";
+  readonly code: ErrorCode;
+  /** The name of the node at fault, if one is. */
+  readonly node: string | undefined;
+
+  constructor(code: ErrorCode, message: string, options: { node?: string | undefined; cause?: unknown } = {}) {
+    super(message, options);
+    this.code = code;
+    this.node = options.node;
+  }
+}
+
+export function refuse(message: string): never {
+  throw new GradscopeError("INVALID_ARGUMENT", message);
+}

@@ -1,0 +1,67 @@
+/** A graph as plain data: what file formats read and write. Mirrors core/graph/import.h and core/graph/attr.h. */
+
+/** A dtype's number in a GraphDef, whether or not the core can compute with it. */
+export type DTypeNumber = number;
+
+/** -1 for an unknown size; null for an unknown rank. */
+export type ShapeRecord = readonly number[] | null;
+
+/** Strings are bytes in the core. A JS string stands for its UTF-8. */
+export type Bytes = Uint8Array | string;
+
+export type ElementsRecord =
+  | { dtype: "float32"; data: Float32Array }
+  | { dtype: "float64"; data: Float64Array }
+  | { dtype: "int32"; data: Int32Array }
+  | { dtype: "int64"; data: BigInt64Array }
+  | { dtype: "bool"; data: Uint8Array }
+  | { dtype: "string"; data: readonly Bytes[] };
+
+/**
+ * `data` may hold fewer elements than the shape: the last one repeats, and none at all means zeros.
+ * The core expands it, after checking the size against its limit.
+ */
+export type TensorRecord = ElementsRecord & { shape: readonly number[] };
+
+/** An attribute that the core keeps without interpreting it. */
+export interface OpaqueRecord {
+  /** The serialised AttrValue. */
+  bytes: Uint8Array;
+  /** What to show. For a function reference, the function's name. */
+  summary: string;
+}
+
+/** An empty list of any kind serves as an empty list of every other. */
+export type AttrRecord =
+  | { kind: "integer"; value: bigint }
+  | { kind: "real"; value: number }
+  | { kind: "boolean"; value: boolean }
+  | { kind: "string"; value: Bytes }
+  | { kind: "dtype"; value: DTypeNumber }
+  | { kind: "shape"; value: ShapeRecord }
+  | { kind: "tensor"; value: TensorRecord }
+  | { kind: "integers"; value: readonly bigint[] }
+  | { kind: "reals"; value: readonly number[] }
+  | { kind: "strings"; value: readonly Bytes[] }
+  | { kind: "dtypes"; value: readonly DTypeNumber[] }
+  | { kind: "shapes"; value: readonly ShapeRecord[] }
+  | { kind: "opaque"; value: OpaqueRecord };
+
+export interface NodeRecord {
+  name: string;
+  op: string;
+  /** As the file spells them: `a`, `a:1`, `^a`. */
+  inputs: readonly string[];
+  device: string;
+  attrs: readonly (readonly [name: string, value: AttrRecord])[];
+  /** The serialised fields of the NodeDef that the core has no use for. */
+  extra: Uint8Array;
+}
+
+export interface GraphRecord {
+  nodes: readonly NodeRecord[];
+  /** The GraphDef's producer version, on which the meaning of an empty shape depends. */
+  producer: number;
+  /** The serialised parts of the file that the core has no use for. */
+  extra: Uint8Array;
+}
