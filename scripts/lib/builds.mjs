@@ -1,0 +1,59 @@
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { gzipSync } from "node:zlib";
+import { announce, run, TaskError } from "./shell.mjs";
+
+const WASM_BUDGET_KB = 400;
+
+/**
+ * @param {string} preset a name in CMakePresets.json
+ * @param {string[]} [options]
+ */
+export async function configure(preset, options = []) {
+  const args = ["--preset", preset, ...options];
+  if (preset === "wasm") await run("emcmake", ["cmake", ...args], { quiet: true });
+  else await run("cmake", args, { quiet: true });
+}
+
+/**
+ * @param {string} preset
+ * @param {string[]} [options]
+ */
+export async function buildPreset(preset, options) {
+  announce(`Building the core (${preset})`);
+  await configure(preset, options);
+  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
+  await run("cmake", ["--build", "--preset", preset, "--parallel", jobs]);
+}
+
+/** Writes dist/: the bundled module, its types and the wasm. */
+export async function buildModule() {
+  const quick = process.env.GRADSCOPE_QUICK_LINK === "1";
+  await buildPreset("wasm", [`-DGRADSCOPE_QUICK_LINK=${quick}`]);
+
+  announce("Building the module");
+  await run("node", ["wasm/generate.mjs"]);
+  rmSync("dist", { recursive: true, force: true });
+  await run("esbuild", [
+    "wasm/src/index.ts",
+    "--bundle",
+    "--format=esm",
+    "--target=es2022",
+    "--external:node:*",
+    "--outfile=dist/index.js",
+    "--log-level=warning",
+  ]);
+  await run("tsc", ["--project", "tsconfig.types.json"]);
+  writeFileSync("dist/index.d.ts", 'export * from "./types/src/index.js";\n');
+  copyFileSync("wasm/generated/core.wasm", "dist/core.wasm");
+
+  const kilobytes = gzipSync(readFileSync("dist/core.wasm"), { level: 9 }).length / 1000;
+  console.log(`dist/core.wasm: ${kilobytes.toFixed(1)} KB gzipped${quick ? " (quick link)" : ""}`);
+  if (!quick && kilobytes > WASM_BUDGET_KB) throw new TaskError(`The wasm is over its ${WASM_BUDGET_KB} KB budget.`);
+}
+
+/** Writes web/dist/, from the module in dist/. */
+export async function buildPage() {
+  announce("Building the page");
+  await run("vite", ["build", "web"]);
+}

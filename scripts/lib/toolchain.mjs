@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { announce, findProgram, root, run, TaskError } from "./shell.mjs";
+
+const NO_INSTALLER = `gradscope gets its compilers from conda-forge, and found no micromamba, mamba or conda on PATH.
+Install one, then run this command again. micromamba is the smallest:
+  https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
+To use compilers of your own, see "Your own toolchain" in docs/development.md.`;
+
+/** Installs whatever is missing, then puts the toolchain and the npm packages' programs first on PATH. */
+export async function setUp() {
+  const toolchain = process.env.GRADSCOPE_TOOLCHAIN ? namedToolchain() : await cachedToolchain();
+  process.env.PATH = [join(toolchain, "bin"), join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
+  process.env.CMAKE_PREFIX_PATH = toolchain;
+  process.env.CXX = "clang++";
+  await installPackages();
+}
+
+function namedToolchain() {
+  const toolchain = resolve(process.env.GRADSCOPE_TOOLCHAIN ?? "");
+  if (existsSync(join(toolchain, "bin"))) return toolchain;
+  throw new TaskError(`GRADSCOPE_TOOLCHAIN is ${toolchain}, which has no bin folder. Unset it to have one installed.`);
+}
+
+/** The folder is named after the contents of environment.yml, so every checkout with the same file shares it. */
+async function cachedToolchain() {
+  const digest = createHash("sha256").update(readFileSync("environment.yml")).digest("hex").slice(0, 12);
+  const toolchain = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gradscope", `toolchain-${digest}`);
+  const finished = join(toolchain, ".installed");
+  if (existsSync(finished)) return toolchain;
+
+  const installer = findProgram(["micromamba", "mamba", "conda"]);
+  if (!installer) throw new TaskError(NO_INSTALLER);
+  announce(`Installing the toolchain, once, into ${toolchain}`);
+  rmSync(toolchain, { recursive: true, force: true }); // What an interrupted install left.
+  process.env.CONDA_ALWAYS_YES = process.env.MAMBA_ALWAYS_YES = "true";
+  await run(installer, ["env", "create", "--prefix", toolchain, "--file", "environment.yml"]);
+  writeFileSync(finished, "");
+  return toolchain;
+}
+
+async function installPackages() {
+  const installed = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false });
+  if (installed && installed.mtimeMs >= statSync("package-lock.json").mtimeMs) return;
+  announce("Installing the npm packages");
+  await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"]);
+}

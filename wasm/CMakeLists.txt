@@ -1,0 +1,24 @@
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+
+add_executable(gradscope_wasm ${sources})
+gradscope_batch_sources(gradscope_wasm)
+target_link_libraries(gradscope_wasm PRIVATE gradscope embind)
+set_target_properties(gradscope_wasm PROPERTIES
+  OUTPUT_NAME core
+  SUFFIX .mjs
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/generated
+)
+target_link_options(gradscope_wasm PRIVATE
+  $<$<BOOL:${GRADSCOPE_QUICK_LINK}>:-O1>
+  --no-entry
+  -sMODULARIZE
+  -sEXPORT_ES6
+  -sENVIRONMENT=web,worker # The module hands over the wasm's bytes itself, so this serves Node too.
+  -sDYNAMIC_EXECUTION=0
+  -sFILESYSTEM=0
+  -sWASM_BIGINT
+  -sALLOW_MEMORY_GROWTH
+  -sMAXIMUM_MEMORY=4GB
+  -sSTACK_SIZE=1MB
+  -sEXPORTED_RUNTIME_METHODS=HEAPU8
+)
