@@ -1,0 +1,237 @@
+#include "core/graph/import.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/graph/declared.h"
+#include "core/graph/infer.h"
+
+namespace gradscope {
+namespace {
+
+/// Up to this GraphDef version, a placeholder's empty shape meant "any shape" rather than "scalar".
+constexpr int kLastProducerWithoutScalarPlaceholders = 21;
+
+/// A few bytes of a file can declare thousands of outputs, so their total is bounded too.
+constexpr size_t kOutputsPerFile = 2 * limits::kNodes;
+
+/// The first reason stands: later ones tend to follow from it.
+void mark_unsupported(Node& node, std::string reason) {
+  if (node.unsupported.empty()) node.unsupported = std::move(reason);
+}
+
+/// The edge that closes a loop of `Enter` … `Exit` nodes. It carries the previous trip's value, so it orders nothing.
+bool closes_loop(const Node& source) { return source.op == "NextIteration" || source.op == "RefNextIteration"; }
+
+/// Turns the records of one list of nodes into wired nodes with dtypes and shapes.
+class Importer {
+ public:
+  Importer(Graph& graph, int producer) : graph_(graph), producer_(producer), first_id_(graph.next_id()) {}
+
+  void import(std::vector<NodeRecord> records) {
+    entries_.reserve(records.size());
+    for (NodeRecord& record : records) adopt(std::move(record));
+    for (const Entry& entry : entries_) wire(*entry.node);
+    for (const Entry& entry : entries_) tell_sources_their_dtypes(*entry.node);
+    for (Entry& entry : entries_) resolve_after_sources(entry);
+  }
+
+ private:
+  enum class Progress : uint8_t { waiting, started, resolved };
+
+  struct Entry {
+    Node* node;
+    std::vector<Node*> consumers{};
+    Progress progress = Progress::waiting;
+    size_t sources_seen = 0;
+  };
+
+  Entry& entry_of(const Node& node) { return entries_[node.id - first_id_]; }
+
+  void adopt(NodeRecord record) {
+    if (graph_.find(record.name)) {
+      throw Error(Code::invalid_argument,
+                  cat("The file has two nodes named '", record.name, "'. Rename one: inputs refer to nodes by name."),
+                  record.name);
+    }
+    Node node;
+    node.name = std::move(record.name);
+    node.op = std::move(record.op);
+    node.def = graph_.ops().find(node.op);
+    node.attrs = std::move(record.attrs);
+    node.device = std::move(record.device);
+    node.file = std::make_unique<FileDetails>();
+    node.file->inputs = std::move(record.inputs);
+    node.file->extra = std::move(record.extra);
+    if (!node.def) node.unsupported = cat("gradscope does not have the op ", node.op);
+    entries_.push_back({&graph_.adopt(std::move(node))});
+  }
+
+  /// Until a node is resolved, it has just the outputs that others refer to.
+  void wire(Node& node) {
+    for (const std::string_view input : node.file->inputs) {
+      const bool is_control = input.starts_with('^');
+      const auto [name, index] = is_control ? std::pair(input.substr(1), 0) : split_output_name(input);
+      const Node* source = graph_.find(name);
+      if (!source) {
+        mark_unsupported(node, cat("its input '", input, "' is not in the file"));
+      } else if (is_control) {
+        node.control_inputs.push_back(source);
+      } else {
+        Entry& entry = entry_of(*source);
+        grow_outputs(*entry.node, static_cast<size_t>(index) + 1);
+        entry.consumers.push_back(&node);
+        node.inputs.push_back({source, index});
+      }
+    }
+  }
+
+  void grow_outputs(Node& node, size_t count) {
+    if (count <= node.outputs.size()) return;
+    if (count > size_t{limits::kOutputsPerNode}) {
+      node.refuse(Code::resource_exhausted, "the file gives it ", count, " outputs; the limit is ",
+                  limits::kOutputsPerNode);
+    }
+    count_outputs(count - node.outputs.size());
+    node.outputs.resize(count);
+  }
+
+  void count_outputs(size_t more) {
+    output_count_ += more;
+    if (output_count_ > kOutputsPerFile) {
+      fail(Code::resource_exhausted, "The file's nodes have more than ", kOutputsPerFile, " outputs, which is the limit.");
+    }
+  }
+
+  /// What a known op takes is surer evidence of an unknown op's dtype than that op's own attributes are.
+  void tell_sources_their_dtypes(const Node& node) {
+    if (!node.unsupported.empty()) return;
+    const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
+    if (dtypes.size() != node.inputs.size()) return;
+    for (size_t i = 0; i < dtypes.size(); ++i) {
+      Node& source = *entry_of(*node.inputs[i].node).node;
+      DType& dtype = source.outputs[static_cast<size_t>(node.inputs[i].index)].dtype;
+      if (!source.def && dtype == DType::unknown) dtype = dtypes[i];
+    }
+  }
+
+  /// Depth first, on a stack of its own.
+  void resolve_after_sources(Entry& start) {
+    if (start.progress != Progress::waiting) return;
+    std::vector<Entry*> path{&start};
+    while (!path.empty()) {
+      Entry& entry = *path.back();
+      entry.progress = Progress::started;
+      const Node* source = next_source(entry);
+      if (!source) {
+        resolve(entry);
+        entry.progress = Progress::resolved;
+        path.pop_back();
+      } else if (closes_loop(*source)) {
+        continue;
+      } else if (entry_of(*source).progress == Progress::waiting) {
+        path.push_back(&entry_of(*source));
+      } else if (entry_of(*source).progress == Progress::started) {
+        mark_unsupported(*entry.node, cat("it depends on itself, through '", source->name, "'"));
+      }
+    }
+  }
+
+  static const Node* next_source(Entry& entry) {
+    const Node& node = *entry.node;
+    const size_t position = entry.sources_seen++;
+    if (position < node.inputs.size()) return node.inputs[position].node;
+    const size_t control = position - node.inputs.size();
+    return control < node.control_inputs.size() ? node.control_inputs[control] : nullptr;
+  }
+
+  void resolve(const Entry& entry) {
+    Node& node = *entry.node;
+    const size_t referred_to = node.outputs.size();
+    if (node.unsupported.empty()) bind(node);
+    if (!node.unsupported.empty()) return describe_from_attrs(node);
+
+    if (node.outputs.size() < referred_to) {
+      for (Node* consumer : entry.consumers) cut_missing_outputs(*consumer, node);
+    } else {
+      count_outputs(node.outputs.size() - referred_to);
+    }
+    if (graph_.infers_shapes()) infer(node);
+  }
+
+  static void bind(Node& node) {
+    std::vector<Spec> referred_to = std::exchange(node.outputs, {});
+    try {
+      bind_signature(node);
+    } catch (const Error& error) {
+      node.unsupported = error.what();
+      node.outputs = std::move(referred_to);
+    }
+  }
+
+  static void cut_missing_outputs(Node& consumer, const Node& source) {
+    std::erase_if(consumer.inputs, [&](Output input) {
+      const bool is_missing = input.node == &source && input.index >= std::ssize(source.outputs);
+      if (is_missing) {
+        mark_unsupported(consumer, cat("it takes output ", input.index, " of '", source.name, "', which has only ",
+                                       source.outputs.size()));
+      }
+      return is_missing;
+    });
+  }
+
+  void infer(Node& node) const {
+    if (node.op == "Placeholder") {
+      node.outputs[0].shape = placeholder_shape(node);
+      return;
+    }
+    std::vector<Spec> without_shapes = node.outputs;
+    try {
+      infer_shapes(node);
+    } catch (const Error&) {
+      // The same rule runs before the kernel, so a run that needs the node reports the mistake.
+      node.outputs = std::move(without_shapes);
+    }
+  }
+
+  Shape placeholder_shape(const Node& node) const {
+    const Attr* attr = node.attrs.find("shape");
+    const Shape* shape = attr ? attr->get_if<Shape>() : nullptr;
+    const int64_t least_rank = producer_ <= kLastProducerWithoutScalarPlaceholders ? 1 : 0;
+    return shape && shape->rank() >= least_rank ? *shape : recorded_shape(node, 0);
+  }
+
+  /// Says what can be said of a node that cannot run, so that it can be drawn and its outputs fed.
+  void describe_from_attrs(Node& node) {
+    const std::vector<DType> dtypes = node.def ? declared_dtypes(node.def->outputs, node) : guessed_dtypes(node);
+    grow_outputs(node, dtypes.size());
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      Spec& output = node.outputs[i];
+      if (output.dtype == DType::unknown && i < dtypes.size()) output.dtype = dtypes[i];
+      if (graph_.infers_shapes()) {
+        output.shape = node.op == "Placeholder" ? placeholder_shape(node) : recorded_shape(node, i);
+      }
+    }
+  }
+
+  Graph& graph_;
+  int producer_;
+  uint32_t first_id_;
+  std::vector<Entry> entries_;
+  size_t output_count_ = 0;
+};
+
+}  // namespace
+
+void import_graph(Graph& graph, GraphRecord record) {
+  if (!graph.nodes().empty()) fail(Code::failed_precondition, "A file can only be read into an empty graph.");
+  if (record.nodes.size() > limits::kNodes) {
+    fail(Code::resource_exhausted, "The file has ", record.nodes.size(), " nodes; the limit is ", limits::kNodes, ".");
+  }
+  Graph::Transaction transaction(graph);
+  Importer(graph, record.producer).import(std::move(record.nodes));
+  transaction.commit();
+}
+
+}  // namespace gradscope
