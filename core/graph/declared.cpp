@@ -26,8 +26,8 @@ DType dtype_attr(const Node& node, std::string_view name) {
 
 std::vector<DType> dtypes_from_usual_attrs(const Node& node) {
   // Those that can only mean an output come before `T`, which is often the input's type alone.
-  for (const char* name : {"Tout", "DstT", "out_type", "output_type", "output_types", "component_types", "dtypes",
-                           "dtype", "T"}) {
+  for (const char* name :
+       {"Tout", "DstT", "out_type", "output_type", "output_types", "component_types", "dtypes", "dtype", "T"}) {
     if (const auto* list = attr_if<std::vector<DType>>(node, name)) return *list;
     if (const DType dtype = dtype_attr(node, name); dtype != DType::unknown) return {dtype};
   }

@@ -100,7 +100,8 @@ class Importer {
   void count_outputs(size_t more) {
     output_count_ += more;
     if (output_count_ > kOutputsPerFile) {
-      fail(Code::resource_exhausted, "The file's nodes have more than ", kOutputsPerFile, " outputs, which is the limit.");
+      fail(Code::resource_exhausted, "The file's nodes have more than ", kOutputsPerFile,
+           " outputs, which is the limit.");
     }
   }
 
