@@ -6,6 +6,8 @@ const Registry& builtin_ops() {
   static const Registry registry = [] {
     Registry all;
     ops::define_source_ops(all);
+    ops::define_variable_ops(all);
+    ops::define_scatter_ops(all);
     return all;
   }();
   return registry;

@@ -6,5 +6,7 @@
 namespace gradscope::ops {
 
 void define_source_ops(Registry& registry);
+void define_variable_ops(Registry& registry);
+void define_scatter_ops(Registry& registry);
 
 }  // namespace gradscope::ops

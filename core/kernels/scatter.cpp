@@ -1,0 +1,261 @@
+#include "core/kernels/scatter.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <type_traits>
+
+#include "core/base/limits.h"
+
+namespace gradscope::kernels {
+namespace {
+
+static_assert(limits::kTensorBytes < Rows::kSkipped, "an offset must fit 32 bits");
+
+/// `flat` counts coordinates from the start of `indices`.
+[[noreturn]] void refuse_index(const Tensor& indices, size_t flat, size_t axis, const Shape& shape) {
+  Dims position = indices.shape().dims();
+  auto rest = static_cast<int64_t>(flat);
+  for (size_t i = position.size(); i-- > 0;) {
+    const int64_t size = position[i];
+    position[i] = rest % size;
+    rest /= size;
+  }
+  const int64_t value = indices.dtype() == DType::int32 ? indices.data<int32_t>()[flat] : indices.data<int64_t>()[flat];
+  fail(Code::invalid_argument, "Invalid indices: ", position, " = [", value, "] is not in [0, ", shape.dims()[axis],
+       "), the range of axis ", axis, " of input[shape=", shape, "]",
+       value < 0 ? "; a negative index does not count from the end" : "");
+}
+
+// Each of these takes a pair of elements or a pair of SIMD vectors alike. Min and Max keep a NaN from either side.
+struct Assign {
+  template <class V>
+  V operator()(const V& /*old*/, const V& update) const {
+    return update;
+  }
+};
+
+struct Min {
+  template <class V>
+  V operator()(V old, V update) const {
+    return (update < old) | (update != update) ? update : old;
+  }
+};
+
+struct Max {
+  template <class V>
+  V operator()(V old, V update) const {
+    return (update > old) | (update != update) ? update : old;
+  }
+};
+
+struct IntegerDiv {
+  template <std::integral T>
+  T operator()(T old, T update) const {
+    // The smallest integer over -1 would trap.
+    return update == -1 ? static_cast<T>(-static_cast<std::make_unsigned_t<T>>(old)) : old / update;
+  }
+};
+
+/// One step over a `V`, which is `T` or a vector of it. Copying bytes allows any alignment, and lets an unsigned `T`
+/// stand in for other types of its size.
+template <class V, class Op, class T>
+[[gnu::always_inline]] inline void step(T* to, const T* from) {
+  V old;
+  V update;
+  std::memcpy(&old, to, sizeof(V));
+  std::memcpy(&update, from, sizeof(V));
+  old = Op()(old, update);
+  std::memcpy(to, &old, sizeof(V));
+}
+
+template <class Op, class T>
+[[gnu::always_inline]] inline void combine_row(T* to, const T* from, size_t width) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    std::transform(to, to + width, from, to, Op());
+  } else {
+    const T* const end = from + width;
+    if constexpr (!std::is_same_v<Op, IntegerDiv>) {
+      using Vector [[gnu::vector_size(16)]] = T;
+      constexpr ptrdiff_t kLanes = sizeof(Vector) / sizeof(T);
+      for (; end - from >= 4 * kLanes; to += 4 * kLanes, from += 4 * kLanes) {
+        for (ptrdiff_t i = 0; i < 4 * kLanes; i += kLanes) step<Vector, Op>(to + i, from + i);
+      }
+#pragma GCC unroll 1
+      for (; end - from >= kLanes; to += kLanes, from += kLanes) step<Vector, Op>(to, from);
+    }
+#pragma GCC unroll 1
+    for (; from != end; ++to, ++from) step<T, Op>(to, from);
+  }
+}
+
+/// Rows on their way between a tensor that indices point into and one that holds them packed, in order.
+struct Transfer {
+  std::span<const uint32_t> offsets;
+  size_t width;
+  const void* from;
+  void* to;
+};
+
+enum class Direction : uint8_t { scatter, gather };
+
+template <class T, class Op, Direction kDirection = Direction::scatter>
+[[gnu::noinline]] void move_rows(const Transfer& transfer) {
+  const auto* from = static_cast<const T*>(transfer.from);
+  auto* to = static_cast<T*>(transfer.to);
+  const auto each_row = [=, offsets = transfer.offsets](auto width) {
+    size_t packed = 0;
+#pragma GCC unroll 1
+    for (const uint32_t offset : offsets) {
+      if (offset != Rows::kSkipped) [[likely]] {
+        if constexpr (kDirection == Direction::scatter) {
+          combine_row<Op>(to + offset, from + packed, width);
+        } else {
+          combine_row<Op>(to + packed, from + offset, width);
+        }
+      }
+      packed += width;
+    }
+  };
+  // Single elements are bound by cache misses, and the shorter the loop, the more of those overlap.
+  if (transfer.width == 1) {
+    each_row(std::integral_constant<size_t, 1>());
+  } else {
+    each_row(transfer.width);
+  }
+}
+
+template <Direction kDirection>
+void copy_rows(DType dtype, const Transfer& transfer) {
+  if (dtype == DType::string) {
+    move_rows<std::string, Assign, kDirection>(transfer);
+  } else if (dtype == DType::boolean) {
+    move_rows<uint8_t, Assign, kDirection>(transfer);
+  } else if (size_of(dtype) == sizeof(uint32_t)) {
+    move_rows<uint32_t, Assign, kDirection>(transfer);
+  } else {
+    move_rows<uint64_t, Assign, kDirection>(transfer);
+  }
+}
+
+template <class T>
+void divide_rows(const Transfer& transfer) {
+  if constexpr (std::integral<T>) {
+    const auto* row = static_cast<const T*>(transfer.from);
+    for (const uint32_t offset : transfer.offsets) {
+      const T* end = row + transfer.width;
+      require(offset == Rows::kSkipped || std::find(row, end, 0) == end, "Integer division by zero: updates holds a 0");
+      row = end;
+    }
+    move_rows<T, IntegerDiv>(transfer);
+  } else {
+    move_rows<T, std::divides<>>(transfer);
+  }
+}
+
+template <class T>
+void combine_numbers(Combine how, const Transfer& transfer) {
+  using Wrapping = typename std::conditional_t<std::integral<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+  switch (how) {
+    case Combine::assign:
+      return copy_rows<Direction::scatter>(dtype_of<T>, transfer);
+    case Combine::add:
+      return move_rows<Wrapping, std::plus<>>(transfer);
+    case Combine::sub:
+      return move_rows<Wrapping, std::minus<>>(transfer);
+    case Combine::mul:
+      return move_rows<Wrapping, std::multiplies<>>(transfer);
+    case Combine::div:
+      return divide_rows<T>(transfer);
+    case Combine::min:
+      return move_rows<T, Min>(transfer);
+    case Combine::max:
+      return move_rows<T, Max>(transfer);
+  }
+}
+
+void combine_rows(Combine how, DType dtype, const Transfer& transfer) {
+  if (how == Combine::assign) {
+    copy_rows<Direction::scatter>(dtype, transfer);
+  } else if (how == Combine::add && dtype == DType::boolean) {
+    move_rows<uint8_t, std::bit_or<>>(transfer);
+  } else if (how == Combine::add && dtype == DType::string) {
+    move_rows<std::string, std::plus<>>(transfer);
+  } else {
+    visit_number(dtype, [&]<class T>() { combine_numbers<T>(how, transfer); });
+  }
+}
+
+}  // namespace
+
+void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy) {
+  width_ = 1;
+  for (const int64_t size : std::span(shape.dims()).subspan(static_cast<size_t>(depth))) {
+    width_ *= static_cast<size_t>(size);
+  }
+  // Indices without coordinates take no memory, so there can be any number of them.
+  if (depth == 0 && width_ == 0) count = 0;
+  if (count > static_cast<int64_t>(offsets_.capacity())) byte_size(DType::int32, {count});
+  offsets_.resize(static_cast<size_t>(count));
+
+  if (indices.dtype() == DType::int32) {
+    find_offsets<int32_t>(indices, static_cast<size_t>(depth), shape, policy);
+  } else {
+    find_offsets<int64_t>(indices, static_cast<size_t>(depth), shape, policy);
+  }
+}
+
+template <class Index>
+void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy) {
+  const Index* coordinates = indices.data<Index>();
+  const int64_t* sizes = shape.dims().data();
+  uint32_t* offsets = offsets_.data();
+  const size_t count = offsets_.size();
+  const auto width = static_cast<uint32_t>(width_);
+  // As an unsigned number, a negative coordinate is too large.
+  const auto fits = [](int64_t coordinate, int64_t size) {
+    return static_cast<uint64_t>(coordinate) < static_cast<uint64_t>(size);
+  };
+  skips_any_ = false;
+
+  if (depth == 1) {  // The usual case, without a branch so that it vectorises.
+    const int64_t size = sizes[0];
+    uint32_t misfits = 0;
+    for (size_t row = 0; row < count; ++row) {
+      misfits |= fits(coordinates[row], size) ? 0 : 1;
+      offsets[row] = static_cast<uint32_t>(coordinates[row]) * width;
+    }
+    if (misfits == 0) return;
+  }
+
+  for (size_t row = 0; row < count; ++row, coordinates += depth) {
+    uint32_t position = 0;
+    size_t axis = 0;
+    for (; axis < depth && fits(coordinates[axis], sizes[axis]); ++axis) {
+      position = position * static_cast<uint32_t>(sizes[axis]) + static_cast<uint32_t>(coordinates[axis]);
+    }
+    offsets[row] = position * width;
+    if (axis < depth) [[unlikely]] {
+      if (policy == BadIndices::refuse) refuse_index(indices, row * depth + axis, axis, shape);
+      offsets[row] = kSkipped;
+      skips_any_ = true;
+    }
+  }
+}
+
+void scatter(Combine how, const Rows& rows, const Tensor& updates, Tensor& target) {
+  combine_rows(how, target.dtype(), {rows.offsets(), rows.width(), updates.data(), target.mutable_data()});
+}
+
+void combine(Combine how, const Tensor& update, Tensor& target) {
+  const uint32_t start = 0;
+  const auto width = static_cast<size_t>(target.size());
+  combine_rows(how, target.dtype(), {{&start, 1}, width, update.data(), target.mutable_data()});
+}
+
+void gather(const Rows& rows, const Tensor& source, Tensor& out) {
+  if (rows.skips_any()) fill_zeros(out);
+  copy_rows<Direction::gather>(out.dtype(), {rows.offsets(), rows.width(), source.data(), out.mutable_data()});
+}
+
+}  // namespace gradscope::kernels

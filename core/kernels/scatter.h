@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/tensor.h"
+
+namespace gradscope::kernels {
+
+/// How an update meets the element that it lands on. Integers wrap; `add` also ors bools and joins strings.
+enum class Combine : uint8_t { assign, add, sub, mul, div, min, max };
+
+enum class BadIndices : uint8_t { refuse, skip };
+
+/// The rows of a tensor that some indices name, all checked. A row is what is left once an index has fixed the
+/// leading axes. Locating again reuses the memory.
+class Rows {
+ public:
+  /// The offset of a bad index that is to be skipped.
+  static constexpr uint32_t kSkipped = UINT32_MAX;
+
+  /// `indices` holds `count` indices of `depth` coordinates each, into the leading axes of `shape`.
+  void locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy);
+
+  /// Where each row starts, in elements.
+  std::span<const uint32_t> offsets() const { return offsets_; }
+  /// Elements per row.
+  size_t width() const { return width_; }
+  bool skips_any() const { return skips_any_; }
+
+ private:
+  template <class Index>
+  void find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy);
+
+  std::vector<uint32_t> offsets_;
+  size_t width_ = 0;
+  bool skips_any_ = false;
+};
+
+/// Combines the rows of `updates` into `rows` of `target`, in order. An integer division by zero is refused before
+/// anything is written.
+void scatter(Combine how, const Rows& rows, const Tensor& updates, Tensor& target);
+/// The same for one update as large as `target`.
+void combine(Combine how, const Tensor& update, Tensor& target);
+/// Copies `rows` of `source` to `out`, one after another. A skipped row gives zeros.
+void gather(const Rows& rows, const Tensor& source, Tensor& out);
+
+}  // namespace gradscope::kernels

@@ -1,0 +1,241 @@
+#include "core/ops/scatter/scatter.h"
+
+#include <unordered_set>
+
+#include "core/ops/array/array.h"
+#include "core/ops/define.h"
+#include "core/ops/elementwise/elementwise.h"
+#include "core/ops/gradient_tools.h"
+#include "core/ops/scatter/indexing.h"
+
+namespace gradscope::ops {
+namespace {
+
+using kernels::Combine;
+
+OpDefiner define_indexed(Registry& registry, std::string_view name, std::string_view doc) {
+  return registry.define(name, doc).choice("bad_indices_policy", "|DEFAULT|ERROR|IGNORE", "");
+}
+
+// What the gradient rules share.
+
+/// What the forward node skips, its gradient must skip too.
+Attrs same_policy(const Backward& b) {
+  return ignores_bad_indices(b.node()) ? b.node().copy_attrs({"bad_indices_policy"}) : Attrs();
+}
+
+/// A scatter's indices as GatherNd must be given them: rank-1 row numbers become a column.
+Output as_index_vectors(const Scope& scope, Output indices) {
+  if (indices.shape().rank() > 1) return indices;
+  if (indices.shape().rank() == 1) return expand_dims(scope, indices, -1);
+  // Of the sizes followed by a 1, keep as many as the rank, but at least two.
+  const Output sizes = shape(scope, indices);
+  const Output one = scope.constant(Dims{1}, DType::int32);
+  const Output extended = concat_v2(scope, Outputs{sizes, one}, 0);
+  const Output kept = maximum(scope, rank(scope, indices), Dims{2});
+  return reshape(scope, indices, slice(scope, extended, Dims{0}, kept));
+}
+
+/// The rows of `source` that the node, a scatter, writes.
+Output written_rows(const Backward& b, Output source) {
+  const Output indices = b.input(b.node().op == "ScatterNd" ? 0 : 1);
+  return gather_nd(b.scope, source, as_index_vectors(b.scope, indices), same_policy(b));
+}
+
+Output written_rows_of_dy(const Backward& b) { return written_rows(b, b.dy()); }
+
+// GatherNd and ScatterNd, each the other's gradient.
+
+Output gather_gradient(const Backward& b) {
+  Output indices = b.input(1);
+  Output dy = b.dy();
+  // A scatter would take a lone index vector for row numbers. One more batch axis is right at any rank.
+  if (!indices.shape().has_rank() || indices.shape().rank() == 1) {
+    indices = expand_dims(b.scope, indices, 0);
+    dy = expand_dims(b.scope, dy, 0);
+  }
+  return scatter_nd(b.scope, indices, dy, shape_of(b.scope, b.input(0), indices.dtype()), same_policy(b));
+}
+
+void define_gather(Registry& registry) {
+  define_indexed(registry, "GatherNd", "The elements or slices of params that indices name.")
+      .signature("params: Tparams, indices: Tindices", "output: Tparams")
+      .type("Tparams", kValues)
+      .shape([](ShapeContext& c) {
+        c.set_shape(selected_shape(c.shape(0), c.shape(1), IndexLayout::of_gather(c.shape(1))));
+      })
+      .kernel([](KernelContext& k) {
+        const IndexLayout layout = IndexLayout::of_gather(k.input(1).shape());
+        kernels::gather(locate_rows(k.node(), k.input(0).shape(), k.input(1), layout), k.input(0), k.output());
+      })
+      .gradient(gather_gradient);
+}
+
+const kernels::Rows& rows_to_write(const KernelContext& k, const Tensor& target, const Tensor& indices) {
+  return locate_rows(k.node(), target.shape(), indices, IndexLayout::of_scatter(indices.shape()));
+}
+
+void define_scatter_into_zeros(Registry& registry) {
+  define_indexed(registry, "ScatterNd", "Zeros of the given shape, with updates added at indices.")
+      .signature("indices: Tindices, updates: T, shape: Tindices", "output: T")
+      .shape([](ShapeContext& c) {
+        const Shape zeros = c.sizes(2);
+        check_scatter(zeros, c.shape(0), c.shape(1));
+        c.set_shape(zeros);
+      })
+      .kernel([](KernelContext& k) {
+        const kernels::Rows& rows = rows_to_write(k, k.output(), k.input(0));
+        fill_zeros(k.output());
+        kernels::scatter(Combine::add, rows, k.input(1), k.output());
+      })
+      .gradient(nullptr, written_rows_of_dy);
+}
+
+// Scatters into a copy of a tensor.
+
+/// The rule of every scatter whose inputs are a tensor or variable, indices and updates.
+void scatter_shape(ShapeContext& c) {
+  check_scatter(c.held_shape(0), c.shape(1), c.shape(2));
+  if (c.output_count() > 0) c.set_shape(c.held_shape(0));
+}
+
+template <Combine kHow>
+void scatter_into_copy(KernelContext& k) {
+  const kernels::Rows& rows = rows_to_write(k, k.input(0), k.input(1));
+  kernels::scatter(kHow, rows, k.input(2), k.output_from(0));
+}
+
+/// False only if a scatter's indices are known to name no row twice.
+bool may_repeat(Output indices) {
+  if (!indices.shape().is_known()) return true;
+  const int64_t depth = IndexLayout::of_scatter(indices.shape()).depth;
+  if (depth == 0) return true;
+  if (indices.shape().size() <= depth) return false;
+  const Tensor* values = constant_value(indices);
+  if (!values) return true;
+
+  const std::string_view bytes(values->data<char>(), values->bytes());
+  const size_t stride = static_cast<size_t>(depth) * size_of(values->dtype());
+  std::unordered_set<std::string_view> seen;
+  for (size_t start = 0; start < bytes.size(); start += stride) {
+    if (!seen.insert(bytes.substr(start, stride)).second) return true;
+  }
+  return false;
+}
+
+Output overwritten_tensor_gradient(const Backward& b) {
+  return tensor_scatter_update(b.scope, b.dy(), b.input(1), zeros_like(b.scope, b.input(2)), same_policy(b));
+}
+
+/// Only an update that survives gets a gradient. To find those, number the updates, scatter the numbers the same
+/// way, and see which can be read back.
+Output surviving_updates_gradient(const Backward& b) {
+  const Output rows = written_rows_of_dy(b);
+  if (!may_repeat(b.input(1))) return rows;
+
+  const Scope& s = b.scope;
+  const Output updates = b.input(2);
+  const Output count = updates.shape().is_known() ? s.constant(updates.shape().size(), DType::int32) : size(s, updates);
+  const Output zero = s.constant(0, DType::int32);
+  const Output numbers = reshape_like(s, range(s, zero, count, 1), updates);
+  const Output blank = fill(s, shape_of(s, b.input(0)), zero);
+  const Output survivors = tensor_scatter_update(s, blank, b.input(1), numbers, same_policy(b));
+  const Output survived = equal(s, written_rows(b, survivors), numbers);
+  return select_v2(s, survived, rows, 0);
+}
+
+/// For Min and Max: the old element and the updates that equal the result share its gradient equally.
+Output tied_winners_gradient(const Backward& b) {
+  const Scope& s = b.scope;
+  const DType dtype = b.output().dtype();
+  const Output old_won = cast(s, equal(s, b.input(0), b.output()), dtype);
+  const Output update_won = cast(s, equal(s, b.input(2), written_rows(b, b.output())), dtype);
+  const Output winners = tensor_scatter_add(s, old_won, b.input(1), update_won, same_policy(b));
+  const Output share = div(s, b.dy(), winners);
+  return b.wrt == 0 ? mul(s, share, old_won) : mul(s, written_rows(b, share), update_won);
+}
+
+void define_tensor_scatters(Registry& registry) {
+  const auto define = [&](std::string_view name, Kernel kernel, std::string_view doc) {
+    return define_indexed(registry, name, doc)
+        .signature("tensor: T, indices: Tindices, updates: T", "output: T")
+        .types(kNumbers)
+        .shape(scatter_shape)
+        .kernel(kernel)
+        .overwrites(0);
+  };
+  define("TensorScatterUpdate", scatter_into_copy<Combine::assign>,
+         "A copy of tensor with updates written at indices; at a repeated index the last one wins.")
+      .types(kValues)
+      .gradient(overwritten_tensor_gradient, nullptr, surviving_updates_gradient);
+  define("TensorScatterAdd", scatter_into_copy<Combine::add>, "A copy of tensor with updates added at indices.")
+      .gradient(pass_dy, nullptr, written_rows_of_dy);
+  define("TensorScatterSub", scatter_into_copy<Combine::sub>, "A copy of tensor with updates subtracted at indices.")
+      .gradient(pass_dy, nullptr, [](const Backward& b) { return neg(b.scope, written_rows_of_dy(b)); });
+  define("TensorScatterMin", scatter_into_copy<Combine::min>,
+         "A copy of tensor that takes the updates at indices where they are smaller.")
+      .gradient(tied_winners_gradient, nullptr, tied_winners_gradient);
+  define("TensorScatterMax", scatter_into_copy<Combine::max>,
+         "A copy of tensor that takes the updates at indices where they are larger.")
+      .gradient(tied_winners_gradient, nullptr, tied_winners_gradient);
+}
+
+// Scatters into a variable, in place.
+
+template <Combine kHow>
+void scatter_into_variable(KernelContext& k) {
+  Variable& variable = k.variable(0);
+  const kernels::Rows& rows = rows_to_write(k, variable.read(), k.input(1));
+  kernels::scatter(kHow, rows, k.input(2), variable.write());
+}
+
+OpDefiner define_in_place(Registry& registry, std::string_view name, Kernel kernel, std::string_view doc) {
+  return define_indexed(registry, name, doc)
+      .shape(scatter_shape)
+      .kernel(kernel)
+      .effect(Effect::writes)
+      .no_gradient("it changes a variable in place; the TensorScatter ops work on values, and have one");
+}
+
+void define_variable_scatters(Registry& registry) {
+  struct Variant {
+    std::string_view suffix;
+    Kernel kernel;
+    std::string_view doc;
+    bool has_resource_form = true;
+  };
+  static constexpr Variant kVariants[] = {
+      {"Update", scatter_into_variable<Combine::assign>,
+       "Writes updates into a variable at indices; at a repeated index the last one wins."},
+      {"Add", scatter_into_variable<Combine::add>, "Adds updates to a variable at indices."},
+      {"Sub", scatter_into_variable<Combine::sub>, "Subtracts updates from a variable at indices."},
+      {"Mul", scatter_into_variable<Combine::mul>, "Multiplies a variable by updates at indices.", false},
+      {"Div", scatter_into_variable<Combine::div>, "Divides a variable by updates at indices.", false},
+      {"Min", scatter_into_variable<Combine::min>, "Lowers a variable to the updates at indices that are smaller."},
+      {"Max", scatter_into_variable<Combine::max>, "Raises a variable to the updates at indices that are larger."},
+  };
+  for (const Variant& variant : kVariants) {
+    const bool assigns = variant.suffix == "Update";
+    const DTypeSet types = assigns ? kValues : kNumbers;
+    define_in_place(registry, cat("ScatterNd", variant.suffix), variant.kernel, variant.doc)
+        .signature("ref: ref T, indices: Tindices, updates: T", "output_ref: ref T")
+        .types(types)
+        .flag("use_locking", assigns);
+    if (!variant.has_resource_form) continue;
+    define_in_place(registry, cat("ResourceScatterNd", variant.suffix), variant.kernel, variant.doc)
+        .signature("ref: resource, indices: Tindices, updates: T", "")
+        .types(types)
+        .flag("use_locking", true);
+  }
+}
+
+}  // namespace
+
+void define_scatter_ops(Registry& registry) {
+  define_gather(registry);
+  define_scatter_into_zeros(registry);
+  define_tensor_scatters(registry);
+  define_variable_scatters(registry);
+}
+
+}  // namespace gradscope::ops
