@@ -1,0 +1,83 @@
+/** Finds the GraphDef in a file. The three messages that hold one have no magic number, in either encoding. */
+
+import { create, type DescMessage, fromBinary, isMessage, type Message } from "@bufbuild/protobuf";
+import { mergeFromText } from "@bufbuild/protobuf/txtpb";
+import { GradscopeError } from "../errors.ts";
+import { explainBinary, explainText, refuseFile } from "./refusals.ts";
+import { type GraphDef, schemaOf, tensorflowRegistry } from "./schema.ts";
+
+const CONTAINERS = ["GraphDef", "MetaGraphDef", "SavedModel"] as const;
+
+const MOST_MEBIBYTES = { binary: 1024, text: 256 };
+
+export function decodeGraphDef(bytes: Uint8Array): GraphDef {
+  // Every node's op is tagged with a control character, so no binary graph passes for text.
+  const encoding = bytes.some(isControlCharacter) ? "binary" : "text";
+  if (bytes.length > MOST_MEBIBYTES[encoding] * 2 ** 20) {
+    const message = `The file is too large: the limit for a ${encoding} graph is ${MOST_MEBIBYTES[encoding]} MiB.`;
+    throw new GradscopeError("RESOURCE_EXHAUSTED", message);
+  }
+  return encoding === "binary" ? decodeBinary(bytes) : decodeText(bytes);
+}
+
+function isControlCharacter(byte: number): boolean {
+  return byte < 0x09 || (byte > 0x0d && byte < 0x20);
+}
+
+function graphIn(message: Message | undefined): GraphDef | undefined {
+  if (isMessage(message, schemaOf("SavedModel"))) {
+    const serving = message.metaGraphs.find(({ metaInfoDef }) => metaInfoDef?.tags.join() === "serve");
+    return graphIn(serving ?? message.metaGraphs[0]);
+  }
+  if (isMessage(message, schemaOf("MetaGraphDef"))) return message.graphDef;
+  return isMessage(message, schemaOf("GraphDef")) ? message : undefined;
+}
+
+/** Bytes often decode as the wrong message without an error, so the test is whether the nodes make sense. */
+function decodeBinary(bytes: Uint8Array): GraphDef {
+  let withoutNodes: GraphDef | undefined;
+  for (const container of CONTAINERS) {
+    const graph = graphIn(tryToDecode(schemaOf(container), bytes));
+    if (!graph) continue;
+    if (graph.node.length > 0 && graph.node.every(({ op }) => /^\P{Cc}+$/u.test(op))) return graph;
+    if (graph.node.length === 0 && graph.versions && !graph.$unknown) withoutNodes ??= graph;
+  }
+  return withoutNodes ?? refuseFile(explainBinary(bytes));
+}
+
+function tryToDecode(schema: DescMessage, bytes: Uint8Array): Message | undefined {
+  try {
+    return fromBinary(schema, bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The three messages share no field name, so the first word tells them apart. */
+function decodeText(bytes: Uint8Array): GraphDef {
+  const text = decodeUtf8(bytes);
+  // A pointer's first word happens to be a field of GraphDef.
+  if (/^version \S+git-lfs/.test(text)) refuseFile("This is a Git LFS pointer; fetch the file with `git lfs pull`.");
+  const firstWord = /^[^\S\n\r]*([^#\s]\w*)/m.exec(text)?.[1];
+  const schema = CONTAINERS.map(schemaOf).find(({ fields }) => fields.some(({ name }) => name === firstWord));
+  if (!schema) refuseFile(explainText(text, firstWord));
+
+  const message = create(schema);
+  try {
+    mergeFromText(schema, message, text, { registry: tensorflowRegistry() });
+  } catch (cause) {
+    const lastRead = graphIn(message)?.node.at(-1);
+    const place = lastRead ? ` after the node '${lastRead.name}'` : "";
+    const problem = `The text of this ${schema.name} cannot be read${place}: ${(cause as Error).message}.`;
+    throw new GradscopeError("INVALID_ARGUMENT", `${problem} Correct it, or export the graph again.`, { cause });
+  }
+  return graphIn(message) ?? refuseFile(`This ${schema.name} holds no graph.`);
+}
+
+function decodeUtf8(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return refuseFile("The file is text, but not UTF-8; save it as UTF-8.");
+  }
+}

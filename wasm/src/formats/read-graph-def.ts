@@ -1,0 +1,26 @@
+import { toBinary } from "@bufbuild/protobuf";
+import type { GraphRecord, NodeRecord } from "../records.ts";
+import { losesDetail, readAttr } from "./read-attr.ts";
+import { type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
+
+/** Each `extra` is the message itself, less what the record holds, so merging the two gives it back whole. */
+export function readGraphDef(graph: GraphDef): GraphRecord {
+  return {
+    nodes: graph.node.map(readNode),
+    producer: graph.versions?.producer ?? 0,
+    extra: toBinary(schemaOf("GraphDef"), { ...graph, node: [] }),
+  };
+}
+
+function readNode(node: NodeDef): NodeRecord {
+  const attrs = Object.entries(node.attr);
+  const verbatim = Object.fromEntries(attrs.filter(([, attr]) => losesDetail(attr)));
+  return {
+    name: node.name,
+    op: node.op,
+    inputs: node.input,
+    device: node.device,
+    attrs: attrs.map(([name, attr]) => [name, readAttr(attr)]),
+    extra: toBinary(schemaOf("NodeDef"), { ...node, name: "", op: "", input: [], device: "", attr: verbatim }),
+  };
+}

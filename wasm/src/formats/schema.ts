@@ -1,0 +1,101 @@
+/** TensorFlow's protobuf schema, and types for the fields of it that we read. */
+
+import { createFileRegistry, fromBinary, type Message, type Registry } from "@bufbuild/protobuf";
+import type { GenMessage } from "@bufbuild/protobuf/codegenv2";
+import { base64Decode } from "@bufbuild/protobuf/wire";
+import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import exported from "./schema.json" with { type: "json" };
+
+export interface TensorShapeProto extends Message<"tensorflow.TensorShapeProto"> {
+  dim: { size: bigint; name: string }[];
+  unknownRank: boolean;
+}
+
+export interface TensorProto extends Message<"tensorflow.TensorProto"> {
+  dtype: number;
+  tensorShape?: TensorShapeProto;
+  tensorContent: Uint8Array;
+  floatVal: number[];
+  doubleVal: number[];
+  intVal: number[];
+  int64Val: bigint[];
+  boolVal: boolean[];
+  stringVal: Uint8Array[];
+}
+
+export interface NameAttrList extends Message<"tensorflow.NameAttrList"> {
+  name: string;
+}
+
+export interface ListValue extends Message<"tensorflow.AttrValue.ListValue"> {
+  s: Uint8Array[];
+  i: bigint[];
+  f: number[];
+  b: boolean[];
+  type: number[];
+  shape: TensorShapeProto[];
+  tensor: TensorProto[];
+  func: NameAttrList[];
+}
+
+export interface AttrValue extends Message<"tensorflow.AttrValue"> {
+  value:
+    | { case: "s"; value: Uint8Array }
+    | { case: "i"; value: bigint }
+    | { case: "f"; value: number }
+    | { case: "b"; value: boolean }
+    | { case: "type"; value: number }
+    | { case: "shape"; value: TensorShapeProto }
+    | { case: "tensor"; value: TensorProto }
+    | { case: "list"; value: ListValue }
+    | { case: "func"; value: NameAttrList }
+    | { case: "placeholder"; value: string }
+    | { case: undefined; value?: undefined };
+}
+
+export interface NodeDef extends Message<"tensorflow.NodeDef"> {
+  name: string;
+  op: string;
+  input: string[];
+  device: string;
+  attr: Record<string, AttrValue>;
+}
+
+export interface GraphDef extends Message<"tensorflow.GraphDef"> {
+  node: NodeDef[];
+  versions?: { producer: number };
+}
+
+export interface MetaGraphDef extends Message<"tensorflow.MetaGraphDef"> {
+  metaInfoDef?: { tags: string[] };
+  graphDef?: GraphDef;
+}
+
+export interface SavedModel extends Message<"tensorflow.SavedModel"> {
+  metaGraphs: MetaGraphDef[];
+}
+
+interface Messages {
+  AttrValue: AttrValue;
+  NodeDef: NodeDef;
+  GraphDef: GraphDef;
+  MetaGraphDef: MetaGraphDef;
+  SavedModel: SavedModel;
+}
+
+let registry: Registry | undefined;
+
+/** Built on first use: most programs never open a file. */
+export function tensorflowRegistry(): Registry {
+  registry ??= createFileRegistry(fromBinary(FileDescriptorSetSchema, base64Decode(exported.descriptorSet)));
+  return registry;
+}
+
+export function schemaOf<Name extends keyof Messages>(name: Name): GenMessage<Messages[Name]> {
+  return tensorflowRegistry().getMessage(`tensorflow.${name}`) as GenMessage<Messages[Name]>;
+}
+
+/** The name of a dtype in the text format, such as `DT_HALF`. */
+export function dtypeLabel(dtype: number): string {
+  return tensorflowRegistry().getEnum("tensorflow.DataType")?.value[dtype]?.name ?? `dtype ${dtype}`;
+}
