@@ -38,14 +38,14 @@ struct Assign {
 struct Min {
   template <class V>
   V operator()(V old, V update) const {
-    return (update < old) | (update != update) ? update : old;
+    return update < old || update != update ? update : old;
   }
 };
 
 struct Max {
   template <class V>
   V operator()(V old, V update) const {
-    return (update > old) | (update != update) ? update : old;
+    return update > old || update != update ? update : old;
   }
 };
 
