@@ -7,7 +7,7 @@
 
 namespace gradscope::kernels {
 
-/// Runs `loop` over `inputs`, broadcast to the shape of `out`. Allocates nothing, unless it has to repeat strings.
+/// Runs `loop` over `inputs`, broadcast to the shape of `out`. Allocates nothing.
 /// `out` may share the buffer of an input of its own size and dtype.
 void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter);
 

@@ -8,6 +8,13 @@ const Registry& builtin_ops() {
     ops::define_source_ops(all);
     ops::define_variable_ops(all);
     ops::define_scatter_ops(all);
+    ops::define_arithmetic_ops(all);
+    ops::define_division_ops(all);
+    ops::define_logic_ops(all);
+    ops::define_select_ops(all);
+    ops::define_cast_ops(all);
+    ops::define_zeros_and_ones_ops(all);
+    ops::define_linalg_ops(all);
     return all;
   }();
   return registry;

@@ -8,5 +8,12 @@ namespace gradscope::ops {
 void define_source_ops(Registry& registry);
 void define_variable_ops(Registry& registry);
 void define_scatter_ops(Registry& registry);
+void define_arithmetic_ops(Registry& registry);
+void define_division_ops(Registry& registry);
+void define_logic_ops(Registry& registry);
+void define_select_ops(Registry& registry);
+void define_cast_ops(Registry& registry);
+void define_zeros_and_ones_ops(Registry& registry);
+void define_linalg_ops(Registry& registry);
 
 }  // namespace gradscope::ops

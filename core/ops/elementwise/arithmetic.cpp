@@ -1,0 +1,85 @@
+#include <array>
+
+#include "core/ops/elementwise/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+constexpr Loops kAdd = for_numbers([](auto x, auto y) { return wrapping(x) + wrapping(y); });
+
+void add_n_shape(ShapeContext& c) {
+  require(c.input_count() > 0, "there is nothing to add; give it at least one tensor");
+  merged_shape(c);
+}
+
+void add_n_kernel(KernelContext& k) {
+  if (k.inputs().size() == 1) {
+    k.output_from(0);
+    return;
+  }
+  Tensor& total = k.output();
+  const void* so_far = k.input(0).data();
+  for (const Tensor& term : k.inputs().subspan(1)) {
+    const std::array operands{so_far, term.data()};
+    kAdd[total.dtype()](operands.data(), total.mutable_data(), static_cast<size_t>(total.size()), 0);
+    so_far = total.data();
+  }
+}
+
+Output negate_dy(const Backward& b) { return neg(b.scope, b.dy()); }
+
+/// The rule of an op that picks x where `PicksX` holds and y elsewhere: dy goes to the one that was picked.
+template <const Builder<2>& PicksX>
+Output route_to_picked(const Backward& b) {
+  const Output picks_x = PicksX(b.scope, b.input(0), b.input(1));
+  return b.wrt == 0 ? select_v2(b.scope, picks_x, b.dy(), 0) : select_v2(b.scope, picks_x, 0, b.dy());
+}
+
+}  // namespace
+
+void define_arithmetic_ops(Registry& registry) {
+  binary_op(registry, "AddV2", "x + y.", kNumbers).kernel(kAdd).gradient(pass_dy, pass_dy);
+
+  registry.define_like("AddV2", "Add", "x + y; joins strings too.")
+      .types(kNumbers | DTypeSet{DType::string})
+      .kernel(with_strings(kAdd, [](const auto& x, const auto& y) { return x + y; }));
+
+  registry.define("AddN", "The sum of tensors of one shape.")
+      .signature("inputs: N*T", "sum: T")
+      .types(kNumbers)
+      .shape(add_n_shape)
+      .kernel(add_n_kernel)
+      .overwrites(0)
+      .never_fails()
+      .gradient(pass_dy);
+
+  binary_op(registry, "Sub", "x − y.", kNumbers)
+      .kernel(for_numbers([](auto x, auto y) { return wrapping(x) - wrapping(y); }))
+      .gradient(pass_dy, negate_dy);
+
+  binary_op(registry, "Mul", "x · y.", kNumbers)
+      .kernel(for_numbers([](auto x, auto y) { return wrapping(x) * wrapping(y); }))
+      .gradient([](const Backward& b) { return mul(b.scope, b.dy(), b.input(1)); },
+                [](const Backward& b) { return mul(b.scope, b.dy(), b.input(0)); });
+
+  unary_op(registry, "Neg", "−x.", kNumbers)
+      .kernel(for_numbers([](auto x) { return -wrapping(x); }))
+      .gradient(negate_dy);
+
+  unary_op(registry, "Square", "x².", kNumbers)
+      .kernel(for_numbers([](auto x) { return wrapping(x) * wrapping(x); }))
+      .gradient([](const Backward& b) {  // dx = dy · 2x, where x + x spares a constant
+        return mul(b.scope, b.dy(), add_v2(b.scope, b.input(), b.input()));
+      });
+
+  // Only NaN differs from itself, and a NaN y fails the comparison and so is picked.
+  binary_op(registry, "Maximum", "The larger of x and y, or NaN if either is. A tie's gradient goes to x.", kNumbers)
+      .kernel(for_numbers([](auto x, auto y) { return x >= y || x != x ? x : y; }))
+      .gradient(route_to_picked<greater_equal>, route_to_picked<greater_equal>);
+
+  binary_op(registry, "Minimum", "The smaller of x and y, or NaN if either is. A tie's gradient goes to x.", kNumbers)
+      .kernel(for_numbers([](auto x, auto y) { return x <= y || x != x ? x : y; }))
+      .gradient(route_to_picked<less_equal>, route_to_picked<less_equal>);
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include "core/ops/elementwise/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+template <class T>
+struct Division {
+  T quotient;
+  T remainder;
+};
+
+/// Rounds toward zero. The smallest integer over −1 wraps, where the machine's division would trap.
+template <std::integral T>
+Division<T> divide(T x, T y) {
+  require(y != 0, "integer division by zero; keep zeros out of y, or cast both operands to a float type");
+  if (y == -1) return {static_cast<T>(-wrapping(x)), 0};
+  return {x / y, x % y};
+}
+
+/// Whether rounding toward zero, which left this remainder, rounded up.
+template <class T>
+bool rounded_up(T remainder, T y) {
+  return remainder != 0 && (remainder < 0) != (y < 0);
+}
+
+template <class T>
+T with_sign_of_divisor(T remainder, T y) {
+  return rounded_up(remainder, y) ? remainder + y : remainder;
+}
+
+constexpr Loops kRealDiv = for_floats([](auto x, auto y) { return x / y; });
+
+// ∂z/∂x = 1 / y
+Output dividend_gradient(const Backward& b) { return b.scope.add_op(b.node().op, {b.dy(), b.input(1)}).output(); }
+
+// ∂z/∂y = −z / y. Floats reuse the dividend's gradient; integers divide last, so as to round only once.
+Output divisor_gradient(const Backward& b) {
+  if (kFloats.contains(b.output().dtype())) return neg(b.scope, mul(b.scope, dividend_gradient(b), b.output()));
+  return neg(b.scope, div(b.scope, mul(b.scope, b.dy(), b.output()), b.input(1)));
+}
+
+}  // namespace
+
+void define_division_ops(Registry& registry) {
+  binary_op(registry, "RealDiv", "x / y, for floats.", kFloats)
+      .kernel(kRealDiv)
+      .gradient(dividend_gradient, divisor_gradient);
+
+  registry.define_like("RealDiv", "Div", "x / y; integers round toward zero.")
+      .types(kNumbers)
+      .kernel(with_integers(kRealDiv, [](auto x, auto y) { return divide(x, y).quotient; }));
+
+  binary_op(registry, "FloorDiv", "x / y, rounded down.", kNumbers)
+      .kernel(with_integers(for_floats([](auto x, auto y) { return std::floor(x / y); }),
+                            [](auto x, auto y) {
+                              const auto [quotient, remainder] = divide(x, y);
+                              return rounded_up(remainder, y) ? quotient - 1 : quotient;
+                            }))
+      .no_gradient("its result changes only in steps");
+
+  binary_op(registry, "FloorMod", "What FloorDiv leaves over, which has the sign of y.", kNumbers)
+      .kernel(with_integers(for_floats([](auto x, auto y) { return with_sign_of_divisor(std::fmod(x, y), y); }),
+                            [](auto x, auto y) { return with_sign_of_divisor(divide(x, y).remainder, y); }))
+      .gradient(pass_dy, [](const Backward& b) {  // z = x − ⌊x / y⌋ · y
+        return neg(b.scope, mul(b.scope, b.dy(), floor_div(b.scope, b.input(0), b.input(1))));
+      });
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "core/base/loop.h"
+
+// Turns a formula, which is a generic lambda over single elements, into an op's loops:
+//
+//     .kernel(for_numbers([](auto x, auto y) { return wrapping(x) - wrapping(y); }))
+namespace gradscope::ops {
+
+/// An integer as unsigned, so that sums and products of it wrap instead of overflowing. Anything else as it is.
+template <class T>
+auto wrapping(T x) {
+  if constexpr (std::signed_integral<T>) {
+    return static_cast<std::make_unsigned_t<T>>(x);
+  } else {
+    return x;
+  }
+}
+
+// `out` is either one of the operands or apart from them all, so no step depends on another. Left to find that out at
+// run time, the compiler would take a scalar path whenever an op works in place. A formula that can fail stays scalar,
+// which is not worth a warning.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+template <class Formula, class Out, class... In>
+void formula_loop(const void* const* operands, void* out, size_t count, float /*parameter*/) {
+  const auto run = [count](Out* results, const In*... in) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety) unroll(disable)
+#endif
+    for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(Formula{}(in[i]...));
+  };
+  [&]<size_t... Position>(std::index_sequence<Position...>) {
+    run(static_cast<Out*>(out), static_cast<const In*>(operands[Position])...);
+  }(std::index_sequence_for<In...>{});
+}
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
+/// The loop of a formula of one or two `T`, or of a bool and two `T`. It yields `T`, unless the formula yields bool.
+template <class T, class Formula>
+constexpr Loop loop_for(Formula /*formula*/) {
+  constexpr auto over = []<class... In>() -> Loop {
+    using Out = std::conditional_t<std::same_as<std::invoke_result_t<Formula, In...>, bool>, bool, T>;
+    return formula_loop<Formula, Out, In...>;
+  };
+  if constexpr (std::invocable<Formula, T>) {
+    return over.template operator()<T>();
+  } else if constexpr (std::invocable<Formula, T, T>) {
+    return over.template operator()<T, T>();
+  } else {
+    return over.template operator()<bool, T, T>();
+  }
+}
+
+constexpr Loops for_bools(auto formula) { return {.boolean = loop_for<bool>(formula)}; }
+
+constexpr Loops for_floats(auto formula) {
+  return {.float32 = loop_for<float>(formula), .float64 = loop_for<double>(formula)};
+}
+
+/// For an op whose formula for integers is another than that for floats.
+constexpr Loops with_integers(Loops loops, auto formula) {
+  loops.int32 = loop_for<int32_t>(formula);
+  loops.int64 = loop_for<int64_t>(formula);
+  return loops;
+}
+
+constexpr Loops with_strings(Loops loops, auto formula) {
+  loops.string = loop_for<std::string>(formula);
+  return loops;
+}
+
+constexpr Loops for_numbers(auto formula) { return with_integers(for_floats(formula), formula); }
+
+constexpr Loops for_values(auto formula) {
+  Loops loops = with_strings(for_numbers(formula), formula);
+  loops.boolean = loop_for<bool>(formula);
+  return loops;
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,53 @@
+#include "core/ops/elementwise/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+OpDefiner predicate_op(Registry& registry, std::string_view name, std::string_view doc) {
+  return registry.define(name, doc).shape(broadcast_shape).no_gradient("its result is true or false");
+}
+
+OpDefiner comparison_op(Registry& registry, std::string_view name, std::string_view doc) {
+  return predicate_op(registry, name, doc).signature("x: T, y: T", "z: bool").types(kNumbers);
+}
+
+// TensorFlow's `==` clears the flag on every comparison, so only shapes that need it are refused.
+void equality_shape(ShapeContext& c) {
+  try {
+    broadcast_shape(c);
+  } catch (const Error& error) {
+    if (error.code() != Code::invalid_argument || c.attr<bool>("incompatible_shape_error")) throw;
+    fail(Code::unimplemented,
+         "incompatible_shape_error = false is not supported for shapes that do not broadcast: ", error.what());
+  }
+}
+
+OpDefiner equality_op(Registry& registry, std::string_view name, std::string_view doc) {
+  return comparison_op(registry, name, doc).types(kValues).flag("incompatible_shape_error", true).shape(equality_shape);
+}
+
+}  // namespace
+
+void define_logic_ops(Registry& registry) {
+  equality_op(registry, "Equal", "Whether x = y. NaN equals nothing.")
+      .kernel(for_values([](const auto& x, const auto& y) { return x == y; }));
+  equality_op(registry, "NotEqual", "Whether x ≠ y. NaN differs from everything.")
+      .kernel(for_values([](const auto& x, const auto& y) { return x != y; }));
+
+  comparison_op(registry, "Less", "Whether x < y.").kernel(for_numbers([](auto x, auto y) { return x < y; }));
+  comparison_op(registry, "LessEqual", "Whether x ≤ y.").kernel(for_numbers([](auto x, auto y) { return x <= y; }));
+  comparison_op(registry, "Greater", "Whether x > y.").kernel(for_numbers([](auto x, auto y) { return x > y; }));
+  comparison_op(registry, "GreaterEqual", "Whether x ≥ y.").kernel(for_numbers([](auto x, auto y) { return x >= y; }));
+
+  predicate_op(registry, "LogicalAnd", "Whether x and y are both true.")
+      .signature("x: bool, y: bool", "z: bool")
+      .kernel(for_bools([](bool x, bool y) { return x && y; }));
+  predicate_op(registry, "LogicalOr", "Whether x or y is true.")
+      .signature("x: bool, y: bool", "z: bool")
+      .kernel(for_bools([](bool x, bool y) { return x || y; }));
+  predicate_op(registry, "LogicalNot", "Whether x is false.")
+      .signature("x: bool", "y: bool")
+      .kernel(for_bools([](bool x) { return !x; }));
+}
+
+}  // namespace gradscope::ops
