@@ -158,16 +158,14 @@ class Importer {
     } else {
       count_outputs(node.outputs.size() - referred_to);
     }
-    if (graph_.infers_shapes()) infer(node);
+    infer(node);
   }
 
   static void bind(Node& node) {
-    std::vector<Spec> referred_to = std::exchange(node.outputs, {});
     try {
       bind_signature(node);
     } catch (const Error& error) {
       node.unsupported = error.what();
-      node.outputs = std::move(referred_to);
     }
   }
 
@@ -184,23 +182,24 @@ class Importer {
 
   void infer(Node& node) const {
     if (node.op == "Placeholder") {
-      node.outputs[0].shape = placeholder_shape(node);
+      node.outputs[0].shape = stated_shape(node, 0);
       return;
     }
-    std::vector<Spec> without_shapes = node.outputs;
     try {
       infer_shapes(node);
     } catch (const Error&) {
       // The same rule runs before the kernel, so a run that needs the node reports the mistake.
-      node.outputs = std::move(without_shapes);
+      return;
     }
   }
 
-  Shape placeholder_shape(const Node& node) const {
-    const Attr* attr = node.attrs.find("shape");
+  /// The shape that the file gives an output that no rule derives.
+  Shape stated_shape(const Node& node, size_t output) const {
+    if (!graph_.infers_shapes()) return Shape::unknown();
+    const Attr* attr = node.op == "Placeholder" ? node.attrs.find("shape") : nullptr;
     const Shape* shape = attr ? attr->get_if<Shape>() : nullptr;
     const int64_t least_rank = producer_ <= kLastProducerWithoutScalarPlaceholders ? 1 : 0;
-    return shape && shape->rank() >= least_rank ? *shape : recorded_shape(node, 0);
+    return shape && shape->rank() >= least_rank ? *shape : recorded_shape(node, output);
   }
 
   /// Says what can be said of a node that cannot run, so that it can be drawn and its outputs fed.
@@ -210,9 +209,7 @@ class Importer {
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       Spec& output = node.outputs[i];
       if (output.dtype == DType::unknown && i < dtypes.size()) output.dtype = dtypes[i];
-      if (graph_.infers_shapes()) {
-        output.shape = node.op == "Placeholder" ? placeholder_shape(node) : recorded_shape(node, i);
-      }
+      output.shape = stated_shape(node, i);
     }
   }
 
