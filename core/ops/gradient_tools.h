@@ -5,6 +5,13 @@
 // What gradient rules and the gradient builder share. Each uses known shapes where it can, to keep graphs small.
 namespace gradscope::ops {
 
+/// The elements of an integer tensor, if it is a constant. Asking pins it.
+std::optional<Dims> known_integers(Output x);
+/// `x` as int32, without a node if it is that already.
+Output as_int32(const Scope& scope, Output x);
+/// `x / y`, rounded toward zero for integers.
+Output quotient(const Scope& scope, Output x, const Input& y);
+
 /// The sizes of `x`, or of the variable that it is the handle of: a constant if they are known.
 Output shape_of(const Scope& scope, Output x, DType dtype = DType::int32);
 /// `value` under the shape of `like`; `value` itself if it is known to have it.

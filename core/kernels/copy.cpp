@@ -1,0 +1,133 @@
+#include "core/kernels/copy.h"
+
+#include <array>
+
+#include "core/base/limits.h"
+
+namespace gradscope::kernels {
+namespace {
+
+/// One loop of a copy: how many steps it takes, and how far each moves in the two tensors.
+struct Axis {
+  ptrdiff_t count = 1;
+  ptrdiff_t from = 1;
+  ptrdiff_t to = 1;
+};
+
+/// Every loop takes two steps or more, so no tensor within the limit needs as many.
+constexpr size_t kDeepest = 32;
+static_assert(limits::kTensorBytes < int64_t{1} << kDeepest);
+
+/// The loops of a copy, innermost first.
+struct Nest {
+  std::array<Axis, kDeepest> axes;
+  size_t depth = 0;
+};
+
+/// Drops axes of size 1, and joins neighbours that step through both tensors as one axis would.
+Nest collapse(const Dims& box, const Layout& source, const Layout& target) {
+  Nest nest;
+  for (size_t i = box.size(); i-- > 0;) {
+    if (box[i] == 1) continue;
+    const Axis next{static_cast<ptrdiff_t>(box[i]), static_cast<ptrdiff_t>(source.strides[i]),
+                    static_cast<ptrdiff_t>(target.strides[i])};
+    Axis* inner = nest.depth > 0 ? &nest.axes[nest.depth - 1] : nullptr;
+    if (inner && next.from == int64_t{inner->from} * inner->count && next.to == int64_t{inner->to} * inner->count) {
+      inner->count *= next.count;
+    } else {
+      nest.axes[nest.depth++] = next;
+    }
+  }
+  return nest;
+}
+
+template <class T>
+void copy_line(const T* from, T* to, Axis line) {
+  if (line.to == 1 && line.from == 1) {
+    std::copy_n(from, line.count, to);
+  } else if (line.to == 1 && line.from == 0) {
+    std::fill_n(to, line.count, T(*from));
+  } else {
+    for (ptrdiff_t i = 0; i < line.count; ++i) to[i * line.to] = from[i * line.from];
+  }
+}
+
+template <class T>
+void copy_plane(const void* from, void* to, Axis rows, Axis columns) {
+  // Where each column is on a cache line of its own, as in a transpose, a narrow band keeps those lines in the cache.
+  constexpr ptrdiff_t kBand = 32;
+  const ptrdiff_t band = std::max(columns.from, columns.to) > 1 && rows.count > 1 ? kBand : columns.count;
+  for (ptrdiff_t first = 0; first < columns.count; first += band) {
+    const Axis line{std::min(band, columns.count - first), columns.from, columns.to};
+    for (ptrdiff_t row = 0; row < rows.count; ++row) {
+      copy_line(static_cast<const T*>(from) + (row * rows.from + first * line.from),
+                static_cast<T*>(to) + (row * rows.to + first * line.to), line);
+    }
+  }
+}
+
+/// Types of one size share their code.
+auto plane_copier(DType dtype) {
+  if (dtype == DType::string) return copy_plane<std::string>;
+  if (size_of(dtype) == 1) return copy_plane<std::byte>;
+  return size_of(dtype) == 4 ? copy_plane<std::array<std::byte, 4>> : copy_plane<std::array<std::byte, 8>>;
+}
+
+}  // namespace
+
+Layout row_major(const Shape& shape, const Dims& corner) {
+  const Dims& dims = shape.dims();
+  Layout layout{Dims(dims.size())};
+  // The other sizes of an empty tensor may be so large that their product would overflow.
+  int64_t stride = shape.size() == 0 ? 0 : 1;
+  for (size_t i = dims.size(); i-- > 0;) {
+    layout.strides[i] = stride;
+    if (!corner.empty()) layout.offset += corner[i] * stride;
+    stride *= dims[i];
+  }
+  return layout;
+}
+
+void copy_box(const Dims& box, const Tensor& from, const Layout& source, Tensor& to, const Layout& target) {
+  if (std::ranges::find(box, 0) != box.end()) return;
+  const auto [axes, depth] = collapse(box, source, target);
+  const auto copy = plane_copier(from.dtype());
+  const auto width = static_cast<ptrdiff_t>(size_of(from.dtype()));
+
+  // The two innermost axes make a plane. The others count like an odometer.
+  std::array<ptrdiff_t, kDeepest> position{};
+  const std::byte* reading = from.data<std::byte>() + source.offset * width;
+  std::byte* writing = to.mutable_data<std::byte>() + target.offset * width;
+  while (true) {
+    copy(reading, writing, axes[1], axes[0]);
+    size_t level = 2;
+    for (; level < depth && position[level] == axes[level].count - 1; ++level) {
+      reading -= position[level] * axes[level].from * width;
+      writing -= position[level] * axes[level].to * width;
+      position[level] = 0;
+    }
+    if (level >= depth) return;
+    ++position[level];
+    reading += axes[level].from * width;
+    writing += axes[level].to * width;
+  }
+}
+
+void copy_from(const Tensor& from, const Layout& source, Tensor& to) {
+  copy_box(to.shape().dims(), from, source, to, row_major(to.shape()));
+}
+
+void copy_into(const Tensor& from, Tensor& to, const Layout& target) {
+  copy_box(from.shape().dims(), from, row_major(from.shape()), to, target);
+}
+
+void copy_broadcast(const Tensor& from, Tensor& to) {
+  Layout source = row_major(from.shape());
+  for (size_t i = 0; i < source.strides.size(); ++i) {
+    if (from.shape().dims()[i] == 1) source.strides[i] = 0;
+  }
+  source.strides.insert(source.strides.begin(), static_cast<size_t>(to.rank() - from.rank()), 0);
+  copy_from(from, source, to);
+}
+
+}  // namespace gradscope::kernels

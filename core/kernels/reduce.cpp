@@ -1,0 +1,200 @@
+#include "core/kernels/reduce.h"
+
+#include <array>
+#include <cstdlib>
+#include <limits>
+
+namespace gradscope::kernels {
+namespace {
+
+/// The type in which arithmetic on `T` wraps.
+template <class T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+
+/// Infinity, where `T` has one.
+template <class T, class Limits = std::numeric_limits<T>>
+constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+template <class T, class Limits = std::numeric_limits<T>>
+constexpr T kLowest = Limits::has_infinity ? -Limits::infinity() : Limits::min();
+
+template <Reduction kind, class T>
+constexpr T identity() {
+  if (kind == Reduction::max) return kLowest<T>;
+  if (kind == Reduction::min) return kHighest<T>;
+  return kind == Reduction::sum ? 0 : 1;
+}
+
+template <Reduction kind, class T>
+T combine(T a, T b) {
+  if constexpr (kind == Reduction::sum) {
+    return static_cast<T>(static_cast<Wrapping<T>>(a) + static_cast<Wrapping<T>>(b));
+  } else if constexpr (kind == Reduction::product) {
+    return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
+  } else {
+    // A NaN in `a` loses no comparison. Unlike std::isnan, `b != b` serves integers too.
+    const T winner = (kind == Reduction::max ? b > a : b < a) ? b : a;
+    return b != b ? b : winner;
+  }
+}
+
+/// Independent running results, which the compiler keeps in SIMD registers.
+constexpr size_t kLanes = 8;
+
+template <Reduction kind, class T>
+T fold_line(const T* line, size_t count) {
+  T result = identity<kind, T>();
+  size_t done = 0;
+  if (count >= 2 * kLanes) {
+    std::array<T, kLanes> lanes;
+    lanes.fill(result);
+    for (; done + kLanes <= count; done += kLanes) {
+      for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = combine<kind>(lanes[lane], line[done + lane]);
+    }
+    for (const T lane : lanes) result = combine<kind>(result, lane);
+  }
+  for (; done < count; ++done) result = combine<kind>(result, line[done]);
+  return result;
+}
+
+/// Folds `count` rows of `width` elements into one row.
+using Fold = void (*)(const void* rows, size_t count, size_t width, void* result);
+
+template <Reduction kind, class T>
+void fold_rows(const void* rows, size_t count, size_t width, void* result) {
+  const auto* from = static_cast<const T*>(rows);
+  auto* to = static_cast<T*>(result);
+  if (width == 1) {
+    *to = fold_line<kind>(from, count);
+    return;
+  }
+  std::fill_n(to, width, identity<kind, T>());
+  for (size_t row = 0; row < count; ++row, from += width) {
+    for (size_t i = 0; i < width; ++i) to[i] = combine<kind>(to[i], from[i]);
+  }
+}
+
+Fold fold_for(Reduction reduction, DType dtype) {
+  Fold fold = nullptr;
+  visit_number(dtype, [&]<class T>() {
+    using enum Reduction;
+    constexpr std::array<Fold, 4> kFolds{fold_rows<sum, T>, fold_rows<product, T>, fold_rows<max, T>, fold_rows<min, T>};
+    fold = kFolds[static_cast<size_t>(reduction)];
+  });
+  return fold;
+}
+
+/// A tensor seen as `[outer, length, inner]`, to be worked along the middle axis.
+struct Blocks {
+  size_t outer = 1;
+  size_t length = 1;
+  size_t inner = 1;
+};
+
+/// The view whose middle axis is made of the axes `[begin, end)`.
+Blocks split_at(const Dims& dims, size_t begin, size_t end) {
+  Blocks blocks;
+  for (size_t i = 0; i < dims.size(); ++i) {
+    (i < begin ? blocks.outer : i < end ? blocks.length : blocks.inner) *= static_cast<size_t>(dims[i]);
+  }
+  return blocks;
+}
+
+/// Folds the middle axis in chunks, then folds the chunks' results, and so on. No running result takes more than
+/// `kChain` elements, so the rounding error of a sum grows with the logarithm of its length.
+/// The last pass writes to `to`; the others to tensors of their own.
+Tensor fold_blocks(Fold fold, Tensor from, Blocks blocks, const Tensor& to) {
+  constexpr size_t kChain = 64;
+  const size_t chunk = blocks.inner == 1 ? kChain * kLanes : kChain;
+  const size_t row_bytes = blocks.inner * size_of(from.dtype());
+  while (blocks.length > 1) {
+    const size_t chunks = (blocks.length + chunk - 1) / chunk;
+    const auto count = static_cast<int64_t>(blocks.outer * chunks * blocks.inner);
+    Tensor folded = count == to.size() ? to : Tensor(from.dtype(), {count});
+    const auto* reading = from.data<std::byte>();
+    auto* writing = folded.mutable_data<std::byte>();
+    for (size_t block = 0; block < blocks.outer; ++block) {
+      for (size_t first = 0; first < blocks.length; first += chunk, writing += row_bytes) {
+        const size_t rows = std::min(chunk, blocks.length - first);
+        fold(reading, rows, blocks.inner, writing);
+        reading += rows * row_bytes;
+      }
+    }
+    from = std::move(folded);
+    blocks.length = chunks;
+  }
+  return from;
+}
+
+template <class From, class To>
+void divide(const Tensor& sums, int64_t count, Tensor& to) {
+  std::ranges::transform(sums.elements<From>(), to.mutable_data<To>(),
+                         [count](From sum) { return static_cast<To>(sum / static_cast<From>(count)); });
+}
+
+/// Scans one block of `length` rows. `step` leads from a row to the next, and is negative in reverse.
+template <Reduction kind, class T>
+void scan_rows(const T* from, T* to, size_t length, ptrdiff_t step, bool exclusive) {
+  const ptrdiff_t width = std::abs(step);
+  for (ptrdiff_t i = 0; i < width; ++i) to[i] = exclusive ? identity<kind, T>() : from[i];
+  for (size_t row = 1; row < length; ++row, from += step, to += step) {
+    const T* joining = exclusive ? from : from + step;
+    for (ptrdiff_t i = 0; i < width; ++i) to[step + i] = combine<kind>(to[i], joining[i]);
+  }
+}
+
+template <Reduction kind>
+void scan(const Tensor& from, const ScanOptions& options, Tensor& to) {
+  if (from.size() == 0) return;
+  const auto axis = static_cast<size_t>(from.shape().axis(options.axis));
+  const Blocks blocks = split_at(from.shape().dims(), axis, axis + 1);
+  const auto step = static_cast<ptrdiff_t>(blocks.inner) * (options.reverse ? -1 : 1);
+  visit_number(from.dtype(), [&]<class T>() {
+    for (size_t block = 0; block < blocks.outer; ++block) {
+      const size_t start = (block * blocks.length + (options.reverse ? blocks.length - 1 : 0)) * blocks.inner;
+      scan_rows<kind>(from.data<T>() + start, to.mutable_data<T>() + start, blocks.length, step, options.exclusive);
+    }
+  });
+}
+
+}  // namespace
+
+void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to) {
+  const Fold fold = fold_for(reduction, from.dtype());
+  if (from.size() == to.size()) return copy_elements(from, 0, to, 0, to.size());
+  if (from.size() == 0) return fold(from.data(), 0, static_cast<size_t>(to.size()), to.mutable_data());
+
+  // One pass for each run of reduced axes, outermost first: long rows fold fastest.
+  Dims dims = from.shape().dims();
+  Tensor partial = from;
+  for (size_t begin = 0; begin < dims.size(); ++begin) {
+    if (!axes[begin]) continue;
+    size_t end = begin;
+    while (end < dims.size() && (axes[end] || dims[end] == 1)) ++end;
+    partial = fold_blocks(fold, std::move(partial), split_at(dims, begin, end), to);
+    for (; begin < end; ++begin) dims[begin] = 1;
+  }
+}
+
+void average(const Tensor& from, AxisSet axes, Tensor& to) {
+  if (to.size() == 0) return;
+  const int64_t count = from.size() / to.size();
+  if (count == 0 && kIntegers.contains(to.dtype())) return fill_zeros(to);
+  if (to.dtype() == DType::int32) {
+    // The mean fits 32 bits even where the sum does not.
+    Tensor sums(DType::int64, to.shape());
+    reduce(Reduction::sum, Tensor::of<int64_t>(from.shape(), from.integers()), axes, sums);
+    return divide<int64_t, int32_t>(sums, count, to);
+  }
+  reduce(Reduction::sum, from, axes, to);
+  visit_among<float, double, int64_t>(to.dtype(), [&]<class T>() { divide<T, T>(to, count, to); });
+}
+
+void running_sum(const Tensor& from, const ScanOptions& options, Tensor& to) {
+  scan<Reduction::sum>(from, options, to);
+}
+
+void running_product(const Tensor& from, const ScanOptions& options, Tensor& to) {
+  scan<Reduction::product>(from, options, to);
+}
+
+}  // namespace gradscope::kernels

@@ -1,0 +1,75 @@
+// Ops that reorder axes.
+#include "core/kernels/copy.h"
+#include "core/ops/array/array.h"
+#include "core/ops/array/axes.h"
+#include "core/ops/define.h"
+#include "core/ops/elementwise/elementwise.h"
+#include "core/ops/gradient_tools.h"
+
+namespace gradscope::ops {
+namespace {
+
+/// Refuses a list that does not hold each of 0 … n−1 once.
+Dims inverse_of(const Dims& order) {
+  Dims inverse(order.size(), kUnknown);
+  for (size_t i = 0; i < order.size(); ++i) {
+    require(order[i] >= 0 && order[i] < std::ssize(order), "not a permutation: ", order[i], " is not in [0, ",
+            order.size(), ")");
+    int64_t& place = inverse[static_cast<size_t>(order[i])];
+    require(place == kUnknown, "not a permutation: ", order[i], " appears twice");
+    place = static_cast<int64_t>(i);
+  }
+  return inverse;
+}
+
+/// Turns axes counted from the end into positions.
+Dims positions_of(Dims axes) {
+  for (int64_t& axis : axes) {
+    if (axis < 0 && axis >= -std::ssize(axes)) axis += std::ssize(axes);
+  }
+  return axes;
+}
+
+Dims permuted(const Dims& values, const Dims& axes) {
+  Dims result = positions_of(axes);
+  for (int64_t& entry : result) entry = values[static_cast<size_t>(entry)];
+  return result;
+}
+
+void transpose_shape(ShapeContext& c) {
+  const Shape input = with_entry_per_axis(c, c.shape(0), 1);
+  const auto axes = c.integers(1);
+  if (!axes) return c.set_shape(Shape::of_rank(input.rank()));
+  inverse_of(positions_of(*axes));
+  c.set_shape(permuted(input.dims(), *axes));
+}
+
+Output transpose_gradient(const Backward& b) {
+  const Output axes = b.input(1);
+  if (const auto known = known_integers(axes)) return transpose(b.scope, b.dy(), inverse_of(positions_of(*known)));
+  const Output positions = floor_mod(b.scope, axes, size(b.scope, axes, {{"out_type", axes.dtype()}}));
+  return transpose(b.scope, b.dy(), invert_permutation(b.scope, positions));
+}
+
+}  // namespace
+
+void define_transpose_ops(Registry& registry) {
+  registry.define("Transpose", "Reorders axes: axis i of the result is axis perm[i] of the input.")
+      .signature("x: T, perm: Tperm", "y: T")
+      .shape(transpose_shape)
+      .kernel([](KernelContext& k) {
+        const Dims strides = kernels::row_major(k.input(0).shape()).strides;
+        kernels::copy_from(k.input(0), {permuted(strides, k.input(1).integers())}, k.output());
+      })
+      .never_fails()
+      .gradient(transpose_gradient);
+
+  registry.define("InvertPermutation", "The permutation that undoes another: y[x[i]] = i.")
+      .signature("x: T", "y: T")
+      .type("T", kIntegers, DType::int32)
+      .shape([](ShapeContext& c) { c.set_shape(c.with_rank(0, 1)); })
+      .hands_on([](KernelContext& k) { k.output() = Value(inverse_of(k.input(0).integers())).as(k.input(0).dtype()); })
+      .no_gradient("it works on positions");
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,95 @@
+#include "core/ops/gradient_tools.h"
+
+#include "core/ops/array/array.h"
+#include "core/ops/elementwise/elementwise.h"
+#include "core/ops/reduce/reduce.h"
+
+namespace gradscope::ops {
+namespace {
+
+const Shape& value_shape(Output x) { return x.dtype() == DType::resource ? x.spec().held_shape : x.shape(); }
+
+/// Whether the number of elements settles all that is unknown, so that Reshape can take the sizes as they are.
+bool size_settles(const Shape& partial) {
+  const Dims& dims = partial.dims();
+  return partial.is_known() || (std::ranges::count(dims, kUnknown) == 1 && std::ranges::count(dims, 0) == 0);
+}
+
+/// The axes of a broadcast result along which one operand is repeated.
+struct Repeats {
+  /// Those that the operand lacks.
+  Dims leading;
+  /// Those where it has size 1.
+  Dims stretched;
+};
+
+/// Empty where only a run can tell.
+std::optional<Repeats> find_repeats(Output x, const Outputs& operands) {
+  Shape others;
+  for (const Output operand : operands) {
+    if (operand != x) others = broadcast(others, operand.shape());
+  }
+  if (others.rank() == 0) return Repeats{};
+  const Shape& own = x.shape();
+  if (!own.has_rank() || !others.has_rank()) return std::nullopt;
+
+  Repeats repeats;
+  const int64_t result_rank = std::max(own.rank(), others.rank());
+  for (int64_t back = others.rank(); back > 0; --back) {
+    if (back > own.rank()) {
+      repeats.leading.push_back(result_rank - back);
+    } else if (others[-back] != 1) {
+      if (own[-back] == kUnknown) return std::nullopt;
+      if (own[-back] == 1) repeats.stretched.push_back(result_rank - back);
+    }
+  }
+  return repeats;
+}
+
+/// The axes of `dy` to sum over, worked out when the graph runs.
+Output repeats_at_run_time(const Scope& scope, Output dy, const Outputs& operands, size_t which) {
+  // Asked in the same words for both operands of a binary op, one node answers for both.
+  const bool is_binary = operands.size() == 2;
+  const Output first = shape_of(scope, operands[is_binary ? 0 : which]);
+  const Output second = shape_of(scope, is_binary ? operands[1] : dy);
+  return broadcast_gradient_args(scope, first, second)[is_binary ? which : 0];
+}
+
+}  // namespace
+
+std::optional<Dims> known_integers(Output x) {
+  const Tensor* value = constant_value(x);
+  if (!value) return std::nullopt;
+  return value->integers();
+}
+
+Output as_int32(const Scope& scope, Output x) { return x.dtype() == DType::int32 ? x : cast(scope, x, DType::int32); }
+
+Output quotient(const Scope& scope, Output x, const Input& y) {
+  return (kFloats.contains(x.dtype()) ? real_div : div)(scope, x, y);
+}
+
+Output shape_of(const Scope& scope, Output x, DType dtype) {
+  if (value_shape(x).is_known()) return scope.constant(value_shape(x).dims(), dtype);
+  return scope.add_op(x.dtype() == DType::resource ? "VariableShape" : "Shape", {x}, {{"out_type", dtype}}).output();
+}
+
+Output reshape_like(const Scope& scope, Output value, Output like) {
+  const Shape& wanted = value_shape(like);
+  if (!size_settles(wanted)) return reshape(scope, value, shape_of(scope, like));
+  return value.shape() == wanted ? value : reshape(scope, value, wanted.dims());
+}
+
+Output unbroadcast(const Scope& scope, Output dy, const Outputs& operands, size_t which) {
+  const Output x = operands[which];
+  const std::optional<Repeats> repeats = find_repeats(x, operands);
+  if (!repeats) {
+    const Output summed = sum(scope, dy, repeats_at_run_time(scope, dy, operands, which));
+    return x.shape().rank() == 0 ? summed : reshape(scope, summed, shape_of(scope, x));
+  }
+  if (!repeats->stretched.empty()) dy = sum(scope, dy, repeats->stretched, {{"keep_dims", true}});
+  if (!repeats->leading.empty()) dy = sum(scope, dy, repeats->leading);
+  return dy;
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,194 @@
+// Ops that combine the elements along some axes.
+#include "core/ops/reduce/reduce.h"
+
+#include "core/kernels/reduce.h"
+#include "core/ops/array/array.h"
+#include "core/ops/define.h"
+#include "core/ops/elementwise/elementwise.h"
+#include "core/ops/gradient_tools.h"
+
+namespace gradscope::ops {
+namespace {
+
+using kernels::AxisSet;
+using kernels::Reduction;
+
+AxisSet axis_set(const Shape& input, const Dims& axes) {
+  AxisSet set;
+  for (const int64_t axis : axes) {
+    const auto position = static_cast<size_t>(input.axis(axis));
+    require(!set[position], "reduction_indices ", axes, " name axis ", position, " twice");
+    set[position] = true;
+  }
+  return set;
+}
+
+Shape reduced_shape(const Shape& input, AxisSet axes, bool keep_dims) {
+  Dims dims;
+  for (size_t i = 0; i < input.dims().size(); ++i) {
+    if (keep_dims || !axes[i]) dims.push_back(axes[i] ? 1 : input.dims()[i]);
+  }
+  return dims;
+}
+
+void reduction_shape(ShapeContext& c) {
+  const Shape& input = c.shape(0);
+  const bool keep_dims = c.attr<bool>("keep_dims");
+  require(c.shape(1).rank() <= 1, "reduction_indices must be one axis or a list of them, but its shape is ", c.shape(1));
+  const auto axes = c.integers(1);
+  if (!input.has_rank()) return c.set_shape(input);
+  if (axes) return c.set_shape(reduced_shape(input, axis_set(input, *axes), keep_dims));
+
+  const int64_t count = c.shape(1).size();
+  require(count <= input.rank(), "cannot reduce ", count, " axes of shape ", input);
+  if (keep_dims) return c.set_shape(Shape::of_rank(input.rank()));
+  c.set_shape(count == kUnknown ? Shape::unknown() : Shape::of_rank(input.rank() - count));
+}
+
+AxisSet axes_of(const KernelContext& k) { return axis_set(k.input(0).shape(), k.input(1).integers()); }
+
+template <Reduction kind>
+void reduction_kernel(KernelContext& k) {
+  kernels::reduce(kind, k.input(0), axes_of(k), k.output());
+}
+
+/// The reduced axes, if they and the rank are known.
+std::optional<AxisSet> known_axes(const Backward& b) {
+  if (!b.input().shape().has_rank()) return std::nullopt;
+  const auto axes = known_integers(b.input(1));
+  if (!axes) return std::nullopt;
+  return axis_set(b.input().shape(), *axes);
+}
+
+Output sum_keeping_axes(const Backward& b, Output x) { return sum(b.scope, x, b.input(1), {{"keep_dims", true}}); }
+
+/// Gives a tensor of the output's shape its reduced axes back, as far as it needs them to broadcast with the input.
+Output align(const Backward& b, Output reduced) {
+  if (b.attr<bool>("keep_dims") || b.output().shape().rank() == 0) return reduced;
+  const auto axes = known_axes(b);
+  if (!axes) {
+    if (b.input(1).shape().size() == 1) return expand_dims(b.scope, reduced, b.input(1));
+    return reshape_like(b.scope, reduced, sum_keeping_axes(b, b.input()));
+  }
+  const Shape kept = reduced_shape(b.input().shape(), *axes, true);
+  int64_t leading = 0;
+  while (leading < kept.rank() && (*axes)[static_cast<size_t>(leading)]) ++leading;
+  if (axes->count() == static_cast<size_t>(leading)) return reduced;
+  if (axes->count() == 1) return expand_dims(b.scope, reduced, b.input(1));
+  if (kept.is_known()) return reshape(b.scope, reduced, kept.dims());
+  for (int64_t axis = leading; axis < kept.rank(); ++axis) {
+    if ((*axes)[static_cast<size_t>(axis)]) reduced = expand_dims(b.scope, reduced, axis - leading);
+  }
+  return reduced;
+}
+
+/// Repeats a tensor of the output's shape along the reduced axes.
+Output spread(const Backward& b, Output reduced) {
+  const Shape& input = b.input().shape();
+  if (input.is_known() && input.size() == b.output().shape().size()) return reshape_like(b.scope, reduced, b.input());
+  const Output aligned = align(b, reduced);
+  return broadcast_to(b.scope, aligned, shape_of(b.scope, b.input()));
+}
+
+/// How many elements go into each result, or `kUnknown`.
+int64_t known_count(const Backward& b) {
+  const auto axes = known_axes(b);
+  return axes ? reduced_shape(b.input().shape(), ~*axes, false).size() : kUnknown;
+}
+
+Output count_at_run_time(const Backward& b) {
+  const Output elements = size(b.scope, b.input());
+  if (b.output().shape().size() == 1) return elements;
+  return floor_div(b.scope, elements, maximum(b.scope, size(b.scope, b.output()), 1));
+}
+
+// dx = dy / n
+Output mean_gradient(const Backward& b) {
+  if (const int64_t count = known_count(b); count != kUnknown) {
+    return spread(b, count > 1 ? quotient(b.scope, b.dy(), count) : b.dy());
+  }
+  // Dividing last leaves nothing to divide where n is 0.
+  const Output repeated = spread(b, b.dy());
+  return quotient(b.scope, repeated, cast(b.scope, count_at_run_time(b), repeated.dtype()));
+}
+
+// The elements that equal the result share dy equally.
+Output extreme_gradient(const Backward& b) {
+  const Output winners = cast(b.scope, equal(b.scope, b.input(), align(b, b.output())), b.input().dtype());
+  const Output won = mul(b.scope, winners, align(b, b.dy()));
+  return quotient(b.scope, won, sum_keeping_axes(b, winners));
+}
+
+/// For each element, the product of the others along an axis. It divides by nothing, so zeros are no special case.
+Output product_of_others(const Scope& s, Output x, int64_t axis) {
+  const Output before = cumprod(s, x, axis, {{"exclusive", true}});
+  const Output after = cumprod(s, x, axis, {{"exclusive", true}, {"reverse", true}});
+  return mul(s, before, after);
+}
+
+/// The same along all reduced axes, where only a run can tell which they are: they are moved last, and flattened.
+Output product_of_others_at_run_time(const Backward& b) {
+  const Scope& s = b.scope;
+  const Output axis_count = rank(s, b.input());
+  const Output listed = floor_mod(s, as_int32(s, b.input(1)), axis_count);
+  const Output matches = equal(s, expand_dims(s, range(s, 0, axis_count, 1), 1), listed);
+  const Output reduced = sum(s, cast(s, matches, DType::int32), 1);
+  // A kept axis moves forward past the reduced ones before it; a reduced one moves to just before those after it.
+  const Output kept_before = cumsum(s, sub(s, 1, reduced), 0, {{"exclusive", true}});
+  const Output from_end = sub(s, axis_count, cumsum(s, reduced, 0, {{"reverse", true}}));
+  const Output places = select_v2(s, equal(s, reduced, 1), from_end, kept_before);
+
+  const Output moved = transpose(s, b.input(), invert_permutation(s, places));
+  const Output row_count = size(s, b.output());
+  const Output rows = reshape(s, moved, pack(s, Outputs{row_count, count_at_run_time(b)}));
+  return transpose(s, reshape_like(s, product_of_others(s, rows, 1), moved), places);
+}
+
+// dx = dy · the product of the other elements
+Output prod_gradient(const Backward& b) {
+  Output dx = align(b, b.dy());
+  const auto axes = known_integers(b.input(1));
+  if (!axes) return mul(b.scope, dx, product_of_others_at_run_time(b));
+  // The chain rule, as if the axes were reduced one after another.
+  Output partial = b.input();
+  for (size_t i = 0; i < axes->size(); ++i) {
+    if (i > 0) partial = prod(b.scope, partial, (*axes)[i - 1], {{"keep_dims", true}});
+    dx = mul(b.scope, dx, product_of_others(b.scope, partial, (*axes)[i]));
+  }
+  return dx;
+}
+
+OpDefiner define_reduction(Registry& registry, std::string_view name, std::string_view doc) {
+  return registry.define(name, doc)
+      .signature("input: T, reduction_indices: Tidx", "output: T")
+      .types(kNumbers)
+      .flag("keep_dims")
+      .shape(reduction_shape)
+      .never_fails();
+}
+
+}  // namespace
+
+void define_reduction_ops(Registry& registry) {
+  define_reduction(registry, "Sum", "The sum of the elements along the given axes.")
+      .kernel(reduction_kernel<Reduction::sum>)
+      .gradient([](const Backward& b) { return spread(b, b.dy()); });
+
+  define_reduction(registry, "Mean", "The mean of the elements along the given axes, rounded toward zero for integers.")
+      .kernel([](KernelContext& k) { kernels::average(k.input(0), axes_of(k), k.output()); })
+      .gradient(mean_gradient);
+
+  define_reduction(registry, "Prod", "The product of the elements along the given axes.")
+      .kernel(reduction_kernel<Reduction::product>)
+      .gradient(prod_gradient);
+
+  define_reduction(registry, "Max", "The largest element along the given axes, or NaN if there is one.")
+      .kernel(reduction_kernel<Reduction::max>)
+      .gradient(extreme_gradient);
+
+  define_reduction(registry, "Min", "The smallest element along the given axes, or NaN if there is one.")
+      .kernel(reduction_kernel<Reduction::min>)
+      .gradient(extreme_gradient);
+}
+
+}  // namespace gradscope::ops
