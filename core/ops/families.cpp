@@ -6,6 +6,14 @@ const Registry& builtin_ops() {
   static const Registry registry = [] {
     Registry all;
     ops::define_source_ops(all);
+    ops::define_measure_ops(all);
+    ops::define_reshape_ops(all);
+    ops::define_fill_ops(all);
+    ops::define_slice_ops(all);
+    ops::define_transpose_ops(all);
+    ops::define_join_ops(all);
+    ops::define_reduction_ops(all);
+    ops::define_scan_ops(all);
     ops::define_variable_ops(all);
     ops::define_scatter_ops(all);
     ops::define_arithmetic_ops(all);

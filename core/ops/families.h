@@ -6,6 +6,14 @@
 namespace gradscope::ops {
 
 void define_source_ops(Registry& registry);
+void define_measure_ops(Registry& registry);
+void define_reshape_ops(Registry& registry);
+void define_fill_ops(Registry& registry);
+void define_slice_ops(Registry& registry);
+void define_transpose_ops(Registry& registry);
+void define_join_ops(Registry& registry);
+void define_reduction_ops(Registry& registry);
+void define_scan_ops(Registry& registry);
 void define_variable_ops(Registry& registry);
 void define_scatter_ops(Registry& registry);
 void define_arithmetic_ops(Registry& registry);
