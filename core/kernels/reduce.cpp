@@ -77,7 +77,8 @@ Fold fold_for(Reduction reduction, DType dtype) {
   Fold fold = nullptr;
   visit_number(dtype, [&]<class T>() {
     using enum Reduction;
-    constexpr std::array<Fold, 4> kFolds{fold_rows<sum, T>, fold_rows<product, T>, fold_rows<max, T>, fold_rows<min, T>};
+    constexpr std::array<Fold, 4> kFolds{fold_rows<sum, T>, fold_rows<product, T>, fold_rows<max, T>,
+                                         fold_rows<min, T>};
     fold = kFolds[static_cast<size_t>(reduction)];
   });
   return fold;

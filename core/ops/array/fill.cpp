@@ -31,7 +31,8 @@ Output sum_copies(const Backward& b) { return unbroadcast(b.scope, b.dy(), {b.in
 template <class T>
 uint64_t count_steps(T start, T limit, T delta) {
   if constexpr (std::is_integral_v<T>) {
-    const uint64_t distance = static_cast<uint64_t>(std::max(start, limit)) - static_cast<uint64_t>(std::min(start, limit));
+    const uint64_t distance =
+        static_cast<uint64_t>(std::max(start, limit)) - static_cast<uint64_t>(std::min(start, limit));
     const uint64_t step = delta > 0 ? static_cast<uint64_t>(delta) : 0 - static_cast<uint64_t>(delta);
     return distance == 0 ? 0 : (distance - 1) / step + 1;
   } else {

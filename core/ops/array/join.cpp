@@ -113,8 +113,8 @@ void split_v_shape(ShapeContext& c) {
   const size_t count = c.output_count();
   require(count > 0, "num_split must be at least 1");
   const int64_t listed = c.with_rank(1, 1)[0];
-  require(sizes_compatible(listed, static_cast<int64_t>(count)), "num_split is ", count, " but size_splits has ", listed,
-          " entries");
+  require(sizes_compatible(listed, static_cast<int64_t>(count)), "num_split is ", count, " but size_splits has ",
+          listed, " entries");
   const auto axis = scalar_integer(c, 2);
   const int64_t position = axis && whole.has_rank() ? whole.axis(*axis) : kUnknown;
   const auto given = c.integers(1);

@@ -61,8 +61,8 @@ Output slice_gradient(const Backward& b) {
 
 void pad_shape(ShapeContext& c) {
   const Shape input = with_entry_per_axis(c, c.shape(0), 1, 2);
-  require(sizes_compatible(c.shape(1)[1], 2), "paddings must have a [before, after] pair for each axis, but its shape is ",
-          c.shape(1));
+  require(sizes_compatible(c.shape(1)[1], 2),
+          "paddings must have a [before, after] pair for each axis, but its shape is ", c.shape(1));
   const auto margins = c.integers(1);
   if (!margins) return c.set_shape(Shape::of_rank(input.rank()));
   Dims dims = input.dims();

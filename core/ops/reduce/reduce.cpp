@@ -34,7 +34,8 @@ Shape reduced_shape(const Shape& input, AxisSet axes, bool keep_dims) {
 void reduction_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
   const bool keep_dims = c.attr<bool>("keep_dims");
-  require(c.shape(1).rank() <= 1, "reduction_indices must be one axis or a list of them, but its shape is ", c.shape(1));
+  require(c.shape(1).rank() <= 1, "reduction_indices must be one axis or a list of them, but its shape is ",
+          c.shape(1));
   const auto axes = c.integers(1);
   if (!input.has_rank()) return c.set_shape(input);
   if (axes) return c.set_shape(reduced_shape(input, axis_set(input, *axes), keep_dims));
