@@ -69,23 +69,23 @@ template <class V, class Op, class T>
   std::memcpy(to, &old, sizeof(V));
 }
 
+/// Inlined, the loop over rows would be copied for each kind of width, doubling this file's share of the wasm.
 template <class Op, class T>
-[[gnu::always_inline]] inline void combine_row(T* to, const T* from, size_t width) {
-  if constexpr (std::is_same_v<T, std::string>) {
+[[gnu::noinline]] void combine_row(T* to, const T* from, size_t width) {
+  if constexpr (std::is_same_v<T, std::string> || std::is_same_v<Op, IntegerDiv>) {
     std::transform(to, to + width, from, to, Op());
   } else {
-    const T* const end = from + width;
-    if constexpr (!std::is_same_v<Op, IntegerDiv>) {
-      using Vector [[gnu::vector_size(16)]] = T;
-      constexpr ptrdiff_t kLanes = sizeof(Vector) / sizeof(T);
-      for (; end - from >= 4 * kLanes; to += 4 * kLanes, from += 4 * kLanes) {
-        for (ptrdiff_t i = 0; i < 4 * kLanes; i += kLanes) step<Vector, Op>(to + i, from + i);
-      }
+    using Vector [[gnu::vector_size(16)]] = T;
+    constexpr size_t kLanes = sizeof(Vector) / sizeof(T);
+    // Four vectors at a time, then one, then single elements. More unrolling would only make the wasm larger.
 #pragma GCC unroll 1
-      for (; end - from >= kLanes; to += kLanes, from += kLanes) step<Vector, Op>(to, from);
+    for (size_t blocks = width / (4 * kLanes); blocks > 0; --blocks, to += 4 * kLanes, from += 4 * kLanes) {
+      for (size_t i = 0; i < 4 * kLanes; i += kLanes) step<Vector, Op>(to + i, from + i);
     }
 #pragma GCC unroll 1
-    for (; from != end; ++to, ++from) step<T, Op>(to, from);
+    for (size_t left = width / kLanes % 4; left > 0; --left, to += kLanes, from += kLanes) step<Vector, Op>(to, from);
+#pragma GCC unroll 1
+    for (size_t left = width % kLanes; left > 0; --left) step<T, Op>(to++, from++);
   }
 }
 
@@ -103,26 +103,23 @@ template <class T, class Op, Direction kDirection = Direction::scatter>
 [[gnu::noinline]] void move_rows(const Transfer& transfer) {
   const auto* from = static_cast<const T*>(transfer.from);
   auto* to = static_cast<T*>(transfer.to);
-  const auto each_row = [=, offsets = transfer.offsets](auto width) {
+  const size_t width = transfer.width;
+  const auto each_row = [&](auto move) {
     size_t packed = 0;
 #pragma GCC unroll 1
-    for (const uint32_t offset : offsets) {
+    for (const uint32_t offset : transfer.offsets) {
       if (offset != Rows::kSkipped) [[likely]] {
-        if constexpr (kDirection == Direction::scatter) {
-          combine_row<Op>(to + offset, from + packed, width);
-        } else {
-          combine_row<Op>(to + packed, from + offset, width);
-        }
+        const bool scatters = kDirection == Direction::scatter;
+        move(to + (scatters ? offset : packed), from + (scatters ? packed : offset));
       }
       packed += width;
     }
   };
   // Single elements are bound by cache misses, and the shorter the loop, the more of those overlap.
-  if (transfer.width == 1) {
-    each_row(std::integral_constant<size_t, 1>());
-  } else {
-    each_row(transfer.width);
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (width == 1) return each_row([](T* old, const T* update) { step<T, Op>(old, update); });
   }
+  each_row([&](T* old, const T* update) { combine_row<Op>(old, update, width); });
 }
 
 template <Direction kDirection>
