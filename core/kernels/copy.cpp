@@ -1,6 +1,7 @@
 #include "core/kernels/copy.h"
 
 #include <array>
+#include <cstring>
 
 #include "core/base/limits.h"
 
@@ -41,15 +42,22 @@ Nest collapse(const Dims& box, const Layout& source, const Layout& target) {
   return nest;
 }
 
-template <class T>
-void copy_line(const T* from, T* to, Axis line) {
+/// Numbers travel as unsigned words of their size, which only memcpy may read in another type's place.
+template <class Word>
+void copy_line(const Word* from, Word* to, Axis line) {
   if (line.to == 1 && line.from == 1) {
-    std::copy_n(from, line.count, to);
+    std::memcpy(to, from, static_cast<size_t>(line.count) * sizeof(Word));
   } else if (line.to == 1 && line.from == 0) {
-    std::fill_n(to, line.count, T(*from));
+    Word repeated;
+    std::memcpy(&repeated, from, sizeof(Word));
+    for (ptrdiff_t i = 0; i < line.count; ++i) std::memcpy(to + i, &repeated, sizeof(Word));
   } else {
-    for (ptrdiff_t i = 0; i < line.count; ++i) to[i * line.to] = from[i * line.from];
+    for (ptrdiff_t i = 0; i < line.count; ++i) std::memcpy(to + i * line.to, from + i * line.from, sizeof(Word));
   }
+}
+
+void copy_line(const std::string* from, std::string* to, Axis line) {
+  for (ptrdiff_t i = 0; i < line.count; ++i) to[i * line.to] = from[i * line.from];
 }
 
 template <class T>
@@ -69,8 +77,8 @@ void copy_plane(const void* from, void* to, Axis rows, Axis columns) {
 /// Types of one size share their code.
 auto plane_copier(DType dtype) {
   if (dtype == DType::string) return copy_plane<std::string>;
-  if (size_of(dtype) == 1) return copy_plane<std::byte>;
-  return size_of(dtype) == 4 ? copy_plane<std::array<std::byte, 4>> : copy_plane<std::array<std::byte, 8>>;
+  if (size_of(dtype) == 1) return copy_plane<uint8_t>;
+  return size_of(dtype) == 4 ? copy_plane<uint32_t> : copy_plane<uint64_t>;
 }
 
 }  // namespace

@@ -32,12 +32,13 @@ T combine(T a, T b) {
     return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
   } else {
     // A NaN in `a` loses no comparison. Unlike std::isnan, `b != b` serves integers too.
-    const T winner = (kind == Reduction::max ? b > a : b < a) ? b : a;
+    const bool beats = kind == Reduction::max ? b > a : b < a;
+    const T winner = beats ? b : a;
     return b != b ? b : winner;
   }
 }
 
-/// Independent running results, which the compiler keeps in SIMD registers.
+/// Independent running results, which the compiler keeps in SIMD registers. Unrolling further only adds code.
 constexpr size_t kLanes = 8;
 
 template <Reduction kind, class T>
@@ -47,11 +48,13 @@ T fold_line(const T* line, size_t count) {
   if (count >= 2 * kLanes) {
     std::array<T, kLanes> lanes;
     lanes.fill(result);
+#pragma GCC unroll 1
     for (; done + kLanes <= count; done += kLanes) {
       for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = combine<kind>(lanes[lane], line[done + lane]);
     }
     for (const T lane : lanes) result = combine<kind>(result, lane);
   }
+#pragma GCC unroll 1
   for (; done < count; ++done) result = combine<kind>(result, line[done]);
   return result;
 }
@@ -93,11 +96,12 @@ struct Blocks {
 
 /// The view whose middle axis is made of the axes `[begin, end)`.
 Blocks split_at(const Dims& dims, size_t begin, size_t end) {
-  Blocks blocks;
-  for (size_t i = 0; i < dims.size(); ++i) {
-    (i < begin ? blocks.outer : i < end ? blocks.length : blocks.inner) *= static_cast<size_t>(dims[i]);
-  }
-  return blocks;
+  const auto product = [&](size_t first, size_t last) {
+    size_t count = 1;
+    for (size_t i = first; i < last; ++i) count *= static_cast<size_t>(dims[i]);
+    return count;
+  };
+  return {product(0, begin), product(begin, end), product(end, dims.size())};
 }
 
 /// Folds the middle axis in chunks, then folds the chunks' results, and so on. No running result takes more than
@@ -126,6 +130,18 @@ Tensor fold_blocks(Fold fold, Tensor from, Blocks blocks, const Tensor& to) {
   return from;
 }
 
+/// One pass for each run of reduced axes, outermost first: long rows fold fastest.
+void fold_axes(Fold fold, Tensor from, AxisSet axes, const Tensor& to) {
+  Dims dims = from.shape().dims();
+  for (size_t begin = 0; begin < dims.size(); ++begin) {
+    if (!axes[begin]) continue;
+    size_t end = begin;
+    while (end < dims.size() && (axes[end] || dims[end] == 1)) ++end;
+    from = fold_blocks(fold, std::move(from), split_at(dims, begin, end), to);
+    for (; begin < end; ++begin) dims[begin] = 1;
+  }
+}
+
 template <class From, class To>
 void divide(const Tensor& sums, int64_t count, Tensor& to) {
   std::ranges::transform(sums.elements<From>(), to.mutable_data<To>(),
@@ -134,7 +150,7 @@ void divide(const Tensor& sums, int64_t count, Tensor& to) {
 
 /// Scans one block of `length` rows. `step` leads from a row to the next, and is negative in reverse.
 template <Reduction kind, class T>
-void scan_rows(const T* from, T* to, size_t length, ptrdiff_t step, bool exclusive) {
+[[gnu::noinline]] void scan_rows(const T* from, T* to, size_t length, ptrdiff_t step, bool exclusive) {
   const ptrdiff_t width = std::abs(step);
   for (ptrdiff_t i = 0; i < width; ++i) to[i] = exclusive ? identity<kind, T>() : from[i];
   for (size_t row = 1; row < length; ++row, from += step, to += step) {
@@ -161,33 +177,29 @@ void scan(const Tensor& from, const ScanOptions& options, Tensor& to) {
 
 void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to) {
   const Fold fold = fold_for(reduction, from.dtype());
-  if (from.size() == to.size()) return copy_elements(from, 0, to, 0, to.size());
-  if (from.size() == 0) return fold(from.data(), 0, static_cast<size_t>(to.size()), to.mutable_data());
-
-  // One pass for each run of reduced axes, outermost first: long rows fold fastest.
-  Dims dims = from.shape().dims();
-  Tensor partial = from;
-  for (size_t begin = 0; begin < dims.size(); ++begin) {
-    if (!axes[begin]) continue;
-    size_t end = begin;
-    while (end < dims.size() && (axes[end] || dims[end] == 1)) ++end;
-    partial = fold_blocks(fold, std::move(partial), split_at(dims, begin, end), to);
-    for (; begin < end; ++begin) dims[begin] = 1;
+  if (from.size() == to.size()) {
+    copy_elements(from, 0, to, 0, to.size());
+  } else if (from.size() == 0) {
+    fold(from.data(), 0, static_cast<size_t>(to.size()), to.mutable_data());
+  } else {
+    fold_axes(fold, from, axes, to);
   }
 }
 
 void average(const Tensor& from, AxisSet axes, Tensor& to) {
   if (to.size() == 0) return;
   const int64_t count = from.size() / to.size();
-  if (count == 0 && kIntegers.contains(to.dtype())) return fill_zeros(to);
-  if (to.dtype() == DType::int32) {
+  if (count == 0 && kIntegers.contains(to.dtype())) {
+    fill_zeros(to);
+  } else if (to.dtype() == DType::int32) {
     // The mean fits 32 bits even where the sum does not.
     Tensor sums(DType::int64, to.shape());
     reduce(Reduction::sum, Tensor::of<int64_t>(from.shape(), from.integers()), axes, sums);
-    return divide<int64_t, int32_t>(sums, count, to);
+    divide<int64_t, int32_t>(sums, count, to);
+  } else {
+    reduce(Reduction::sum, from, axes, to);
+    visit_among<float, double, int64_t>(to.dtype(), [&]<class T>() { divide<T, T>(to, count, to); });
   }
-  reduce(Reduction::sum, from, axes, to);
-  visit_among<float, double, int64_t>(to.dtype(), [&]<class T>() { divide<T, T>(to, count, to); });
 }
 
 void running_sum(const Tensor& from, const ScanOptions& options, Tensor& to) {

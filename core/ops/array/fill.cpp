@@ -9,10 +9,10 @@
 namespace gradscope::ops {
 namespace {
 
-void broadcast_to_shape(ShapeContext& c) {
+Shape broadcast_to_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
   const Shape wanted = c.sizes(1);
-  if (!input.has_rank() || !wanted.has_rank()) return c.set_shape(wanted);
+  if (!input.has_rank() || !wanted.has_rank()) return wanted;
   require(input.rank() <= wanted.rank(), "cannot broadcast shape ", input, " to ", wanted, ", which has fewer axes");
   Shape result = wanted;
   for (int64_t axis = -input.rank(); axis < 0; ++axis) {
@@ -21,7 +21,7 @@ void broadcast_to_shape(ShapeContext& c) {
             "; counting from the last axis, each size must be the wanted one or 1");
     if (wanted[axis] == kUnknown) result = result.with(wanted.axis(axis), input[axis]);
   }
-  c.set_shape(result);
+  return result;
 }
 
 /// Sums the gradient of all copies of an input.
@@ -96,7 +96,7 @@ void define_fill_ops(Registry& registry) {
 
   registry.define("BroadcastTo", "Repeats a tensor along new leading axes and axes of size 1, to reach a shape.")
       .signature("input: T, shape: Tidx", "output: T")
-      .shape(broadcast_to_shape)
+      .shape([](ShapeContext& c) { c.set_shape(broadcast_to_shape(c)); })
       .kernel([](KernelContext& k) { kernels::copy_broadcast(k.input(0), k.output()); })
       .never_fails()
       .gradient(sum_copies);

@@ -13,7 +13,7 @@ int64_t product_of_positive(const Dims& dims) {
   return product;
 }
 
-void reshape_shape(ShapeContext& c) {
+Shape reshape_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
   const Shape wanted = c.sizes(1, /*allow_wildcard=*/true);
   const bool is_final = c.value(1) != nullptr;
@@ -31,20 +31,20 @@ void reshape_shape(ShapeContext& c) {
   }
   require(sizes_compatible(input.size(), result.size()), "cannot reshape a tensor of shape ", input, ", which has ",
           input.size(), " elements, to ", wanted.dims(), "; the number of elements must stay the same");
-  c.set_shape(result);
+  return result;
 }
 
-void expand_dims_shape(ShapeContext& c) {
+Shape expand_dims_shape(ShapeContext& c) {
   require(sizes_compatible(c.shape(1).size(), 1), "dim must be one axis, but its shape is ", c.shape(1));
   const Shape& input = c.shape(0);
-  if (const auto axis = c.integers(1)) return c.set_shape(with_new_axis(input, axis->front(), 1));
-  c.set_shape(input.has_rank() ? Shape::of_rank(input.rank() + 1) : input);
+  if (const auto axis = c.integers(1)) return with_new_axis(input, axis->front(), 1);
+  return input.has_rank() ? Shape::of_rank(input.rank() + 1) : input;
 }
 
-void squeeze_shape(ShapeContext& c) {
+Shape squeeze_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
   const auto& axes = c.attr<Dims>("squeeze_dims");
-  if (axes.empty() ? !input.is_known() : !input.has_rank()) return c.set_shape(Shape::unknown());
+  if (axes.empty() ? !input.is_known() : !input.has_rank()) return Shape::unknown();
 
   constexpr int64_t kDropped = -2;
   Dims dims = input.dims();
@@ -55,7 +55,7 @@ void squeeze_shape(ShapeContext& c) {
     dims[static_cast<size_t>(position)] = kDropped;
   }
   std::erase(dims, axes.empty() ? 1 : kDropped);
-  c.set_shape(dims);
+  return dims;
 }
 
 Output restore_shape(const Backward& b) { return reshape_like(b.scope, b.dy(), b.input()); }
@@ -65,14 +65,14 @@ Output restore_shape(const Backward& b) { return reshape_like(b.scope, b.dy(), b
 void define_reshape_ops(Registry& registry) {
   registry.define("Reshape", "The same elements under another shape, in which one size may be -1 for what is left.")
       .signature("tensor: T, shape: Tshape", "output: T")
-      .shape(reshape_shape)
+      .shape([](ShapeContext& c) { c.set_shape(reshape_shape(c)); })
       .view()
       .never_fails()
       .gradient(restore_shape);
 
   registry.define("ExpandDims", "Inserts an axis of size 1.")
       .signature("input: T, dim: Tdim", "output: T")
-      .shape(expand_dims_shape)
+      .shape([](ShapeContext& c) { c.set_shape(expand_dims_shape(c)); })
       .view()
       .never_fails()
       .gradient([](const Backward& b) {
@@ -83,7 +83,7 @@ void define_reshape_ops(Registry& registry) {
   registry.define("Squeeze", "Removes the listed axes of size 1, or else all of them.")
       .signature("input: T", "output: T")
       .attr("squeeze_dims", Dims{})
-      .shape(squeeze_shape)
+      .shape([](ShapeContext& c) { c.set_shape(squeeze_shape(c)); })
       .view()
       .never_fails()
       .gradient(restore_shape);

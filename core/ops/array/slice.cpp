@@ -12,12 +12,12 @@ namespace {
 /// As a slice's size: all that is left of the axis.
 constexpr int64_t kRest = -1;
 
-void slice_shape(ShapeContext& c) {
+Shape slice_shape(ShapeContext& c) {
   const Shape input = with_entry_per_axis(c, with_entry_per_axis(c, c.shape(0), 1), 2);
   const auto begin = c.integers(1);
   const auto lengths = c.integers(2);
   const Shape wanted = c.sizes(2, /*allow_wildcard=*/true);
-  if (!begin) return c.set_shape(wanted.has_rank() ? wanted : Shape::of_rank(input.rank()));
+  if (!begin) return wanted.has_rank() ? wanted : Shape::of_rank(input.rank());
 
   Dims dims = wanted.has_rank() ? wanted.dims() : Dims(begin->size(), kUnknown);
   for (size_t axis = 0; axis < dims.size(); ++axis) {
@@ -30,7 +30,7 @@ void slice_shape(ShapeContext& c) {
             " on, that axis of shape ", input, " has only ", available - first, " elements");
     if (lengths && (*lengths)[axis] == kRest) dims[axis] = available - first;
   }
-  c.set_shape(dims);
+  return dims;
 }
 
 /// The paddings that put a slice back in its place, if they are known.
@@ -59,19 +59,19 @@ Output slice_gradient(const Backward& b) {
   return pad(b.scope, b.dy(), pack(b.scope, Outputs{before, after}, {{"axis", 1}}));
 }
 
-void pad_shape(ShapeContext& c) {
+Shape pad_shape(ShapeContext& c) {
   const Shape input = with_entry_per_axis(c, c.shape(0), 1, 2);
   require(sizes_compatible(c.shape(1)[1], 2),
           "paddings must have a [before, after] pair for each axis, but its shape is ", c.shape(1));
   const auto margins = c.integers(1);
-  if (!margins) return c.set_shape(Shape::of_rank(input.rank()));
+  if (!margins) return Shape::of_rank(input.rank());
   Dims dims = input.dims();
   for (size_t i = 0; i < margins->size(); ++i) {
     require((*margins)[i] >= 0, "paddings[", i / 2, ",", i % 2, "] = ", (*margins)[i],
             " must not be negative; use Slice to crop");
     dims[i / 2] = add_sizes(dims[i / 2], (*margins)[i]);
   }
-  c.set_shape(dims);
+  return dims;
 }
 
 /// Where the input starts in the padded tensor: the first of each pair.
@@ -93,7 +93,7 @@ Output pad_gradient(const Backward& b) {
 void define_slice_ops(Registry& registry) {
   registry.define("Slice", "The box that starts at begin and has the given sizes, where -1 means to the end.")
       .signature("input: T, begin: Index, size: Index", "output: T")
-      .shape(slice_shape)
+      .shape([](ShapeContext& c) { c.set_shape(slice_shape(c)); })
       .kernel([](KernelContext& k) {
         kernels::copy_from(k.input(0), kernels::row_major(k.input(0).shape(), k.input(1).integers()), k.output());
       })
@@ -102,7 +102,7 @@ void define_slice_ops(Registry& registry) {
 
   registry.define("Pad", "Surrounds a tensor with zeros: for each axis, so many before and so many after.")
       .signature("input: T, paddings: Tpaddings", "output: T")
-      .shape(pad_shape)
+      .shape([](ShapeContext& c) { c.set_shape(pad_shape(c)); })
       .kernel([](KernelContext& k) {
         Tensor& padded = k.output();
         fill_zeros(padded);

@@ -36,12 +36,12 @@ Dims permuted(const Dims& values, const Dims& axes) {
   return result;
 }
 
-void transpose_shape(ShapeContext& c) {
+Shape transpose_shape(ShapeContext& c) {
   const Shape input = with_entry_per_axis(c, c.shape(0), 1);
   const auto axes = c.integers(1);
-  if (!axes) return c.set_shape(Shape::of_rank(input.rank()));
+  if (!axes) return Shape::of_rank(input.rank());
   inverse_of(positions_of(*axes));
-  c.set_shape(permuted(input.dims(), *axes));
+  return permuted(input.dims(), *axes);
 }
 
 Output transpose_gradient(const Backward& b) {
@@ -56,7 +56,7 @@ Output transpose_gradient(const Backward& b) {
 void define_transpose_ops(Registry& registry) {
   registry.define("Transpose", "Reorders axes: axis i of the result is axis perm[i] of the input.")
       .signature("x: T, perm: Tperm", "y: T")
-      .shape(transpose_shape)
+      .shape([](ShapeContext& c) { c.set_shape(transpose_shape(c)); })
       .kernel([](KernelContext& k) {
         const Dims strides = kernels::row_major(k.input(0).shape()).strides;
         kernels::copy_from(k.input(0), {permuted(strides, k.input(1).integers())}, k.output());

@@ -31,19 +31,19 @@ Shape reduced_shape(const Shape& input, AxisSet axes, bool keep_dims) {
   return dims;
 }
 
-void reduction_shape(ShapeContext& c) {
+Shape reduction_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
   const bool keep_dims = c.attr<bool>("keep_dims");
   require(c.shape(1).rank() <= 1, "reduction_indices must be one axis or a list of them, but its shape is ",
           c.shape(1));
   const auto axes = c.integers(1);
-  if (!input.has_rank()) return c.set_shape(input);
-  if (axes) return c.set_shape(reduced_shape(input, axis_set(input, *axes), keep_dims));
+  if (!input.has_rank()) return input;
+  if (axes) return reduced_shape(input, axis_set(input, *axes), keep_dims);
 
   const int64_t count = c.shape(1).size();
   require(count <= input.rank(), "cannot reduce ", count, " axes of shape ", input);
-  if (keep_dims) return c.set_shape(Shape::of_rank(input.rank()));
-  c.set_shape(count == kUnknown ? Shape::unknown() : Shape::of_rank(input.rank() - count));
+  if (keep_dims) return Shape::of_rank(input.rank());
+  return count == kUnknown ? Shape::unknown() : Shape::of_rank(input.rank() - count);
 }
 
 AxisSet axes_of(const KernelContext& k) { return axis_set(k.input(0).shape(), k.input(1).integers()); }
@@ -164,7 +164,7 @@ OpDefiner define_reduction(Registry& registry, std::string_view name, std::strin
       .signature("input: T, reduction_indices: Tidx", "output: T")
       .types(kNumbers)
       .flag("keep_dims")
-      .shape(reduction_shape)
+      .shape([](ShapeContext& c) { c.set_shape(reduction_shape(c)); })
       .never_fails();
 }
 
