@@ -10,4 +10,5 @@ await main(async () => {
   if (!existsSync("dist/index.d.ts")) await buildModule();
   announce("Checking types");
   await run("tsc", ["--project", "tsconfig.json"]);
+  await run("tsc", ["--project", "web/tsconfig.json"]);
 });

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openPage } from "./harness.mjs";
+
+const TEXT_GRAPH = `
+node { name: "side" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+node { name: "area" op: "Square" input: "side" attr { key: "T" value { type: DT_FLOAT } } }`;
+
+/** A length-delimited protobuf field. */
+const field = (number, bytes) => [(number << 3) | 2, bytes.length, ...Buffer.from(bytes)];
+
+test("a .pbtxt opens, takes gradients and runs", async (t) => {
+  const app = await openPage(t);
+  await app.openFile("area.pbtxt", TEXT_GRAPH);
+  await app.node("area").waitFor();
+  await app.button("Add gradients").click();
+  await app.group("gradients").waitFor();
+  await app.page.getByLabel("Feed side").fill("[1, 2.5]");
+  await app.run();
+  assert.deepEqual(await app.result("∂area/∂side"), [2, 5]);
+});
+
+test("a .pb with an unknown op is drawn, and its names stay text", async (t) => {
+  const app = await openPage(t);
+  await app.openFile("odd.pb", field(1, [...field(1, "<img src=x>"), ...field(2, "Mystery")]));
+  await app.node("<img src=x>").waitFor();
+  assert.deepEqual(await app.drawnNames(), ["<img src=x>"]);
+});
+
+test("a file that is no graph is refused by name, and the sketch stays", async (t) => {
+  const app = await openPage(t);
+  const before = await app.script();
+  await app.openFile("notes.pbtxt", "Dear diary,");
+  assert.match(await app.page.getByRole("alert").textContent(), /Cannot open notes\.pbtxt/);
+  assert.equal(await app.script(), before);
+  await app.run();
+  assert.deepEqual(await app.result("/∂x"), [108]);
+});

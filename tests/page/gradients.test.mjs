@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { test } from "node:test";
+import { openPage } from "./harness.mjs";
+
+const strokeOf = (node) => node.locator("rect").evaluate((rect) => getComputedStyle(rect).stroke);
+
+test("gradients added under a typed scope name are drawn under it, and run to 108", async (t) => {
+  const app = await openPage(t);
+  await app.node("gradients/OnesLike").waitFor();
+  const first = (await app.drawnNames()).filter((name) => name.startsWith("gradients/"));
+
+  await app.page.getByLabel("Scope name").fill("backward");
+  await app.button("Add gradients").click();
+  await app.node("backward/OnesLike").waitFor();
+
+  const second = (await app.drawnNames()).filter((name) => name.startsWith("backward/"));
+  assert.ok(second.length > 1);
+  assert.deepEqual(
+    second,
+    first.map((name) => name.replace("gradients/", "backward/")),
+  );
+  assert.match(await app.script(), /graph\.addGradients\(\["model\/y"\], \["x"\], \{ scope: "backward" \}\);/);
+  const strokes = await Promise.all(["x", first[0], second[0]].map((name) => strokeOf(app.node(name))));
+  assert.equal(new Set(strokes).size, 3);
+
+  await app.run();
+  assert.deepEqual(await app.result("/∂x backward"), [108]);
+});
+
+test("ys, xs and seeds can be picked, and a seed takes the place of OnesLike", async (t) => {
+  const app = await openPage(t);
+  await app.button("Remove y model/y").click();
+  await app.page.getByLabel("Pick y").selectOption("model/h");
+  await app.page.getByLabel("Pick seed").selectOption("model/y");
+  await app.page.getByLabel("Scope name").fill("seeded");
+  await app.button("Add gradients").click();
+  await app.group("seeded").waitFor();
+  assert.equal(await app.node("seeded/OnesLike").count(), 0);
+  await app.run();
+  assert.deepEqual(await app.result("/∂x seeded"), [81 * 6]);
+});
+
+test("a refused call is explained beside the control and leaves the script alone", async (t) => {
+  const app = await openPage(t);
+  const before = await app.script();
+  await app.page.getByLabel("Scope name").fill("<b>bad name</b>");
+  await app.button("Add gradients").click();
+  assert.match(await app.problemIn("Gradients"), /<b>bad name<\/b>/);
+  assert.equal(await app.script(), before);
+});
+
+test("a typed feed replaces the script's, and a bad one is explained", async (t) => {
+  const app = await openPage(t);
+  const feed = app.page.getByLabel("Feed x");
+  await feed.fill("2");
+  await feed.press("Enter");
+  assert.deepEqual(await app.result("/∂x"), [32]);
+
+  for (const [text, message] of [
+    ["[1, ", /Cannot read the feed for x/],
+    ["[1, 2]", /\[2\]/],
+  ]) {
+    await feed.fill(text);
+    await app.run();
+    assert.match(await app.problemIn("Values"), message);
+  }
+});
+
+test("every example draws its gradients and runs", async (t) => {
+  const expected = {
+    matmul: ["/∂a", [1, 1, 1, 1, 1, 1]],
+    scatter: ["/∂updates", [0, 1, 1]],
+    squares: ["/∂x", [108]],
+  };
+  const app = await openPage(t);
+  for (const file of readdirSync(new URL("../../web/examples", import.meta.url))) {
+    const id = file.replace(".js", "");
+    const [label, values] = expected[id];
+    await app.page.getByLabel("Examples").selectOption(id);
+    await app.run();
+    assert.deepEqual(await app.result(label), values, id);
+    await app.page.locator("[data-node].coloured").first().waitFor();
+  }
+});
+
+test("a variable keeps what a node run from the inspector wrote", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`const v = s.withOpName("v").addOp("VariableV2", [], { shape: [], dtype: "float32" });
+s.withOpName("set").assign(v, 5);
+s.withOpName("area").square(v);`);
+  await app.node("set").click();
+  await app.run();
+  assert.match(await app.problemIn("Values"), /\bv\b/);
+  await app.button("Run this node").click();
+  assert.deepEqual(await app.result("area"), [25]);
+});

@@ -1,0 +1,86 @@
+// Opens the built page in a real Chromium, and drives it as a user would.
+import assert from "node:assert/strict";
+import { after, before } from "node:test";
+import { chromium } from "playwright-core";
+import { requireBrowser } from "../../scripts/lib/browser.mjs";
+
+export const PAGE_FILE = new URL("../../web/dist/index.html", import.meta.url);
+
+let browser;
+before(async () => {
+  browser = await chromium.launch({ executablePath: await requireBrowser() });
+});
+after(() => browser?.close());
+
+/** Opens the page for one test, which fails if the page throws. */
+export async function openPage(t, { url = PAGE_FILE.href, ...options } = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const uncaught = [];
+  page.on("pageerror", (error) => uncaught.push(error.message));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(uncaught, []);
+  });
+  await page.goto(url);
+  const app = new App(page);
+  await app.node("x").waitFor();
+  return app;
+}
+
+class App {
+  constructor(page) {
+    this.page = page;
+  }
+
+  pane(name) {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  node(name) {
+    return this.page.locator(`[data-node=${JSON.stringify(name)}]`);
+  }
+
+  group(scope) {
+    return this.page.locator(`[data-group=${JSON.stringify(`${scope}/`)}]`);
+  }
+
+  /** The names as they are written on the drawing's nodes. */
+  drawnNames() {
+    return this.page.locator("[data-node] .label").allTextContents();
+  }
+
+  async script() {
+    return (await this.page.locator(".cm-line").allTextContents()).join("\n");
+  }
+
+  async setScript(text) {
+    await this.page.getByRole("textbox", { name: "Script" }).focus();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.page.keyboard.insertText(text);
+  }
+
+  run() {
+    return this.button("Run").click();
+  }
+
+  /** The numbers of the row of results that begins with `label`. */
+  async result(label) {
+    const row = this.page.getByRole("list", { name: "Results" }).getByRole("listitem").filter({ hasText: label });
+    await row.first().waitFor();
+    return (await row.first().locator("output, td").allTextContents()).map(Number);
+  }
+
+  problemIn(pane) {
+    return this.pane(pane).getByRole("alert").first().textContent();
+  }
+
+  async openFile(name, contents) {
+    const chooser = this.page.waitForEvent("filechooser");
+    await this.button("Open").click();
+    await (await chooser).setFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(contents) });
+  }
+}

@@ -1,0 +1,50 @@
+// Properties of the layout over seeded random drawings, cycles included.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const entry = fileURLToPath(new URL("../../web/src/layout/place.ts", import.meta.url));
+const { outputFiles } = await build({ entryPoints: [entry], bundle: true, format: "esm", write: false });
+const { place } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+
+function randomDrawing(seed) {
+  let state = seed;
+  const below = (bound) => {
+    state = (state * 48271) % 2147483647;
+    return state % bound;
+  };
+  const groups = [];
+  const anyParent = () => groups[below(groups.length + 1)]?.id ?? null;
+  for (let i = 0; i < 5; i++) groups.push({ id: `g${i}/`, parent: anyParent(), label: "g", size: 1, colour: null });
+  const nodes = Array.from({ length: 20 }, (_, i) => {
+    const parent = groups[i]?.id ?? anyParent();
+    return { id: `n${i}`, parent, prefix: "", label: "n".repeat(1 + below(20)), caption: "Op", look: "plain" };
+  });
+  const edges = Array.from({ length: 24 }, () => ({ from: `n${below(20)}`, to: `n${below(20)}`, label: "" }));
+  return { drawing: { nodes, groups, edges }, unfolded: new Set(groups.filter(() => below(4)).map(({ id }) => id)) };
+}
+
+const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x || a.y + a.height <= b.y || b.y + b.height <= a.y;
+const within = (a, b) => a.x >= b.x && a.y >= b.y && a.x + a.width <= b.x + b.width && a.y + a.height <= b.y + b.height;
+
+test("boxes lie inside their group and clear of each other, and edges join their ends", () => {
+  for (let seed = 1; seed <= 40; seed++) {
+    const { drawing, unfolded } = randomDrawing(seed);
+    const { nodes, groups, edges } = place(drawing, unfolded);
+    const boxes = new Map([...nodes, ...groups].map((box) => [box.id, box]));
+    for (const box of boxes.values()) {
+      if (box.parent) assert.ok(within(box, boxes.get(box.parent)), `seed ${seed}: ${box.id} leaves its group`);
+      for (const other of boxes.values()) {
+        if (other === box || other.parent !== box.parent) continue;
+        assert.ok(apart(box, other), `seed ${seed}: ${box.id} overlaps ${other.id}`);
+      }
+    }
+    for (const { from, to, points } of edges) {
+      const [source, target, first, last] = [boxes.get(from), boxes.get(to), points[0], points.at(-1)];
+      assert.ok(first.x > source.x && first.x < source.x + source.width, `seed ${seed}: start of ${from} → ${to}`);
+      assert.ok(last.x > target.x && last.x < target.x + target.width, `seed ${seed}: end of ${from} → ${to}`);
+      assert.deepEqual([first.y, last.y], [source.y + source.height, target.y]);
+    }
+  }
+});

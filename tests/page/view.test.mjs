@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openPage } from "./harness.mjs";
+
+test("a scope folds, and following a link into it unfolds it", async (t) => {
+  const app = await openPage(t);
+  await app.run();
+  await app.group("model").click();
+  await app.node("model/y").waitFor({ state: "detached" });
+  assert.match(await app.group("model").textContent(), /2 nodes/);
+
+  await app.pane("Values").getByRole("button", { name: "model/y", exact: true }).click();
+  await app.node("model/y").and(app.page.locator(".selected")).waitFor();
+});
+
+test("the inspector shows the node picked with the keyboard", async (t) => {
+  const app = await openPage(t);
+  await app.run();
+  await app.node("model/h").press("Enter");
+  const inspector = app.pane("Inspector");
+  assert.equal(await inspector.locator("output").textContent(), "9");
+  assert.match(await inspector.innerText(), /Name\s+model\/h\s+Op\s+Square\s+Inputs\s+x\s+Script line\s+8/);
+});
+
+test("the drawing zooms, pans and fits again", async (t) => {
+  const app = await openPage(t);
+  const box = () => app.node("x").boundingBox();
+  const fitted = await box();
+
+  await app.button("Zoom in").click();
+  const zoomed = await box();
+  assert.ok(zoomed.width > fitted.width * 1.2);
+
+  const pane = await app.pane("Graph").boundingBox();
+  await app.page.mouse.move(pane.x + 5, pane.y + 300);
+  await app.page.mouse.down();
+  await app.page.mouse.move(pane.x + 55, pane.y + 300);
+  await app.page.mouse.up();
+  assert.equal(Math.round((await box()).x - zoomed.x), 50);
+
+  await app.button("Fit").click();
+  assert.deepEqual(await box(), fitted);
+});
+
+test("at phone width nothing runs off the side", async (t) => {
+  const app = await openPage(t, { viewport: { width: 375, height: 700 } });
+  await app.run();
+  assert.deepEqual(await app.result("/∂x"), [108]);
+  assert.equal(await app.page.evaluate(() => document.documentElement.scrollWidth), 375);
+});

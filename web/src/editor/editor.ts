@@ -1,0 +1,57 @@
+// CodeMirror, kept in step with the store.
+
+import { isolateHistory } from "@codemirror/commands";
+import { javascript } from "@codemirror/lang-javascript";
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import type { Text } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { basicSetup } from "codemirror";
+import type { Problem } from "../rpc/problem";
+import { scriptProblem } from "../state/graph";
+import { script } from "../state/sketch";
+import { theme } from "./theme";
+
+/** Shows a script that was set from outside the editor, as one step that Undo takes back. */
+function showScript(view: EditorView, next: string): void {
+  const shown = view.state.doc.toString();
+  if (next === shown) return;
+  const kept = next.startsWith(shown) ? shown.length : 0;
+  view.dispatch({
+    changes: { from: kept, to: shown.length, insert: next.slice(kept) },
+    selection: { anchor: kept },
+    scrollIntoView: true,
+    annotations: isolateHistory.of("full"),
+  });
+}
+
+function diagnose(doc: Text, problem: Problem | null): Diagnostic[] {
+  if (!problem?.line) return [];
+  const { from, to } = doc.line(Math.min(problem.line, doc.lines));
+  return [{ from, to, severity: "error", message: problem.message }];
+}
+
+/** Returns the function that removes the editor. */
+export function mountEditor(parent: HTMLElement): () => void {
+  const view = new EditorView({
+    parent,
+    doc: script.peek(),
+    extensions: [
+      basicSetup,
+      javascript(),
+      theme,
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Script" }),
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        if (docChanged) script.value = state.doc.toString();
+      }),
+    ],
+  });
+  const subscriptions = [
+    script.subscribe((next) => showScript(view, next)),
+    scriptProblem.subscribe((problem) => view.dispatch(setDiagnostics(view.state, diagnose(view.state.doc, problem)))),
+  ];
+  return () => {
+    for (const unsubscribe of subscriptions) unsubscribe();
+    view.destroy();
+  };
+}

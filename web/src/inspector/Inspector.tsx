@@ -1,0 +1,25 @@
+import "./inspector.css";
+import { selectedNode } from "../state/selection";
+import { NodeFacts } from "./NodeFacts";
+import { NodeValues } from "./NodeValues";
+
+export function Inspector() {
+  const node = selectedNode.value;
+  return (
+    <section class="inspector" aria-label="Inspector">
+      <div class="bar">
+        <h2>Inspector</h2>
+      </div>
+      <div class="stack section-body">
+        {node ? (
+          <>
+            <NodeFacts node={node} />
+            <NodeValues node={node} />
+          </>
+        ) : (
+          <p class="muted">Select a node in the graph to see its inputs, attributes and value.</p>
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,34 @@
+import type { NodeInfo } from "../sandbox/protocol";
+import { outputValue, run, steps, stepsByNode } from "../state/values";
+import { formatType } from "../ui/format";
+import { ProblemNote } from "../ui/ProblemNote";
+import { TensorView } from "./TensorView";
+
+export function NodeValues({ node }: { node: NodeInfo }) {
+  const step = stepsByNode.value.get(node.name);
+  const leftOut = steps.value.length > 0 && !step && node.owner === null;
+  return (
+    <>
+      {node.outputs.map((output, index) => {
+        const value = outputValue(output.name);
+        return (
+          <div class="stack" key={output.name}>
+            <h3>
+              {node.outputs.length > 1 ? `Output ${index}` : "Output"} · {formatType(value ?? output)}
+            </h3>
+            {value && <TensorView tensor={value} />}
+          </div>
+        );
+      })}
+      <ProblemNote problem={step?.problem} />
+      {leftOut && (
+        <div class="stack">
+          <p class="muted">Run leaves out whatever writes a variable.</p>
+          <button type="button" onClick={() => run([node.name])}>
+            Run this node
+          </button>
+        </div>
+      )}
+    </>
+  );
+}

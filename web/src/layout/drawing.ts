@@ -1,0 +1,68 @@
+// The contract of the layout and the view: boxes, nested groups and edges. It knows nothing of ops or gradients.
+
+export interface Drawing {
+  nodes: DrawingNode[];
+  groups: DrawingGroup[];
+  edges: DrawingEdge[];
+}
+
+interface Item {
+  /** Unique among nodes and groups together. */
+  id: string;
+  /** The group that holds it. */
+  parent: string | null;
+  label: string;
+  /** An index into the palette, or null for neutral. */
+  colour: number | null;
+}
+
+export interface DrawingNode extends Item {
+  /** Written lightly before the label. */
+  prefix: string;
+  /** The second line. */
+  caption: string;
+  look: "plain" | "round" | "faint";
+}
+
+export interface DrawingGroup extends Item {
+  /** How many nodes it holds, at any depth. */
+  size: number;
+}
+
+export interface DrawingEdge {
+  from: string;
+  to: string;
+  label: string;
+  dashed: boolean;
+  colour: number | null;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** Placed by its top left corner. */
+export type Box = Point & Size;
+
+export type PlacedNode = DrawingNode & Box;
+export type PlacedGroup = DrawingGroup & Box & { unfolded: boolean };
+
+/** Its ends are what is in sight: a node, or the folded group that hides it. */
+export type PlacedEdge = DrawingEdge & { points: Point[] };
+
+/** What is in sight, in one system of coordinates. A group comes before the groups inside it. */
+export interface Placement extends Size {
+  nodes: PlacedNode[];
+  groups: PlacedGroup[];
+  edges: PlacedEdge[];
+}
+
+export interface LayoutApi {
+  place(request: { drawing: Drawing; unfolded: ReadonlySet<string> }): Placement;
+}

@@ -1,0 +1,115 @@
+// Lays out the direct children of one group in rows, with dagre. Edges that cross the group's border do so at ports.
+
+import { Graph, layout } from "@dagrejs/dagre";
+import type { Box, Point, Size } from "./drawing";
+
+export interface Level {
+  boxes: (Size & { id: string })[];
+  /** Ports above every box, and below every box. */
+  entries: string[];
+  exits: string[];
+  /** Between boxes and ports, without repeats. */
+  links: [from: string, to: string][];
+  /** Boxes to set one below another, in this order. */
+  stacked: string[];
+}
+
+/** A box, and how far its row reaches above and below it. */
+export type Slot = Box & { slack: number };
+
+export interface LevelLayout extends Size {
+  /** Ports too, as boxes of no size on the upper or lower edge. */
+  boxes: Map<string, Slot>;
+  /** By `linkKey`: the way from the row of one end to the row of the other, clear of every box. */
+  routes: Map<string, Point[]>;
+}
+
+export const linkKey = (from: string, to: string): string => `${from}\n${to}`;
+
+const SPACING = { ranksep: 32, nodesep: 22, edgesep: 14 };
+const PORT = { width: 1, height: 1 };
+const [TOP, BOTTOM] = ["top", "bottom"];
+
+/** Dagre keeps nodes in plain objects, so it gets keys of ours and never the user's names. */
+type Keys = (id: string) => string;
+
+function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Graph {
+  const graph = new Graph().setGraph({ ...SPACING });
+  for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
+  for (const port of [...entries, ...exits]) graph.setNode(key(port), { ...PORT });
+  for (const [from, to] of links) graph.setEdge(key(from), key(to), {});
+  stacked.forEach((id, index) => {
+    const next = stacked[index + 1];
+    if (next !== undefined) graph.setEdge(key(id), key(next), {});
+  });
+
+  // Dagre cannot be told a node's row. Unseen edges hold the ports in the outermost rows, and the boxes out of them.
+  const boxKeys = boxes.map(({ id }) => key(id));
+  const [firsts, lasts] = [new Set(graph.sources()), new Set(graph.sinks())];
+  const [tight, loose] = [{ weight: links.length + 1 }, { minlen: 2, weight: 0.01 }];
+  if (entries.length > 0) {
+    graph.setNode(TOP, { ...PORT });
+    for (const port of entries) graph.setEdge(TOP, key(port), { ...tight });
+    for (const box of boxKeys) if (firsts.has(box)) graph.setEdge(TOP, box, { ...loose });
+  }
+  if (exits.length > 0) {
+    graph.setNode(BOTTOM, { ...PORT });
+    for (const port of exits) graph.setEdge(key(port), BOTTOM, { ...tight });
+    for (const box of boxKeys) if (lasts.has(box)) graph.setEdge(box, BOTTOM, { ...loose });
+  }
+  layout(graph);
+  return graph;
+}
+
+export function layOutLevel(level: Level): LevelLayout {
+  const ids = [...level.boxes.map(({ id }) => id), ...level.entries, ...level.exits];
+  const numbers = new Map(ids.map((id, index) => [id, index]));
+  const key: Keys = (id) => `n${numbers.get(id)}`;
+  const graph = solve(level, key);
+  const centre = (id: string): Point => graph.node(key(id));
+
+  const rowHeights = new Map<number, number>();
+  for (const { id, height } of level.boxes) {
+    const { y } = centre(id);
+    rowHeights.set(y, Math.max(height, rowHeights.get(y) ?? 0));
+  }
+
+  // An edge runs straight through each row that it meets, and bends only in the gaps between rows.
+  const routes = new Map<string, Point[]>();
+  for (const [from, to] of level.links) {
+    const direction = Math.sign(centre(to).y - centre(from).y);
+    const bends: Point[] = graph.edge(key(from), key(to)).points.slice(1, -1);
+    const route = bends.flatMap(({ x, y }) => {
+      const reach = (direction * (rowHeights.get(y) ?? 0)) / 2;
+      return reach === 0 ? [] : [y - reach, y + reach].map((y) => ({ x, y }));
+    });
+    routes.set(linkKey(from, to), route);
+  }
+
+  const boxes = new Map<string, Slot>();
+  for (const { id, width, height } of level.boxes) {
+    const { x, y } = centre(id);
+    const slack = ((rowHeights.get(y) ?? height) - height) / 2;
+    boxes.set(id, { x: x - width / 2, y: y - height / 2, width, height, slack });
+  }
+  const top = least([...boxes.values()].map(({ y }) => y));
+  const bottom = most([...boxes.values()].map(({ y, height }) => y + height));
+  for (const port of level.entries) boxes.set(port, { x: centre(port).x, y: top, width: 0, height: 0, slack: 0 });
+  for (const port of level.exits) boxes.set(port, { x: centre(port).x, y: bottom, width: 0, height: 0, slack: 0 });
+  return crop({ boxes, routes }, top, bottom);
+}
+
+const least = (values: number[]) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const most = (values: number[]) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+
+/** Moves the origin to the corner of what is seen. */
+function crop({ boxes, routes }: Omit<LevelLayout, keyof Size>, top: number, bottom: number): LevelLayout {
+  const points: (Point & Partial<Size>)[] = [...boxes.values(), ...[...routes.values()].flat()];
+  const left = least(points.map(({ x }) => x));
+  const right = most(points.map(({ x, width = 0 }) => x + width));
+  for (const point of points) {
+    point.x -= left;
+    point.y -= top;
+  }
+  return { boxes, routes, width: right - left, height: bottom - top };
+}

@@ -1,0 +1,87 @@
+// Places a whole drawing one group at a time: sizes go from the inside out, then positions from the outside in.
+
+import type { Box, Drawing, Placement, Size } from "./drawing";
+import { type Level, type LevelLayout, layOutLevel, linkKey } from "./level";
+import { foldedSize, GROUP_HEADER, GROUP_PADDING, nodeSize } from "./metrics";
+import {
+  ENTRY,
+  EXIT,
+  type Frame,
+  type Group,
+  known,
+  type Leg,
+  routeWires,
+  splitIntoLegs,
+  spreadArrivals,
+} from "./route";
+import { childrenByGroup, type Item, wiresInSight } from "./sight";
+
+function toLevel(boxes: Level["boxes"], legs: Leg[], stacked: string[]): Level {
+  const links = new Map(legs.map(({ from, to }): [string, [string, string]] => [linkKey(from, to), [from, to]]));
+  const ends = [...new Set([...links.values()].flat())];
+  const ports = (kind: string) => ends.filter((id) => id.startsWith(kind));
+  return { boxes, entries: ports(ENTRY), exits: ports(EXIT), links: [...links.values()], stacked };
+}
+
+/** The levels of the last placement. An edit or a fold lays out again only the groups that it changed. */
+let remembered = new Map<string, LevelLayout>();
+
+export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placement {
+  const children = childrenByGroup(drawing);
+  const wires = wiresInSight(drawing, unfolded).map(splitIntoLegs);
+  const legsByGroup = new Map([...children.keys()].map((group): [Group, Leg[]] => [group, []]));
+  for (const leg of wires.flatMap(({ legs }) => legs)) legsByGroup.get(leg.group)?.push(leg);
+
+  const used = new Map<string, LevelLayout>();
+  const layouts = new Map<Group, LevelLayout>();
+
+  function measureInside(group: Group): Size {
+    const items = children.get(group) ?? [];
+    const boxes = items.map((item) => ({ id: item.id, ...measure(item) }));
+    if (boxes.length === 0) return { width: 0, height: 0 };
+    // Coloured groups are wide: side by side, they would shrink the whole drawing.
+    const stacked = items.filter(({ id, colour }) => colour !== null && unfolded.has(id)).map(({ id }) => id);
+    const level = toLevel(boxes, legsByGroup.get(group) ?? [], stacked);
+    const key = JSON.stringify(level);
+    const layout = remembered.get(key) ?? layOutLevel(level);
+    used.set(key, layout);
+    layouts.set(group, layout);
+    return { width: layout.width, height: layout.height };
+  }
+
+  function measure(item: Item): Size {
+    if ("look" in item) return nodeSize(item);
+    if (!unfolded.has(item.id)) return foldedSize(item);
+    const inside = measureInside(item.id);
+    return {
+      width: Math.max(inside.width + 2 * GROUP_PADDING, foldedSize(item).width),
+      height: inside.height + GROUP_HEADER + 2 * GROUP_PADDING,
+    };
+  }
+
+  const placement: Placement = { ...measureInside(null), nodes: [], groups: [], edges: [] };
+  remembered = used;
+  const frames = new Map<Group, Frame>();
+
+  function position(group: Group, border: Box, headroom: number): void {
+    const layout = layouts.get(group);
+    if (!layout) return;
+    const origin = { x: border.x + (border.width - layout.width) / 2, y: border.y + headroom };
+    frames.set(group, { layout, origin, border });
+    for (const item of children.get(group) ?? []) {
+      const { x, y, width, height } = known(layout.boxes, item.id);
+      const box = { x: origin.x + x, y: origin.y + y, width, height };
+      if ("look" in item) {
+        placement.nodes.push({ ...item, ...box });
+      } else {
+        placement.groups.push({ ...item, ...box, unfolded: unfolded.has(item.id) });
+        position(item.id, box, GROUP_HEADER + GROUP_PADDING);
+      }
+    }
+  }
+
+  position(null, { x: 0, y: 0, width: placement.width, height: placement.height }, 0);
+  placement.edges = routeWires(wires, frames);
+  spreadArrivals(placement);
+  return placement;
+}

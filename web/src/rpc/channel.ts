@@ -1,0 +1,86 @@
+// Typed requests to a worker. An API is an interface of functions that each take one argument of plain data.
+
+import { type Problem, ProblemError, toProblem } from "./problem";
+
+type Params<F> = F extends (params: infer P) => unknown ? P : never;
+type Result<F> = F extends (params: never) => infer R ? Awaited<R> : never;
+export type Ask<Api> = <M extends keyof Api>(method: M, params: Params<Api[M]>) => Promise<Result<Api[M]>>;
+
+type Request<Api> = { id: number; method: keyof Api; params: never };
+type Response = { id: number; result: unknown } | { id: number; problem: Problem };
+
+/** The worker's side. Waits for a port, then answers its requests one at a time, in order. */
+export function serve<Api extends Record<keyof Api, (params: never) => unknown>>(api: Api, ready?: Promise<unknown>) {
+  let queue = Promise.resolve();
+
+  async function answer(port: MessagePort, { id, method, params }: Request<Api>) {
+    try {
+      await ready;
+      port.postMessage({ id, result: await api[method](params) } satisfies Response);
+    } catch (thrown) {
+      port.postMessage({ id, problem: toProblem(thrown) } satisfies Response);
+    }
+  }
+
+  self.onmessage = ({ ports: [port] }) => {
+    if (port) port.onmessage = ({ data }) => (queue = queue.then(() => answer(port, data)));
+  };
+}
+
+/** Starts a worker, hands it the port, and returns the function that ends it. */
+export type Launch = (port: MessagePort) => () => void;
+
+/** The rejection of each request that was open when its worker was stopped. */
+export class Stopped extends Error {}
+
+/** The page's side. The worker starts with the first request, and again with the first one after `stop`. */
+export class Remote<Api> {
+  #worker?: { port: MessagePort; end: () => void };
+  #open = new Map<number, { resolve: (result: never) => void; reject: (error: Error) => void }>();
+  #lastId = 0;
+  #lastRequest: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly launch: Launch) {}
+
+  get started(): boolean {
+    return this.#worker !== undefined;
+  }
+
+  ask: Ask<Api> = (method, params) => {
+    this.#worker ??= this.#start();
+    const id = ++this.#lastId;
+    this.#worker.port.postMessage({ id, method, params });
+    const request = new Promise<never>((resolve, reject) => this.#open.set(id, { resolve, reject }));
+    this.#lastRequest = request;
+    return request;
+  };
+
+  stop(): void {
+    this.#worker?.port.close();
+    this.#worker?.end();
+    this.#worker = undefined;
+    for (const { reject } of this.#open.values()) reject(new Stopped("Stopped."));
+    this.#open.clear();
+  }
+
+  /** Makes way for newer work: lets the open requests finish if they are quick, and stops them if they are not. */
+  async makeWay(patienceMs: number): Promise<void> {
+    while (this.#open.size > 0) {
+      const awaited = this.#lastId;
+      const patience = new Promise((resolve) => setTimeout(resolve, patienceMs));
+      await Promise.race([Promise.allSettled([this.#lastRequest]), patience]);
+      if (this.#open.has(awaited)) this.stop();
+    }
+  }
+
+  #start() {
+    const { port1: port, port2 } = new MessageChannel();
+    port.onmessage = ({ data }: MessageEvent<Response>) => {
+      const request = this.#open.get(data.id);
+      this.#open.delete(data.id);
+      if ("problem" in data) request?.reject(new ProblemError(toProblem(data.problem)));
+      else request?.resolve(data.result as never);
+    };
+    return { port, end: this.launch(port2) };
+  }
+}

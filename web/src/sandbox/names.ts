@@ -1,0 +1,10 @@
+// An output is named "node:index".
+
+export const nodeOf = (output: string): string => output.replace(/:\d+$/, "");
+
+export const indexOf = (output: string): number => Number(/:(\d+)$/.exec(output)?.[1] ?? 0);
+
+export const fullName = (output: string): string => `${nodeOf(output)}:${indexOf(output)}`;
+
+/** As people write it, without ":0". */
+export const shortName = (output: string): string => output.replace(/:0$/, "");

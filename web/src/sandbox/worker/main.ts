@@ -1,0 +1,28 @@
+import { init } from "gradscope";
+import wasm from "gradscope/core.wasm";
+import { serve } from "../../rpc/channel";
+import type { SandboxApi } from "../protocol";
+import { describeGraph } from "./describe";
+import { runSketch } from "./run";
+import { Sketch } from "./sketch";
+
+let current: Sketch | undefined;
+
+function sketch(): Sketch {
+  if (!current) throw new Error("There is no graph yet. Fix the script first.");
+  return current;
+}
+
+serve<SandboxApi>(
+  {
+    async build(source) {
+      const next = await Sketch.build(source);
+      const info = describeGraph(next);
+      current?.dispose();
+      current = next;
+      return info;
+    },
+    run: (request) => runSketch(sketch(), request),
+  },
+  init({ wasm }),
+);

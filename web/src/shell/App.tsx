@@ -1,0 +1,40 @@
+import "./shell.css";
+import { useEffect } from "preact/hooks";
+import { EditorPane } from "../editor/EditorPane";
+import { ExamplePicker, OpenButton } from "../files/FileControls";
+import { AddGradients } from "../gradients/AddGradients";
+import { Inspector } from "../inspector/Inspector";
+import { RunControls } from "../run/RunControls";
+import { RunPanel } from "../run/RunPanel";
+import { GraphPane } from "../view/GraphPane";
+import { listenForShortcuts } from "./shortcuts";
+
+export function App() {
+  useEffect(listenForShortcuts, []);
+  return (
+    <div class="app">
+      <header class="bar masthead">
+        <h1>
+          <svg viewBox="0 0 24 24" class="colour-0" aria-hidden="true">
+            <path d="M4 5h16l-8 15z" />
+          </svg>
+          gradscope
+        </h1>
+        <ExamplePicker />
+        <OpenButton />
+        <RunControls />
+      </header>
+      <main class="panes">
+        <div class="pane build">
+          <EditorPane />
+          <AddGradients />
+        </div>
+        <GraphPane />
+        <div class="pane examine">
+          <RunPanel />
+          <Inspector />
+        </div>
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import { shortName } from "../sandbox/names";
+import type { OutputInfo, Shape } from "../sandbox/protocol";
+
+export const formatShape = (shape: Shape): string =>
+  shape === null ? "[…]" : `[${shape.map((size) => size ?? "?").join(",")}]`;
+
+export const formatType = ({ dtype, shape }: Pick<OutputInfo, "dtype" | "shape">): string =>
+  `${dtype ?? "unknown"} ${shape?.length === 0 ? "scalar" : formatShape(shape)}`;
+
+export function formatElement(element: unknown, dtype: string, digits = 6): string {
+  if (dtype === "bool") return String(Boolean(element));
+  if (dtype === "string") return JSON.stringify(element);
+  if (typeof element !== "number" || !dtype.startsWith("float")) return String(element);
+  if (!Number.isFinite(element)) return String(element).replace("Infinity", "∞");
+  const rounded = Number(element.toPrecision(digits));
+  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 10 ** digits);
+  return plain ? String(rounded) : rounded.toExponential();
+}
+
+/** "∂y/∂x". Compound names are bracketed, since they hold slashes of their own. */
+export function formatDerivative(ys: readonly string[], x: string): string {
+  const term = (text: string) => (/[/ ]/.test(text) ? `(${text})` : text);
+  return `∂${term(ys.map(shortName).join(" + "))}/∂${term(shortName(x))}`;
+}

@@ -1,0 +1,34 @@
+// What the state of the page adds to the drawing: the selection, values and failures.
+
+import { computed } from "@preact/signals";
+import { groupsOf } from "../state/drawing";
+import { selectedNode } from "../state/selection";
+import { failures, outputValue } from "../state/values";
+import { formatElement } from "../ui/format";
+import type { Decoration } from "./Scene";
+
+const BADGE_DIGITS = 4;
+
+/** The nodes that bear each mark. A mark is a class in view.css. */
+const markedNodes = computed<Record<string, string[]>>(() => ({
+  selected: selectedNode.value ? [selectedNode.value.name] : [],
+  failed: failures.value.map(({ node }) => node),
+}));
+
+/** A group bears the marks of the nodes in it. */
+const markedIds = computed(() =>
+  Object.entries(markedNodes.value).map(([mark, nodes]) => ({
+    mark,
+    ids: new Set(nodes.flatMap((name) => [name, ...groupsOf(name)])),
+  })),
+);
+
+function badgeOf(node: string): string | undefined {
+  const value = outputValue(node);
+  return value?.shape.length === 0 ? formatElement(value.data[0], value.dtype, BADGE_DIGITS) : undefined;
+}
+
+export function decorate(id: string): Decoration {
+  const marks = markedIds.value.filter(({ ids }) => ids.has(id)).map(({ mark }) => mark);
+  return { marks, badge: marks.includes("failed") ? "failed" : badgeOf(id) };
+}
