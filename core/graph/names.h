@@ -20,6 +20,8 @@ class NameTable {
   std::string take_unique(const std::string& base);
   /// The same, but what counts as taken is a node or a path that leads to one.
   std::string take_unpopulated(const std::string& base);
+  /// Takes exactly this name, if it is free.
+  bool take(const std::string& name);
   /// Records a node's name, and the paths that lead to it.
   void add_node(const std::string& name);
 

@@ -16,6 +16,8 @@ class Registry {
   OpDefiner define_like(std::string_view model, std::string_view name, std::string_view doc);
 
   const OpDef* find(std::string_view name) const;
+  /// Refuses an unknown op with NOT_FOUND, and suggests a near one.
+  const OpDef& get(std::string_view name) const;
   /// In alphabetical order.
   std::vector<const OpDef*> all() const;
 

@@ -30,8 +30,10 @@ class Input {
   Input& operator=(const Input& other);
   ~Input();
 
+  const Outputs& outputs() const { return outputs_; }
+  const std::optional<Value>& value() const { return value_; }
+
  private:
-  friend class Scope;
   Outputs outputs_;
   std::optional<Value> value_;
 };
@@ -89,14 +91,16 @@ class Scope {
 
  private:
   Scope for_literals() const;
-  Node draft(std::string_view op, const Attrs& attrs) const;
+  Outputs resolve(const OpDef& def, std::span<const Input> inputs, const Attrs& attrs) const;
+  const Node& add_resolved(std::string_view op, Outputs inputs, const Attrs& attrs) const;
   std::string take_name(std::string_view base) const;
 
   Graph* graph_;
   std::string path_;
   std::string op_name_;
-  /// Set on a composite's `last`: the id of the node that it has named, once it has.
-  std::shared_ptr<std::optional<uint32_t>> single_use_;
+  /// Set on a composite's `last`, which can name one node. This is the token that it takes from the name table to
+  /// do so, so that a failed call gives it back.
+  std::string single_use_;
   Nodes control_dependencies_;
   std::string device_;
   std::string assigned_device_;

@@ -1,0 +1,24 @@
+#include "core/base/loop.h"
+
+namespace gradscope {
+
+Loop Loops::operator[](DType dtype) const {
+  switch (dtype) {
+    case DType::float32:
+      return float32;
+    case DType::float64:
+      return float64;
+    case DType::int32:
+      return int32;
+    case DType::int64:
+      return int64;
+    case DType::boolean:
+      return boolean;
+    case DType::string:
+      return string;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace gradscope

@@ -1,0 +1,154 @@
+#include "core/graph/graph.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/base/suggestion.h"
+#include "core/graph/infer.h"
+#include "core/graph/scope.h"
+
+namespace gradscope {
+
+std::pair<std::string_view, int> split_output_name(std::string_view name) {
+  const size_t colon = name.rfind(':');
+  if (colon == std::string_view::npos) return {name, 0};
+  int index = 0;
+  const char* end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data() + colon + 1, end, index);
+  if (parsed.ec != std::errc() || parsed.ptr != end || index < 0) return {name, 0};
+  return {name.substr(0, colon), index};
+}
+
+Graph::Graph(GraphOptions options) : options_(options) {}
+Graph::~Graph() = default;
+
+Scope Graph::root() { return Scope(*this); }
+
+const Node* Graph::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+const Node* Graph::find(uint32_t id) const {
+  const auto found = std::ranges::lower_bound(entries_, id, {}, [](const Entry& entry) { return entry.node->id; });
+  return found != entries_.end() && found->node->id == id ? found->node.get() : nullptr;
+}
+
+const Node& Graph::node(std::string_view name) const {
+  if (const Node* found = find(name)) return *found;
+  Suggestion suggestion(name);
+  for (const Entry& entry : entries_) suggestion.consider(entry.node->name);
+  fail(Code::not_found, "The graph has no node named '", name, "'", suggestion.text());
+}
+
+Output Graph::output(std::string_view name) const {
+  const auto [node_name, index] = split_output_name(name);
+  return node(node_name).output(index);
+}
+
+void Graph::check_owns(const Node* node) const {
+  require(node != nullptr, "expected a node or a tensor, but got none");
+  if (node->graph != this) node->refuse(Code::invalid_argument, "it belongs to another graph; build it in this one");
+}
+
+void Graph::check_owns(Output output) const {
+  check_owns(output.node);
+  output.node->output(output.index);
+}
+
+const Node& Graph::add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs,
+                            std::string device) {
+  check_name(name);
+  Node node;
+  node.name = std::move(name);
+  node.op = std::move(op);
+  node.attrs = std::move(attrs);
+  node.device = std::move(device);
+  try {
+    for (const std::string_view input : inputs) {
+      if (input.starts_with('^')) {
+        node.control_inputs.push_back(&this->node(input.substr(1)));
+      } else {
+        node.inputs.push_back(output(input));
+      }
+    }
+  } catch (Error& error) {
+    error.blame(node.name, node.op);
+    throw;
+  }
+  return add(std::move(node));
+}
+
+const Node& Graph::add(Node node, Body* body) {
+  Transaction transaction(*this);
+  node.graph = this;
+  try {
+    node.def = &ops().get(node.op);
+    bind_signature(node);
+    infer_shapes(node);
+  } catch (Error& error) {
+    error.blame(node.name, node.op);
+    throw;
+  }
+  const Node& added = adopt(std::move(node), body);
+  transaction.commit();
+  return added;
+}
+
+Node& Graph::adopt(Node node, Body* body) {
+  if (find(node.name)) node.refuse(Code::already_exists, "the graph has a node of this name already; choose another");
+  if (entries_.size() >= limits::kNodes) {
+    fail(Code::resource_exhausted, "The graph is at its limit of ", limits::kNodes, " nodes");
+  }
+  node.graph = this;
+  node.id = next_id_++;
+  node.inside = body;
+  Nodes& list = body ? body->nodes : top_level_;
+  Node& added = *entries_.emplace_back(Entry{std::make_unique<Node>(std::move(node)), &list}).node;
+  list.push_back(&added);
+  by_name_.emplace(added.name, &added);
+  names_.add_node(added.name);
+  return added;
+}
+
+Node& Graph::edit(const Node& node) {
+  check_owns(&node);
+  return const_cast<Node&>(node);
+}
+
+void Graph::pin(const Node& constant) const {
+  if (!std::exchange(constant.pinned, true) && open_transactions_ > 0) pin_journal_.push_back(&constant);
+}
+
+void Graph::remove_last() {
+  const auto& [node, list] = entries_.back();
+  if (!list->empty() && list->back() == node.get()) list->pop_back();
+  by_name_.erase(node->name);
+  entries_.pop_back();
+}
+
+Graph::Transaction::Transaction(Graph& graph)
+    : graph_(graph),
+      nodes_(graph.entries_.size()),
+      names_(graph.names_.mark()),
+      pins_(graph.pin_journal_.size()),
+      gradient_calls_(graph.gradient_calls_.size()) {
+  ++graph_.open_transactions_;
+}
+
+Graph::Transaction::~Transaction() {
+  if (!committed_) {
+    for (Nodes& pins = graph_.pin_journal_; pins.size() > pins_; pins.pop_back()) pins.back()->pinned = false;
+    while (graph_.entries_.size() > nodes_) graph_.remove_last();
+    graph_.names_.undo_to(names_);
+    graph_.gradient_calls_.resize(gradient_calls_);
+  }
+  if (--graph_.open_transactions_ == 0) {
+    graph_.names_.forget_journal();
+    graph_.pin_journal_.clear();
+  }
+}
+
+}  // namespace gradscope

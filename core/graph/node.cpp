@@ -1,0 +1,73 @@
+#include "core/graph/node.h"
+
+#include "core/base/variable.h"
+#include "core/graph/graph.h"
+
+namespace gradscope {
+
+Spec spec_of(const Tensor& tensor) {
+  if (tensor.dtype() != DType::resource) return {.dtype = tensor.dtype(), .shape = tensor.shape()};
+  const Variable& variable = Variable::of(tensor);
+  return {.dtype = DType::resource, .shape = {}, .held_dtype = variable.dtype(), .held_shape = variable.shape()};
+}
+
+std::string Output::name() const { return cat(node->name, ":", index); }
+
+void append_to(std::string& text, Output output) { text += output.index == 0 ? output.node->name : output.name(); }
+
+Output Node::output(int index) const {
+  if (index < 0 || index >= std::ssize(outputs)) {
+    refuse(Code::invalid_argument, "it has ", outputs.size(), " outputs, so no output ", index,
+           outputs.empty() ? "; use it as a target or a control dependency" : "");
+  }
+  return {this, index};
+}
+
+Outputs Node::all_outputs() const {
+  Outputs all;
+  all.reserve(outputs.size());
+  for (int i = 0; i < std::ssize(outputs); ++i) all.push_back({this, i});
+  return all;
+}
+
+std::vector<std::string> Node::input_names() const {
+  if (file) return file->inputs;
+  std::vector<std::string> names;
+  names.reserve(inputs.size() + control_inputs.size());
+  for (const Output input : inputs) names.push_back(cat(input));
+  for (const Node* control : control_inputs) names.push_back("^" + control->name);
+  return names;
+}
+
+const Attr* Node::find_attr(std::string_view key) const {
+  if (const Attr* given = attrs.find(key)) return given;
+  const AttrDef* declared = def ? def->find_attr(key) : nullptr;
+  return declared && declared->default_value ? &*declared->default_value : nullptr;
+}
+
+Attrs Node::copy_attrs(std::initializer_list<std::string_view> keys) const {
+  Attrs copy;
+  for (const std::string_view key : keys) {
+    if (const Attr* given = attrs.find(key)) copy.set(key, *given);
+  }
+  return copy;
+}
+
+void Node::refuse_attr(std::string_view key) const {
+  refuse(Code::invalid_argument, "attribute '", key, "' is missing or of the wrong kind");
+}
+
+void Node::throw_blamed(Code code, std::initializer_list<Piece> message) const {
+  Error error(code, concatenate(message));
+  error.blame(name, op);
+  throw Error(std::move(error));
+}
+
+const Tensor* constant_value(Output output) {
+  const Node& node = *output.node;
+  if (node.op != "Const" || !node.unsupported.empty() || !node.graph->infers_shapes()) return nullptr;
+  node.graph->pin(node);
+  return &node.attr<Tensor>("value");
+}
+
+}  // namespace gradscope

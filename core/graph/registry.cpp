@@ -1,0 +1,44 @@
+#include "core/graph/registry.h"
+
+#include "core/base/suggestion.h"
+
+namespace gradscope {
+
+OpDefiner Registry::define(std::string_view name, std::string_view doc) {
+  const auto [entry, is_new] = ops_.try_emplace(std::string(name));
+  if (!is_new) fail(Code::already_exists, "op ", name, " is defined already; choose another name");
+  entry->second.name = name;
+  entry->second.doc = doc;
+  return OpDefiner(entry->second);
+}
+
+OpDefiner Registry::define_like(std::string_view model, std::string_view name, std::string_view doc) {
+  const OpDef& original = get(model);
+  const OpDefiner definer = define(name, doc);
+  OpDef& def = ops_.find(name)->second;
+  def = original;
+  def.name = name;
+  def.doc = doc;
+  return definer;
+}
+
+const OpDef* Registry::find(std::string_view name) const {
+  const auto found = ops_.find(name);
+  return found == ops_.end() ? nullptr : &found->second;
+}
+
+const OpDef& Registry::get(std::string_view name) const {
+  if (const OpDef* def = find(name)) return *def;
+  Suggestion suggestion(name);
+  for (const auto& [known, def] : ops_) suggestion.consider(known);
+  fail(Code::not_found, "there is no op '", name, "'", suggestion.text());
+}
+
+std::vector<const OpDef*> Registry::all() const {
+  std::vector<const OpDef*> defs;
+  defs.reserve(ops_.size());
+  for (const auto& [name, def] : ops_) defs.push_back(&def);
+  return defs;
+}
+
+}  // namespace gradscope
