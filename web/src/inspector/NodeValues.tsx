@@ -23,7 +23,9 @@ export function NodeValues({ node }: { node: NodeInfo }) {
       <ProblemNote problem={step?.problem} />
       {leftOut && (
         <div class="stack">
-          <p class="muted">Run leaves out whatever writes a variable.</p>
+          <p class="muted">
+            The run left this node out: it writes a variable, or needs a node that does or that failed.
+          </p>
           <button type="button" onClick={() => run([node.name])}>
             Run this node
           </button>

@@ -4,10 +4,13 @@
 import type { Launch } from "../rpc/channel";
 import workerSource from "./worker/main.ts?bundle";
 
-const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:";
+const policy = Object.assign(document.createElement("meta"), {
+  httpEquiv: "Content-Security-Policy",
+  content: "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:",
+});
 
 const FRAME_DOCUMENT = `<!doctype html>
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+${policy.outerHTML}
 <script>
   onmessage = ({ source, data, ports }) => {
     if (source !== parent) return;

@@ -1,7 +1,7 @@
 // All that passes between the page and the sandbox, which alone holds the module, the graph and the session.
 // To add a request, declare it in SandboxApi and write its handler in worker/main.ts.
 
-import type { Tensor } from "gradscope";
+import type { Shape, Tensor } from "gradscope";
 import type { Problem } from "../rpc/problem";
 
 export interface SandboxApi {
@@ -49,8 +49,6 @@ export interface NodeInfo {
   derivativeOf: string | null;
 }
 
-export type Shape = readonly (number | null)[] | null;
-
 export interface OutputInfo {
   name: string;
   dtype: string | null;
@@ -86,6 +84,6 @@ export type Preview = Tensor;
 
 export interface NodeRun {
   node: string;
-  outputs: (Preview | null)[];
+  outputs: Preview[];
   problem: Problem | null;
 }

@@ -9,7 +9,7 @@ import { caughtUp, graph, scriptProblem } from "./graph";
 import { ask } from "./sandbox";
 import { typedFeeds } from "./sketch";
 
-/** In the order that the nodes ran. */
+/** In the order that the nodes ran. A node that needs a failed one is left out. */
 export const steps = signal<readonly NodeRun[]>([]);
 
 /** Why the last run did not take place at all. */
@@ -17,11 +17,8 @@ export const runProblem = signal<Problem | null>(null);
 
 export const stepsByNode = computed(() => new Map(steps.value.map((step) => [step.node, step])));
 
-/** The nodes that failed of themselves, without those that only lacked an input as a result. */
 export const failures = computed(() =>
-  steps.value.flatMap(({ node, problem }) =>
-    problem && (problem.node ?? node) === node ? [{ ...problem, node }] : [],
-  ),
+  steps.value.flatMap(({ node, problem }) => (problem ? [{ ...problem, node }] : [])),
 );
 
 export const outputValue = (output: string): Preview | null =>

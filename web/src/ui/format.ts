@@ -1,5 +1,6 @@
+import type { Shape } from "gradscope";
 import { shortName } from "../sandbox/names";
-import type { OutputInfo, Shape } from "../sandbox/protocol";
+import type { OutputInfo } from "../sandbox/protocol";
 
 export const formatShape = (shape: Shape): string =>
   shape === null ? "[…]" : `[${shape.map((size) => size ?? "?").join(",")}]`;

@@ -5,12 +5,12 @@ import type { Sketch } from "./sketch";
 
 const PREVIEW_ELEMENTS = 4096;
 
-function preview(tensor: Tensor | null): Preview | null {
-  return tensor && ({ ...tensor, data: tensor.data.slice(0, PREVIEW_ELEMENTS) } as Preview);
+function preview(tensor: Tensor): Preview {
+  return { ...tensor, data: tensor.data.slice(0, PREVIEW_ELEMENTS) } as Preview;
 }
 
 export function runSketch({ session, feeds: scripted }: Sketch, { feeds: typed, targets }: RunRequest): NodeRun[] {
-  const feeds = Object.fromEntries([...scripted, ...typed]) as Record<string, TensorLike>;
+  const feeds = new Map<string, TensorLike>([...scripted, ...typed]);
   // Reads see a variable as it was before their run's writes, so it takes a second run to show what targets did.
   const before = targets.length > 0 ? session.trace(feeds, { targets }) : [];
   const after = session.trace(feeds);

@@ -1,4 +1,4 @@
-import { Graph, type Node, type Output, readGraph, Session, type TensorLike } from "gradscope";
+import { Graph, type Node, type Output, type OutputLike, readGraph, Session, type TensorLike } from "gradscope";
 import { indexOf, nodeOf } from "../names";
 import type { Source } from "../protocol";
 import { evaluate, runningLine } from "./evaluate";
@@ -47,8 +47,8 @@ export class Sketch {
     Object.assign(globalThis, {
       graph: this.graph,
       s: this.graph.root,
-      feed: (target: Output | Node | string, value: TensorLike) => {
-        this.feeds.set(this.output(typeof target === "string" ? target : target.name).name, value);
+      feed: (target: OutputLike, value: TensorLike) => {
+        this.feeds.set(this.output(String(target)).name, value);
       },
       load: (fileName: string) => this.#load(fileName),
     });
