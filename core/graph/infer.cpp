@@ -89,11 +89,13 @@ void bind_mixed_list(Node& node, const ArgDef& argument, std::span<const Output>
   bind_attr(node, argument.type_attr, dtypes);
 }
 
+std::string held_dtype_attr(const OpDef& def) { return def.find_attr("dtype") ? "dtype" : "T"; }
+
 /// The dtype that an op on a variable works with must be the variable's.
 void bind_held_dtype(Node& node) {
   const OpDef& def = *node.def;
   if (def.inputs.empty() || def.inputs[0].dtype != DType::resource) return;
-  const char* name = def.find_attr("dtype") ? "dtype" : "T";
+  const std::string name = held_dtype_attr(def);
   if (!def.find_attr(name)) return;
   for (size_t i = 0; i < def.inputs.size() && def.inputs[i].dtype == DType::resource; ++i) {
     const DType held = node.inputs[i].spec().held_dtype;
@@ -161,6 +163,19 @@ void bind_signature(Node& node) {
   bind_inputs(node);
   for (const AttrDef& declared : node.def->attrs) check_attr(node, declared);
   make_outputs(node);
+}
+
+void check_input_dtypes(const Node& node, std::span<const Spec> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const ArgDef& argument = node.def->inputs[node.def->argument_of(node, i)];
+    const bool is_variable = argument.is_ref || argument.dtype == DType::resource;
+    const DType given = is_variable ? inputs[i].held_dtype : inputs[i].dtype;
+    const std::string type_attr = argument.dtype == DType::resource ? held_dtype_attr(*node.def) : argument.type_attr;
+    const Attr* bound = node.find_attr(type_attr);
+    const DType wanted = bound && !argument.is_mixed_list ? *bound->get_if<DType>() : argument.dtype;
+    require(given == wanted || wanted == DType::unknown || (is_variable && !bound), argument.name, " must be ", wanted,
+            ", but '", node.inputs[i], "' is ", given);
+  }
 }
 
 void infer_shapes(Node& node) {

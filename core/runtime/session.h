@@ -10,7 +10,6 @@
 
 namespace gradscope {
 
-class Routine;
 struct SessionState;
 
 struct SessionOptions {
@@ -29,12 +28,11 @@ DType feed_dtype(Output output);
 /// A run whose walk of the graph is done, to be repeated with new values. It keeps its session's variables alive.
 class PreparedRun {
  public:
-  PreparedRun(std::shared_ptr<SessionState> state, Outputs feeds, std::unique_ptr<Routine> routine);
   PreparedRun(PreparedRun&& other) noexcept;
   PreparedRun& operator=(PreparedRun&& other) noexcept;
   ~PreparedRun();
 
-  const Outputs& feeds() const { return feeds_; }
+  const Outputs& feeds() const;
 
   /// Takes one tensor per feed, and replaces `results` with one per fetch. Results and variables may share their
   /// elements with feeds, constants and each other: write to none that `is_shared()`. A result that is still held
@@ -42,15 +40,18 @@ class PreparedRun {
   void run(std::span<const Tensor> values, std::vector<Tensor>& results);
 
  private:
-  std::shared_ptr<SessionState> state_;
-  Outputs feeds_;
-  std::unique_ptr<Routine> routine_;
+  friend class Session;
+  struct Parts;
+
+  explicit PreparedRun(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
 };
 
 /// What became of one node in a trace.
 struct TraceEntry {
   const Node* node;
-  /// A variable, or its handle, gives its value.
+  /// A variable, or its handle, gives its value. Empty if an output has no elements to show.
   std::vector<Tensor> outputs;
   std::optional<Error> error;
 };
@@ -63,19 +64,22 @@ class Session {
   Session& operator=(Session&& other) noexcept;
   ~Session();
 
+  const Graph& graph() const;
+
   /// Runs what the fetches and targets need. Fetching a variable or its handle gives its value.
   std::vector<Tensor> run(const Outputs& fetches, const std::vector<Feed>& feeds = {}, const Nodes& targets = {});
   PreparedRun prepare(const Outputs& fetches, const Outputs& feeds, const Nodes& targets = {});
+  /// Lets go of results, so that the next run can use their buffers.
+  void recycle(std::vector<Tensor>& results);
 
   /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
   /// A node that fails is listed with its error; the nodes that need it are left out.
   std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
 
  private:
-  struct Remembered;
-
   std::shared_ptr<SessionState> state_;
-  std::vector<Remembered> recent_;
+  /// The latest last.
+  std::vector<PreparedRun> recent_;
 };
 
 }  // namespace gradscope

@@ -1,0 +1,141 @@
+#include "core/autodiff/flow.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/graph/op_def.h"
+
+namespace gradscope {
+namespace {
+
+/// One step that a value takes on its way to a y.
+struct Edge {
+  Output from;
+  Output to;
+  Passage passage;
+};
+
+bool can_have_gradient(DType dtype) { return dtype != DType::boolean && dtype != DType::string; }
+
+void add_edges_into(Output to, std::vector<Edge>& edges) {
+  const Node& node = *to.node;
+  const auto add = [&](size_t input) { edges.push_back({node.inputs[input], to, passage(node, input)}); };
+  if (node.def && node.def->production == Production::view && node.outputs.size() > 1 &&
+      node.outputs.size() == node.inputs.size()) {
+    add(static_cast<size_t>(to.index));
+    return;
+  }
+  for (size_t input = 0; input < node.inputs.size(); ++input) add(input);
+}
+
+/// Everything upstream of the ys, as edges.
+class Upstream {
+ public:
+  Upstream(const Outputs& ys, bool past_blockers) : reached_(ys.begin(), ys.end()) {
+    for (Outputs waiting = ys; !waiting.empty();) {
+      const Output tensor = waiting.back();
+      waiting.pop_back();
+      size_t next = edges_.size();
+      add_edges_into(tensor, edges_);
+      for (; next < edges_.size(); ++next) {
+        const Edge& edge = edges_[next];
+        if (edge.passage == Passage::blocked && !past_blockers) continue;
+        users_[edge.from].push_back(edge.to);
+        if (reached_.insert(edge.from).second) waiting.push_back(edge.from);
+      }
+    }
+  }
+
+  const std::vector<Edge>& edges() const { return edges_; }
+
+  /// The tensors here that depend on one of `xs`.
+  std::unordered_set<Output> downstream_of(Outputs waiting) const {
+    std::unordered_set<Output> found;
+    while (!waiting.empty()) {
+      const Output tensor = waiting.back();
+      waiting.pop_back();
+      if (!reached_.contains(tensor) || !found.insert(tensor).second) continue;
+      if (const auto users = users_.find(tensor); users != users_.end()) {
+        waiting.insert(waiting.end(), users->second.begin(), users->second.end());
+      }
+    }
+    return found;
+  }
+
+ private:
+  std::unordered_set<Output> reached_;
+  std::vector<Edge> edges_;
+  std::unordered_map<Output, Outputs> users_;
+};
+
+[[noreturn]] void refuse_missing_rules(const Nodes& nodes) {
+  std::vector<std::string> others;
+  for (const Node* node : std::span(nodes).subspan(1)) others.push_back(cat("'", node->name, "' (", node->op, ")"));
+  const Node& first = *nodes.front();
+  first.refuse(Code::not_found, "No gradient defined for op: ", first.op,
+               first.def && !first.unsupported.empty() ? cat(" (", first.unsupported, ")") : "",
+               others.empty() ? "" : "; nor for " + list_some(others, 30),
+               ". Differentiate with respect to a tensor after it, or put a StopGradient on that path");
+}
+
+std::string why_blocked(const Edge& edge) {
+  const Node& node = *edge.to.node;
+  const OpDef* def = node.def;
+  if (def && !def->no_gradient_reason.empty() && !(def->gradient_condition && def->gradient_condition(node))) {
+    return "it has no gradient because " + def->no_gradient_reason;
+  }
+  if (!can_have_gradient(edge.from.dtype())) return cat("'", edge.from, "' is ", edge.from.dtype());
+  return cat("it takes '", edge.from, "' as an index, size or setting, which has no gradient");
+}
+
+}  // namespace
+
+Passage passage(const Node& node, size_t input) {
+  if (!can_have_gradient(node.inputs[input].dtype())) return Passage::blocked;
+  if (!node.def) return Passage::no_rule;
+  const OpDef& def = *node.def;
+  if (def.gradient_rules.empty()) return def.no_gradient_reason.empty() ? Passage::no_rule : Passage::blocked;
+  if (!node.unsupported.empty()) return Passage::no_rule;
+  if (def.gradient_condition && !def.gradient_condition(node)) return Passage::blocked;
+  return def.gradient_rules[def.argument_of(node, input)] ? Passage::open : Passage::blocked;
+}
+
+GradientFlow::GradientFlow(const Outputs& ys, const Outputs& xs) : ys_(ys) {
+  const Upstream upstream(ys, false);
+  carriers_ = upstream.downstream_of(xs);
+  Nodes without_rule;
+  std::unordered_set<const Node*> listed;
+  for (const Edge& edge : upstream.edges()) {
+    if (edge.passage == Passage::no_rule && carries(edge.from) && listed.insert(edge.to.node).second) {
+      without_rule.push_back(edge.to.node);
+    }
+  }
+  if (!without_rule.empty()) refuse_missing_rules(without_rule);
+}
+
+bool GradientFlow::carries(const Node& node, size_t input) const {
+  return carries(node.inputs[input]) && passage(node, input) == Passage::open;
+}
+
+void GradientFlow::refuse_unreached(Output x) const {
+  const std::unordered_set<Output> depends_on_x = Upstream(ys_, true).downstream_of({x});
+  const Upstream open(ys_, false);
+  const Edge* blocker = nullptr;
+  for (const Edge& edge : open.edges()) {
+    if (edge.passage != Passage::blocked || !depends_on_x.contains(edge.from)) continue;
+    // A node that only looks at a shape is seldom the one that the user is looking for.
+    if (!blocker || (blocker->to.node->def && blocker->to.node->def->needs_only_shapes)) blocker = &edge;
+  }
+  const char* remedy = "To get zeros instead, set unconnected to \"zero\"";
+  if (blocker) {
+    blocker->to.node->refuse(Code::invalid_argument, "it blocks the gradient on its way to '", x, "': ",
+                             why_blocked(*blocker), ". ", remedy);
+  }
+  std::vector<std::string> ys;
+  ys.reserve(ys_.size());
+  for (const Output y : ys_) ys.push_back(cat("'", y, "'"));
+  x.node->refuse(Code::invalid_argument, "no gradient reaches it: there is no path from it to ", list_some(ys), ". ",
+                 remedy);
+}
+
+}  // namespace gradscope

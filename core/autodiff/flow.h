@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "core/graph/node.h"
+
+namespace gradscope {
+
+/// Whether a gradient can pass from a node's outputs to one of its inputs.
+enum class Passage : uint8_t { open, blocked, no_rule };
+
+Passage passage(const Node& node, size_t input);
+
+/// The tensors that carry a gradient from some ys to some xs, found before any node is added.
+class GradientFlow {
+ public:
+  /// Refuses, all at once, the ops on the way that have no rule.
+  GradientFlow(const Outputs& ys, const Outputs& xs);
+
+  bool carries(Output tensor) const { return carriers_.contains(tensor); }
+  /// Whether the node is to give this input a gradient.
+  bool carries(const Node& node, size_t input) const;
+
+  /// Says why no gradient reaches `x`: there is no path, or a node blocks it.
+  [[noreturn]] void refuse_unreached(Output x) const;
+
+ private:
+  Outputs ys_;
+  std::unordered_set<Output> carriers_;
+};
+
+}  // namespace gradscope

@@ -1,0 +1,74 @@
+#include "core/autodiff/gradients.h"
+
+#include "core/autodiff/backprop.h"
+
+namespace gradscope {
+namespace {
+
+void check_request(const Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
+  check_name(options.scope);
+  require(!ys.empty(), "A gradient needs at least one y");
+  require(!options.seeds || options.seeds->size() == ys.size(), "Give one seed per y: there are ", ys.size(), " ys and ",
+          options.seeds ? options.seeds->size() : 0, " seeds");
+  for (const Output x : xs) graph.check_owns(x);
+  for (const Output y : ys) {
+    graph.check_owns(y);
+    if (kNumbers.contains(y.dtype())) continue;
+    y.node->refuse(Code::invalid_argument, "a y must hold numbers, but '", y, "' is ", y.dtype(),
+                   y.dtype() == DType::resource ? "; read the variable first" : "; cast it, or choose another y");
+  }
+}
+
+Output checked_seed(const Scope& scope, const Input& given, Output y) {
+  const Output seed = scope.to_output(given, y.dtype());
+  if (seed.dtype() != y.dtype() || !seed.shape().compatible_with(y.shape())) {
+    y.node->refuse(Code::invalid_argument, "its seed is ", seed.dtype(), seed.shape(), ", but must be like '", y, "', ",
+                   y.dtype(), y.shape());
+  }
+  return seed;
+}
+
+}  // namespace
+
+Outputs add_gradients(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
+  check_request(graph, ys, xs, options);
+  const GradientFlow flow(ys, xs);
+  for (const Output x : xs) {
+    if (!flow.carries(x) && options.unconnected == Unconnected::error) flow.refuse_unreached(x);
+  }
+
+  Graph::Transaction transaction(graph);
+  GradientCall call{.scope = graph.names().take_unpopulated(options.scope), .ys = ys, .xs = xs};
+  call.first_id = graph.next_id();
+  const Scope root = graph.root().at_path(call.scope);
+  const Scope scope = root.sharing_nodes();
+
+  Backprop backprop(flow, scope);
+  for (size_t i = 0; i < ys.size(); ++i) {
+    const Output y = ys[i];
+    const Scope for_y = root.for_gradient(*y.node, y);
+    if (flow.carries(y)) {
+      backprop.contribute(y, options.seeds ? checked_seed(for_y, (*options.seeds)[i], y)
+                                           : for_y.add_op("OnesLike", {y}).output());
+    } else if (options.seeds) {
+      const Graph::Transaction only_checked(graph);
+      checked_seed(for_y, (*options.seeds)[i], y);
+    }
+  }
+  backprop.run();
+
+  for (const Output x : xs) {
+    const Scope for_x = scope.for_gradient(*x.node, x);
+    Output dx = backprop.gradient(x);
+    if (!dx) dx = zero_gradient(for_x, x);
+    // A seed can reach an x unchanged, and every result is to lie under the scope.
+    if (dx.node->id < call.first_id) dx = for_x.add_op("Identity", {dx}).output();
+    call.results.push_back(dx);
+  }
+  call.end_id = graph.next_id();
+  graph.record(call);
+  transaction.commit();
+  return call.results;
+}
+
+}  // namespace gradscope

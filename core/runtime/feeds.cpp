@@ -1,0 +1,53 @@
+#include "core/runtime/feeds.h"
+
+#include "core/base/variable.h"
+#include "core/runtime/lower.h"
+
+namespace gradscope {
+namespace {
+
+void check_not_pinned(const Node& node) {
+  if (!node.pinned) return;
+  node.refuse(Code::invalid_argument, "this constant cannot be fed, since a shape or a gradient was built on its value; ",
+              "use a Placeholder in its place");
+}
+
+}  // namespace
+
+DType feed_dtype(Output output) { return output.dtype() == DType::resource ? output.spec().held_dtype : output.dtype(); }
+
+void check_feedable(const Graph& graph, const Outputs& feeds) {
+  std::unordered_set<Output> seen;
+  for (const Output feed : feeds) {
+    graph.check_owns(feed);
+    check_not_pinned(*feed.node);
+    if (!seen.insert(feed).second) feed.node->refuse(Code::invalid_argument, "'", feed, "' is fed twice; feed it once");
+  }
+}
+
+Tensor feed_tensor(const Feed& feed) {
+  const DType wanted = feed_dtype(feed.output);
+  try {
+    return feed.value.as(wanted == DType::unknown ? feed.value.dtype_or(DType::float32) : wanted);
+  } catch (const Error& error) {
+    feed.output.node->refuse(error.code(), "cannot feed it: ", error.what());
+  }
+}
+
+Tensor admit_feed(Output output, const Tensor& value) {
+  const Node& node = *output.node;
+  // A constant may have been built on since the run was prepared.
+  check_not_pinned(node);
+  const DType dtype = feed_dtype(output);
+  const Shape& shape = output.dtype() == DType::resource ? output.spec().held_shape : output.shape();
+  if (!value || (dtype != DType::unknown && value.dtype() != dtype) || !value.shape().compatible_with(shape)) {
+    node.refuse(Code::invalid_argument, "cannot feed a ", value.dtype(), " tensor of shape ", value.shape(), " to '",
+                output, "', which takes ", dtype, " of shape ", shape);
+  }
+  if (!is_variable(output)) return value;
+  Tensor handle = Variable::create(node.name, value.dtype(), shape);
+  Variable::of(handle).assign(value);
+  return handle;
+}
+
+}  // namespace gradscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/runtime/session.h"
+
+namespace gradscope {
+
+/// Refuses a tensor that cannot be fed, or is fed twice.
+void check_feedable(const Graph& graph, const Outputs& feeds);
+
+/// The tensor that a feed's value stands for.
+Tensor feed_tensor(const Feed& feed);
+
+/// Checks a value against the tensor that it is fed to. For a variable, wraps it in one that lasts for this run.
+Tensor admit_feed(Output output, const Tensor& value);
+
+}  // namespace gradscope

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/graph/op_def.h"
+
+namespace gradscope {
+
+struct SessionState;
+
+/// A place for one tensor during a run. Each is set once.
+using Slot = uint32_t;
+using Slots = std::vector<Slot>;
+
+/// What a step does, if it is not simply its node's op.
+class Action {
+ public:
+  virtual ~Action() = default;
+  virtual void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) = 0;
+  /// Fills in what is certain of the outputs.
+  virtual void infer(std::span<const Spec> /*inputs*/, std::span<Spec> /*outputs*/) const {}
+  /// Whether the outputs are the node's own, rather than something that the node needs.
+  virtual bool stands_for_node() const { return false; }
+};
+
+struct Step {
+  /// The node to run, or with an action, the one to blame.
+  const Node* node = nullptr;
+  std::shared_ptr<Action> action;
+  Slots inputs;
+  Slots outputs;
+
+  /// What the shape rule gave, and for which inputs; those are left empty if it looked at values too.
+  std::vector<Spec> output_specs;
+  std::vector<Spec> checked_inputs;
+  /// The rule passed when the plan was made, and need never run again.
+  bool is_settled = false;
+
+  /// Per input: the step is the last to need it. And per output: nothing needs it.
+  std::vector<uint8_t> is_last_use;
+  std::vector<uint8_t> is_unused;
+};
+
+/// A run as a straight list of steps. Order is all there is: control edges have done their work.
+struct Plan {
+  Slots inputs;
+  std::vector<Step> steps;
+  Slots results;
+  /// One per slot: set for constants and for the handles of the session's variables.
+  std::vector<Tensor> constants;
+
+  Slot add_slot(Tensor constant = {}) {
+    constants.push_back(std::move(constant));
+    return static_cast<Slot>(constants.size() - 1);
+  }
+};
+
+}  // namespace gradscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "core/runtime/buffer_pool.h"
+#include "core/runtime/observer.h"
+#include "core/runtime/session.h"
+
+namespace gradscope {
+
+/// The key of a variable node in its session. Nodes with one `shared_name` and `container` are one variable.
+std::string variable_key(const Node& node);
+
+/// What all the runs of a session share.
+struct SessionState {
+  const Graph& graph;
+  SessionOptions options;
+  /// Handles, by `variable_key`.
+  std::map<std::string, Tensor> variables;
+  /// How far each random node, by id, has got in its stream.
+  std::unordered_map<uint32_t, uint64_t> draws;
+  BufferPool pool;
+  Observer* observer = nullptr;
+
+  /// The handle of a variable node's variable, made on first use.
+  const Tensor& variable(const Node& node);
+
+  /// Shows the runs during its life to an observer.
+  class Observing {
+   public:
+    Observing(SessionState& state, Observer& observer) : state_(state) { state_.observer = &observer; }
+    Observing(const Observing&) = delete;
+    Observing& operator=(const Observing&) = delete;
+    ~Observing() { state_.observer = nullptr; }
+
+   private:
+    SessionState& state_;
+  };
+};
+
+}  // namespace gradscope

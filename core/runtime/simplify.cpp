@@ -1,0 +1,183 @@
+#include "core/runtime/simplify.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/base/variable.h"
+#include "core/graph/shared_nodes.h"
+#include "core/runtime/step.h"
+
+namespace gradscope {
+namespace {
+
+/// A folded constant lives as long as its plan, so it may outgrow its inputs only by this much.
+constexpr int64_t kMostFoldedElements = 1 << 14;
+
+bool is_fully_known(const Spec& spec) {
+  if (spec.dtype == DType::resource) return spec.held_shape.is_known();
+  return kValues.contains(spec.dtype) && spec.shape.is_known();
+}
+
+class Simplifier {
+ public:
+  Simplifier(Plan& plan, std::span<const Spec> inputs, SessionState& state)
+      : plan_(plan), state_(state), specs_(plan.constants.size()), replacements_(plan.constants.size()) {
+    std::iota(replacements_.begin(), replacements_.end(), 0);
+    for (size_t slot = 0; slot < specs_.size(); ++slot) {
+      if (plan.constants[slot]) specs_[slot] = lasting_spec(plan.constants[slot]);
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) specs_[plan.inputs[i]] = inputs[i];
+  }
+
+  std::vector<Spec> run() && {
+    for (Step& step : std::exchange(plan_.steps, {})) {
+      replace(step.inputs);
+      if (!step.action && step.node->def->effect == Effect::variable) continue;
+      infer(step);
+      const bool is_pure = step.is_settled && step.node->def->effect == Effect::pure;
+      if (is_pure && (fold(step) || bypass(step) || merge_with_equal(step))) continue;
+      plan_.steps.push_back(std::move(step));
+    }
+    replace(plan_.results);
+    return std::move(specs_);
+  }
+
+ private:
+  void replace(Slots& slots) const {
+    for (Slot& slot : slots) slot = replacements_[slot];
+  }
+
+  const Tensor* value_of(Slot slot) const {
+    const Tensor& constant = plan_.constants[slot];
+    return constant && !kHandles.contains(constant.dtype()) ? &constant : nullptr;
+  }
+
+  void infer(Step& step) {
+    std::vector<Spec> inputs;
+    std::vector<const Tensor*> values;
+    for (const Slot slot : step.inputs) {
+      inputs.push_back(specs_[slot]);
+      values.push_back(value_of(slot));
+    }
+    step.checked_inputs.clear();
+    step.output_specs.assign(step.outputs.size(), {});
+    if (step.action) {
+      step.action->infer(inputs, step.output_specs);
+    } else {
+      try {
+        step.is_settled = !apply_shape_rule(step, inputs, values).missed_values &&
+                          std::ranges::all_of(inputs, is_fully_known) &&
+                          std::ranges::all_of(step.output_specs, is_fully_known);
+      } catch (const Error&) {
+        for (Spec& output : step.output_specs) output = {.dtype = output.dtype};
+      }
+    }
+    for (size_t i = 0; i < step.outputs.size(); ++i) specs_[step.outputs[i]] = step.output_specs[i];
+  }
+
+  bool fold(Step& step) {
+    const OpDef& def = *step.node->def;
+    std::vector<Tensor> inputs;
+    int64_t allowance = kMostFoldedElements;
+    for (const Slot slot : step.inputs) {
+      if (const Tensor* value = value_of(slot)) {
+        inputs.push_back(*value);
+        allowance += value->size();
+      } else if (def.needs_only_shapes && kValues.contains(specs_[slot].dtype)) {
+        inputs.emplace_back(specs_[slot].dtype, specs_[slot].shape, nullptr);
+      } else {
+        return false;
+      }
+    }
+    const auto is_too_large = [&](const Spec& output) { return output.shape.size() > allowance; };
+    if (def.production == Production::computed && std::ranges::any_of(step.output_specs, is_too_large)) return false;
+
+    // A second reference keeps the kernel from overwriting what it is given.
+    const std::vector<Tensor> held = inputs;
+    std::vector<Tensor> outputs(step.outputs.size());
+    try {
+      run_step(step, state_, inputs, outputs);
+    } catch (const Error&) {
+      return false;
+    }
+    if (!std::ranges::all_of(outputs, &Tensor::operator bool)) return false;
+    for (size_t i = 0; i < outputs.size(); ++i) plan_.constants[step.outputs[i]] = std::move(outputs[i]);
+    return true;
+  }
+
+  /// A view that changes no shape.
+  bool bypass(const Step& step) {
+    if (step.node->def->production != Production::view) return false;
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
+      if (step.output_specs[i].shape != specs_[step.inputs[i]].shape) return false;
+    }
+    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = step.inputs[i];
+    return true;
+  }
+
+  bool merge_with_equal(const Step& step) {
+    size_t hash = hash_op(step.node->op, step.node->attrs);
+    for (const Slot slot : step.inputs) hash = hash * 31 + slot;
+    const auto [entry, is_new] = step_with_hash_.try_emplace(hash, plan_.steps.size());
+    if (is_new) return false;
+    const Step& earlier = plan_.steps[entry->second];
+    if (earlier.node->def != step.node->def || earlier.inputs != step.inputs ||
+        earlier.node->attrs != step.node->attrs) {
+      return false;
+    }
+    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = earlier.outputs[i];
+    return true;
+  }
+
+  Plan& plan_;
+  SessionState& state_;
+  std::vector<Spec> specs_;
+  Slots replacements_;
+  std::unordered_map<size_t, size_t> step_with_hash_;
+};
+
+}  // namespace
+
+Spec lasting_spec(const Tensor& tensor) {
+  Spec spec{.dtype = tensor.dtype(), .shape = tensor.shape()};
+  if (tensor.dtype() == DType::resource) {
+    spec.held_dtype = Variable::of(tensor).dtype();
+    spec.held_shape = Variable::of(tensor).declared_shape();
+  }
+  return spec;
+}
+
+std::vector<Spec> simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state) {
+  return Simplifier(plan, inputs, state).run();
+}
+
+bool is_harmless(const Step& step) {
+  if (step.action || !step.is_settled || step.node->def->effect != Effect::pure) return false;
+  const auto is_past_limit = [](const Spec& output) {
+    return output.shape.size() > limits::kTensorBytes / static_cast<int64_t>(sizeof(std::string));
+  };
+  if (std::ranges::any_of(step.output_specs, is_past_limit)) return false;
+  const Node& node = *step.node;
+  return node.def->never_fails || (node.def->loops.float32 && kFloats.contains(node.inputs.back().dtype()));
+}
+
+void drop_dead_steps(Plan& plan) {
+  std::vector<bool> is_needed(plan.constants.size());
+  for (const Slot slot : plan.results) is_needed[slot] = true;
+  std::vector<Step> kept;
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    if (is_harmless(*step) && std::ranges::none_of(step->outputs, [&](Slot slot) { return is_needed[slot]; })) continue;
+    for (const Slot slot : step->inputs) is_needed[slot] = true;
+    kept.push_back(std::move(*step));
+  }
+  std::ranges::reverse(kept);
+  plan.steps = std::move(kept);
+  for (size_t slot = 0; slot < is_needed.size(); ++slot) {
+    if (!is_needed[slot]) plan.constants[slot] = {};
+  }
+}
+
+}  // namespace gradscope

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "core/base/variable.h"
+#include "core/runtime/feeds.h"
+#include "core/runtime/lower.h"
+#include "core/runtime/routine.h"
+#include "core/runtime/session_state.h"
+
+namespace gradscope {
+namespace {
+
+class Tracer final : public Observer {
+ public:
+  Tracer(const Pruned& pruned, std::vector<TraceEntry>& entries) : pruned_(pruned), entries_(entries) {}
+
+  void ran(const Node& node, std::span<const Tensor> /*inputs*/, std::span<const Tensor> outputs) override {
+    TraceEntry& entry = entries_.emplace_back(TraceEntry{.node = &node});
+    for (const Tensor& output : outputs) {
+      const bool holds_value = output.dtype() == DType::resource && Variable::of(output).is_initialized();
+      entry.outputs.push_back(holds_value ? Variable::of(output).read() : output);
+    }
+    if (!std::ranges::all_of(entry.outputs, has_elements)) entry.outputs.clear();
+  }
+
+  bool tolerates(const Node& node, const Error& error) override {
+    entries_.push_back({.node = &node, .error = error});
+    left_out_.insert(&node);
+    return true;
+  }
+
+  bool skips(const Node& node) override {
+    const auto is_left_out = [&](const Node* other) { return left_out_.contains(other); };
+    if (!left_out_.empty() && std::ranges::any_of(pruned_.dependencies(node), is_left_out)) left_out_.insert(&node);
+    return is_left_out(&node);
+  }
+
+ private:
+  static bool has_elements(const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); }
+
+  const Pruned& pruned_;
+  std::vector<TraceEntry>& entries_;
+  std::unordered_set<const Node*> left_out_;
+};
+
+/// The nodes that can run without a write to a variable.
+Nodes nodes_without_writes(const Graph& graph, const Outputs& fed) {
+  const Pruned everything({.inputs = fed, .targets = graph.nodes()});
+  std::unordered_set<const Node*> needs_write;
+  Nodes nodes;
+  for (const Node* node : everything.order()) {
+    const auto is_marked = [&](const Node* dependency) { return needs_write.contains(dependency); };
+    if (writes_variables(*node) || std::ranges::any_of(everything.dependencies(*node), is_marked)) {
+      needs_write.insert(node);
+    } else {
+      nodes.push_back(node);
+    }
+  }
+  return nodes;
+}
+
+}  // namespace
+
+std::vector<TraceEntry> Session::trace(const std::vector<Feed>& feeds, const Nodes& targets) {
+  Request request{.targets = targets};
+  for (const Node* target : targets) graph().check_owns(target);
+  for (const Feed& feed : feeds) request.inputs.push_back(feed.output);
+  check_feedable(graph(), request.inputs);
+  for (const Node* node : nodes_without_writes(graph(), request.inputs)) request.targets.push_back(node);
+
+  std::vector<TraceEntry> entries;
+  std::vector<Tensor> inputs;
+  for (const Feed& feed : feeds) {
+    const Tensor value = feed_tensor(feed);
+    inputs.push_back(admit_feed(feed.output, value));
+    if (feed.output.node->outputs.size() == 1) entries.push_back({.node = feed.output.node, .outputs = {value}});
+  }
+
+  const Pruned pruned(request);
+  Tracer tracer(pruned, entries);
+  const SessionState::Observing observing(*state_, tracer);
+  Routine(lower(request, pruned, *state_)).run(*state_, inputs, {});
+  return entries;
+}
+
+}  // namespace gradscope
