@@ -128,8 +128,8 @@ void GradientFlow::refuse_unreached(Output x) const {
   }
   const char* remedy = "To get zeros instead, set unconnected to \"zero\"";
   if (blocker) {
-    blocker->to.node->refuse(Code::invalid_argument, "it blocks the gradient on its way to '", x, "': ",
-                             why_blocked(*blocker), ". ", remedy);
+    blocker->to.node->refuse(Code::invalid_argument, "it blocks the gradient on its way to '", x,
+                             "': ", why_blocked(*blocker), ". ", remedy);
   }
   std::vector<std::string> ys;
   ys.reserve(ys_.size());

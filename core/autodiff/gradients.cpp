@@ -8,8 +8,8 @@ namespace {
 void check_request(const Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
   check_name(options.scope);
   require(!ys.empty(), "A gradient needs at least one y");
-  require(!options.seeds || options.seeds->size() == ys.size(), "Give one seed per y: there are ", ys.size(), " ys and ",
-          options.seeds ? options.seeds->size() : 0, " seeds");
+  require(!options.seeds || options.seeds->size() == ys.size(), "Give one seed per y: there are ", ys.size(),
+          " ys and ", options.seeds ? options.seeds->size() : 0, " seeds");
   for (const Output x : xs) graph.check_owns(x);
   for (const Output y : ys) {
     graph.check_owns(y);
@@ -48,8 +48,8 @@ Outputs add_gradients(Graph& graph, const Outputs& ys, const Outputs& xs, const 
     const Output y = ys[i];
     const Scope for_y = root.for_gradient(*y.node, y);
     if (flow.carries(y)) {
-      backprop.contribute(y, options.seeds ? checked_seed(for_y, (*options.seeds)[i], y)
-                                           : for_y.add_op("OnesLike", {y}).output());
+      backprop.contribute(
+          y, options.seeds ? checked_seed(for_y, (*options.seeds)[i], y) : for_y.add_op("OnesLike", {y}).output());
     } else if (options.seeds) {
       const Graph::Transaction only_checked(graph);
       checked_seed(for_y, (*options.seeds)[i], y);

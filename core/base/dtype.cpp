@@ -7,10 +7,10 @@ namespace gradscope {
 namespace {
 
 /// By number in a GraphDef.
-constexpr std::array<std::string_view, 24> kNames{
-    "unknown",   "float32", "float64", "int32",      "uint8",   "int16",    "int8",    "string",
-    "complex64", "int64",   "bool",    "qint8",      "quint8",  "qint32",   "bfloat16", "qint16",
-    "quint16",   "uint16",  "complex128", "float16", "resource", "variant", "uint32",  "uint64"};
+constexpr std::array<std::string_view, 24> kNames{"unknown",    "float32", "float64",   "int32",   "uint8",   "int16",
+                                                  "int8",       "string",  "complex64", "int64",   "bool",    "qint8",
+                                                  "quint8",     "qint32",  "bfloat16",  "qint16",  "quint16", "uint16",
+                                                  "complex128", "float16", "resource",  "variant", "uint32",  "uint64"};
 
 }  // namespace
 

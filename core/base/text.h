@@ -20,7 +20,8 @@ void append_to(std::string& text, const std::vector<int64_t>& numbers);
 class Piece {
  public:
   Piece(const char* literal)
-      : value_(literal), write_([](std::string& text, const void* value) { text += static_cast<const char*>(value); }) {}
+      : value_(literal),
+        write_([](std::string& text, const void* value) { text += static_cast<const char*>(value); }) {}
 
   template <class T>
     requires(!std::is_array_v<T>)

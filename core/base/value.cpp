@@ -49,7 +49,8 @@ Tensor Value::as(DType dtype) const {
   if (tensor_.dtype() == dtype) return tensor_;
   require(is_literal_, "expected a tensor of ", dtype, ", but got ", tensor_.dtype());
   if (tensor_.size() == 0) return {dtype, tensor_.shape()};
-  require(kNumbers.contains(dtype) && kNumbers.contains(tensor_.dtype()), "expected ", dtype, ", but the literal holds ",
+  require(kNumbers.contains(dtype) && kNumbers.contains(tensor_.dtype()), "expected ", dtype,
+          ", but the literal holds ",
           kNumbers.contains(tensor_.dtype()) ? std::string("numbers") : name_of(tensor_.dtype()));
   Tensor converted(dtype, tensor_.shape());
   visit_among<double, int64_t>(tensor_.dtype(), [&]<class From>() {

@@ -21,7 +21,19 @@ struct Opaque {
 
 /// In the order of `Attr::Variant`.
 enum class AttrKind : uint8_t {
-  integer, real, boolean, string, dtype, shape, tensor, integers, reals, strings, dtypes, shapes, opaque
+  integer,
+  real,
+  boolean,
+  string,
+  dtype,
+  shape,
+  tensor,
+  integers,
+  reals,
+  strings,
+  dtypes,
+  shapes,
+  opaque
 };
 
 /// TensorFlow's spelling: `int`, `float`, `type`, `list(int)`, …

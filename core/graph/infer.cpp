@@ -125,7 +125,8 @@ void bind_inputs(Node& node) {
 
 void check_attr(const Node& node, const AttrDef& declared) {
   const Attr* value = node.find_attr(declared.name);
-  if (!value) fail(Code::invalid_argument, "it needs the attribute '", declared.name, "' (", name_of(declared.kind), ")");
+  if (!value)
+    fail(Code::invalid_argument, "it needs the attribute '", declared.name, "' (", name_of(declared.kind), ")");
   if (const auto* dtype = value->get_if<DType>(); dtype && !declared.dtypes.contains(*dtype)) {
     fail(kAnything.contains(*dtype) ? Code::invalid_argument : Code::unimplemented, declared.name, " is ", *dtype,
          ", but must be one of ", declared.dtypes,
@@ -181,7 +182,8 @@ void check_input_dtypes(const Node& node, std::span<const Spec> inputs) {
 void infer_shapes(Node& node) {
   // Without inference, a rule is still how a handle learns the dtype of what it holds.
   const bool wants_shapes = node.graph->infers_shapes();
-  const bool yields_handle = std::ranges::any_of(node.outputs, [](const Spec& s) { return kHandles.contains(s.dtype); });
+  const bool yields_handle =
+      std::ranges::any_of(node.outputs, [](const Spec& s) { return kHandles.contains(s.dtype); });
   if (!node.def->shape_rule || (!wants_shapes && !yields_handle)) return;
 
   std::vector<Spec> inputs;

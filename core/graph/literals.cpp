@@ -64,7 +64,8 @@ std::vector<DType> literal_dtypes(const OpDef& def, std::span<const Input> input
     if (i > 0 && arguments[i - 1] == argument && inputs[i - 1].value()) {
       dtypes[i] = dtypes[i - 1];
     } else {
-      dtypes[i] = argument->type_attr.empty() ? argument->dtype : choose(def, argument->type_attr, inputs, arguments, attrs);
+      dtypes[i] =
+          argument->type_attr.empty() ? argument->dtype : choose(def, argument->type_attr, inputs, arguments, attrs);
     }
   }
   return dtypes;

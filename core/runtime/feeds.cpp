@@ -8,13 +8,16 @@ namespace {
 
 void check_not_pinned(const Node& node) {
   if (!node.pinned) return;
-  node.refuse(Code::invalid_argument, "this constant cannot be fed, since a shape or a gradient was built on its value; ",
+  node.refuse(Code::invalid_argument,
+              "this constant cannot be fed, since a shape or a gradient was built on its value; ",
               "use a Placeholder in its place");
 }
 
 }  // namespace
 
-DType feed_dtype(Output output) { return output.dtype() == DType::resource ? output.spec().held_dtype : output.dtype(); }
+DType feed_dtype(Output output) {
+  return output.dtype() == DType::resource ? output.spec().held_dtype : output.dtype();
+}
 
 void check_feedable(const Graph& graph, const Outputs& feeds) {
   std::unordered_set<Output> seen;

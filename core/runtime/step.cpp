@@ -32,7 +32,7 @@ void check_shapes(Step& step, std::span<const Tensor> inputs) {
 Tensor buffer_for(const Spec& spec, uint32_t overwritable, std::span<const Tensor> inputs, BufferPool& pool) {
   for (size_t i = 0; overwritable != 0 && i < inputs.size(); ++i, overwritable >>= 1U) {
     const Tensor& input = inputs[i];
-    if ((overwritable & 1U) != 0 && !input.is_shared() && input.dtype() == spec.dtype &&
+    if ((overwritable & 1U) != 0 && input.storage().use_count() == 1 && input.dtype() == spec.dtype &&
         input.size() == spec.shape.size()) {
       return {spec.dtype, spec.shape, input.storage()};
     }
