@@ -152,7 +152,8 @@ void divide_rows(const Transfer& transfer) {
 
 template <class T>
 void combine_numbers(Combine how, const Transfer& transfer) {
-  using Wrapping = typename std::conditional_t<std::integral<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+  using Unsigned = std::conditional_t<sizeof(T) == sizeof(uint32_t), uint32_t, uint64_t>;
+  using Wrapping = std::conditional_t<std::integral<T>, Unsigned, T>;
   switch (how) {
     case Combine::assign:
       return copy_rows<Direction::scatter>(dtype_of<T>, transfer);
@@ -204,7 +205,7 @@ void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Sha
 
 template <class Index>
 void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy) {
-  const Index* coordinates = indices.data<Index>();
+  const auto* coordinates = indices.data<Index>();
   const int64_t* sizes = shape.dims().data();
   uint32_t* offsets = offsets_.data();
   const size_t count = offsets_.size();

@@ -1,5 +1,6 @@
 #include "core/ops/scatter/scatter.h"
 
+#include <array>
 #include <unordered_set>
 
 #include "core/ops/array/array.h"
@@ -204,7 +205,7 @@ void define_variable_scatters(Registry& registry) {
     std::string_view doc;
     bool has_resource_form = true;
   };
-  static constexpr Variant kVariants[] = {
+  static constexpr auto kVariants = std::to_array<Variant>({
       {"Update", scatter_into_variable<Combine::assign>,
        "Writes updates into a variable at indices; at a repeated index the last one wins."},
       {"Add", scatter_into_variable<Combine::add>, "Adds updates to a variable at indices."},
@@ -213,7 +214,7 @@ void define_variable_scatters(Registry& registry) {
       {"Div", scatter_into_variable<Combine::div>, "Divides a variable by updates at indices.", false},
       {"Min", scatter_into_variable<Combine::min>, "Lowers a variable to the updates at indices that are smaller."},
       {"Max", scatter_into_variable<Combine::max>, "Raises a variable to the updates at indices that are larger."},
-  };
+  });
   for (const Variant& variant : kVariants) {
     const bool assigns = variant.suffix == "Update";
     const DTypeSet types = assigns ? kValues : kNumbers;
