@@ -1,5 +1,6 @@
 import { refuse } from "../errors.ts";
-import { type Graph, importGraph } from "../graph.ts";
+import type { Graph } from "../graph.ts";
+import { importGraph } from "../import.ts";
 import { decodeGraphDef } from "./containers.ts";
 import { readGraphDef } from "./read-graph-def.ts";
 

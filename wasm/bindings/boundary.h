@@ -1,0 +1,57 @@
+#pragma once
+
+#include <emscripten/bind.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/graph/scope.h"
+
+// JavaScript checks the type of every argument before it calls in; wasm/src/native.ts lists the functions.
+namespace gradscope::wasm {
+
+using emscripten::val;
+
+/// Tells JavaScript about the exception being handled, without allocating.
+void report_failure();
+
+template <auto Function>
+struct Guarded;
+
+/// An exception that left the wasm would leak its stack frames, so JavaScript throws in its place.
+template <class Result, class... Arguments, Result (*Function)(Arguments...)>
+struct Guarded<Function> {
+  static Result call(Arguments... arguments) {
+    try {
+      return Function(arguments...);
+    } catch (...) {
+      report_failure();
+      return Result();
+    }
+  }
+};
+
+/// Text is taken as a `val`: Embind would allocate a std::string argument outside the guard.
+template <auto Function>
+void expose(const char* name) {
+  emscripten::function(name, &Guarded<Function>::call);
+}
+
+/// Stands for a graph or session that JavaScript holds. Never reused.
+using Handle = uint32_t;
+
+Handle hold(std::shared_ptr<void> object);
+const std::shared_ptr<void>& held(Handle handle);
+
+struct HeldGraph {
+  explicit HeldGraph(GraphOptions options) : graph(options), scopes{graph.root()} {}
+
+  Graph graph;
+  /// JavaScript knows a scope by its position here.
+  std::vector<Scope> scopes;
+};
+
+inline HeldGraph& held_graph(Handle handle) { return *static_cast<HeldGraph*>(held(handle).get()); }
+
+}  // namespace gradscope::wasm

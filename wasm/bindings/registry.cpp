@@ -1,0 +1,67 @@
+#include "wasm/bindings/from_js.h"
+#include "wasm/bindings/to_js.h"
+
+namespace gradscope::wasm {
+namespace {
+
+val dtypes_to_js(DTypeSet set) {
+  val names = val::array();
+  for (int32_t number = 0; number <= static_cast<int32_t>(DType::variant); ++number) {
+    if (const auto dtype = static_cast<DType>(number); set.contains(dtype)) push(names, dtype_to_js(dtype));
+  }
+  return names;
+}
+
+val argument_to_js(const ArgDef& argument) {
+  return object_of({
+      {"name", text_to_js(argument.name)},
+      {"type", argument.type_attr.empty() ? dtype_to_js(argument.dtype) : text_to_js(argument.type_attr)},
+      {"list", val(argument.is_list())},
+      {"countAttr", text_to_js(argument.count_attr)},
+  });
+}
+
+val attr_def_to_js(const AttrDef& attr) {
+  return object_of({
+      {"name", text_to_js(attr.name)},
+      {"kind", text_to_js(kAttrKindTags[static_cast<size_t>(attr.kind)])},
+      {"type", text_to_js(name_of(attr.kind))},
+      {"fallback", attr.default_value ? attr_to_js(*attr.default_value) : val::null()},
+      {"inferred", val(attr.is_inferred)},
+      {"choices", attr.kind == AttrKind::dtype ? dtypes_to_js(attr.dtypes) : array_of(attr.choices, text_to_js)},
+  });
+}
+
+val op_to_js(const OpDef* op) {
+  return object_of({
+      {"name", text_to_js(op->name)},
+      {"doc", text_to_js(op->doc)},
+      {"inputs", array_of(op->inputs, argument_to_js)},
+      {"outputs", array_of(op->outputs, argument_to_js)},
+      {"attrs", array_of(op->attrs, attr_def_to_js)},
+      {"gradient", val(!op->gradient_rules.empty())},
+      {"noGradientReason", text_to_js(op->no_gradient_reason)},
+  });
+}
+
+val list_ops() { return array_of(builtin_ops().all(), op_to_js); }
+
+val dtype_name(int32_t number) { return dtype_to_js(static_cast<DType>(number)); }
+
+int32_t dtype_number(const val& name) { return static_cast<int32_t>(dtype_from(name)); }
+
+val convert_value(const val& record, const val& dtype) {
+  const Value value = value_from(record);
+  return tensor_to_js(value.as(dtype.isUndefined() ? value.dtype_or(DType::float32) : dtype_from(dtype)));
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(registry) {
+  expose<list_ops>("listOps");
+  expose<dtype_name>("dtypeName");
+  expose<dtype_number>("dtypeNumber");
+  expose<convert_value>("convertValue");
+}
+
+}  // namespace gradscope::wasm

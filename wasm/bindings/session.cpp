@@ -1,0 +1,136 @@
+#include "core/runtime/session.h"
+
+#include "wasm/bindings/from_js.h"
+#include "wasm/bindings/to_js.h"
+
+namespace gradscope::wasm {
+namespace {
+
+/// A larger feed is not kept between runs: beside copying it, staging it afresh costs nothing.
+constexpr size_t kMostStagedBytes = size_t{1} << 20;
+
+/// A prepared run and a tensor per feed, which JavaScript overwrites in place.
+struct StagedRun {
+  PreparedRun run;
+  std::vector<Tensor> values;
+};
+
+struct HeldSession {
+  std::shared_ptr<HeldGraph> owner;
+  Session session;
+  /// JavaScript chooses the slots, and bounds their number.
+  std::vector<std::unique_ptr<StagedRun>> slots;
+};
+
+/// The last run's, shared by all sessions. Dropped before the next: a held result makes a variable's write a copy.
+struct Outcome {
+  std::vector<Tensor> results;
+  /// Each feed's address, 0 if it must be staged again; then each result's dtype, address, rank and sizes.
+  std::vector<double> table;
+};
+
+Outcome& outcome() {
+  static Outcome last;
+  return last;
+}
+
+HeldSession& held_session(Handle handle) { return *static_cast<HeldSession*>(held(handle).get()); }
+
+double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
+
+Handle create_session(Handle graph, bool optimize) {
+  const auto owner = std::static_pointer_cast<HeldGraph>(held(graph));
+  return hold(std::make_shared<HeldSession>(HeldSession{owner, Session(owner->graph, {.optimize = optimize})}));
+}
+
+/// Returns the dtype of each feed.
+val prepare_run(Handle handle, uint32_t slot, const val& fetches, const val& feeds, const val& targets) {
+  auto& [owner, session, slots] = held_session(handle);
+  const Outputs fetched = outputs_from(owner->graph, fetches);
+  const Outputs fed = outputs_from(owner->graph, feeds);
+  StagedRun staged{session.prepare(fetched, fed, nodes_from(owner->graph, targets)), std::vector<Tensor>(fed.size())};
+  val dtypes = array_of(fed, [](Output feed) { return dtype_to_js(feed_dtype(feed)); });
+  if (slot >= slots.size()) slots.resize(slot + 1);
+  slots[slot] = std::make_unique<StagedRun>(std::move(staged));
+  return dtypes;
+}
+
+Tensor fed_tensor(Output feed, const val& record) {
+  try {
+    const Value value = value_from(record);
+    const DType dtype = feed_dtype(feed);
+    return value.as(dtype == DType::unknown ? value.dtype_or(DType::float32) : dtype);
+  } catch (Error& error) {
+    error.blame(feed.node->name, feed.node->op);
+    throw;
+  }
+}
+
+void stage_feed(Handle session, uint32_t slot, uint32_t position, const val& record) {
+  auto& [run, values] = *held_session(session).slots[slot];
+  values[position] = fed_tensor(run.feeds()[position], record);
+}
+
+void drop_results() { outcome().results.clear(); }
+
+/// Returns the address of the outcome's table.
+double run_staged(Handle session, uint32_t slot) {
+  auto& [run, values] = *held_session(session).slots[slot];
+  auto& [results, table] = outcome();
+  results.clear();
+  for (Tensor& value : values) normalize_bools(value);
+  run.run(values, results);
+
+  table.clear();
+  for (Tensor& value : values) {
+    if (value.is_shared() || value.bytes() > kMostStagedBytes) value = {};
+    table.push_back(value ? address_of(value.data()) : 0);
+  }
+  for (const Tensor& result : results) {
+    table.push_back(static_cast<double>(result.dtype()));
+    table.push_back(address_of(result.data()));
+    table.push_back(static_cast<double>(result.rank()));
+    for (const int64_t size : result.shape().dims()) table.push_back(static_cast<double>(size));
+  }
+  return address_of(table.data());
+}
+
+val copy_result(uint32_t position) { return tensor_to_js(outcome().results[position]); }
+
+val trace_entry_to_js(const TraceEntry& entry) {
+  const auto has_elements = [](const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); };
+  val record = object_of({{"node", node_to_js(entry.node)}});
+  if (const std::optional<Error>& error = entry.error) {
+    record.set("error", object_of({{"code", text_to_js(name_of(error->code()))},
+                                   {"message", text_to_js(error->what())},
+                                   {"node", text_to_js(error->node())}}));
+  } else if (std::ranges::all_of(entry.outputs, has_elements)) {
+    record.set("outputs", array_of(entry.outputs, tensor_to_js));
+  }
+  return record;
+}
+
+val trace_run(Handle handle, const val& feeds, const val& targets) {
+  drop_results();
+  HeldSession& state = held_session(handle);
+  const Graph& graph = state.owner->graph;
+  const std::vector<Feed> fed = list_from(feeds, [&](const val& pair) {
+    const Output feed = output_from(graph, item(pair, 0));
+    return Feed{feed, fed_tensor(feed, item(pair, 1))};
+  });
+  return array_of(state.session.trace(fed, nodes_from(graph, targets)), trace_entry_to_js);
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(session) {
+  expose<create_session>("createSession");
+  expose<prepare_run>("prepareRun");
+  expose<stage_feed>("stageFeed");
+  expose<run_staged>("runStaged");
+  expose<copy_result>("copyResult");
+  expose<drop_results>("dropResults");
+  expose<trace_run>("trace");
+}
+
+}  // namespace gradscope::wasm

@@ -1,0 +1,107 @@
+#include "wasm/bindings/to_js.h"
+
+namespace gradscope::wasm {
+namespace {
+
+template <class T>
+val typed_view(const Tensor& tensor) {
+  return val(emscripten::typed_memory_view(static_cast<size_t>(tensor.size()), tensor.data<T>()));
+}
+
+val copy_of(const val& view) { return view.call<val>("slice"); }
+val bytes_to_js(const std::string& bytes) { return copy_of(view_of(bytes)); }
+
+struct AttrWriter {
+  val operator()(int64_t number) const { return val(number); }
+  val operator()(float number) const { return val(static_cast<double>(number)); }
+  val operator()(bool truth) const { return val(truth); }
+  val operator()(const std::string& bytes) const { return bytes_to_js(bytes); }
+  val operator()(DType dtype) const { return val(static_cast<int32_t>(dtype)); }
+  val operator()(const Shape& shape) const { return shape_to_js(shape); }
+  val operator()(const Tensor& tensor) const { return tensor_to_js(tensor); }
+  val operator()(const Opaque& opaque) const {
+    return object_of({{"bytes", bytes_to_js(opaque.bytes)}, {"summary", text_to_js(opaque.summary)}});
+  }
+  template <class T>
+  val operator()(const std::vector<T>& list) const {
+    return array_of(list, *this);
+  }
+};
+
+}  // namespace
+
+val object_of(std::initializer_list<Field> fields) {
+  val object = val::object();
+  for (const auto& [key, value] : fields) object.set(key, value);
+  return object;
+}
+
+val pair_of(const val& first, const val& second) {
+  val pair = val::array();
+  push(pair, first);
+  push(pair, second);
+  return pair;
+}
+
+void push(const val& array, const val& value) { array.call<void>("push", value); }
+
+val view_of(const std::string& bytes) {
+  return val(emscripten::typed_memory_view(bytes.size(), reinterpret_cast<const uint8_t*>(bytes.data())));
+}
+
+val view_of(const Tensor& tensor) {
+  switch (tensor.dtype()) {
+    case DType::float32:
+      return typed_view<float>(tensor);
+    case DType::float64:
+      return typed_view<double>(tensor);
+    case DType::int32:
+      return typed_view<int32_t>(tensor);
+    case DType::int64:
+      return typed_view<int64_t>(tensor);
+    case DType::boolean:
+      return typed_view<uint8_t>(tensor);
+    default:
+      fail(Code::unimplemented, "a ", tensor.dtype(), " tensor has no elements that JavaScript could hold");
+  }
+}
+
+val text_to_js(std::string_view text) { return val::u8string(std::string(text).c_str()); }
+
+val dtype_to_js(DType dtype) { return dtype == DType::unknown ? val::null() : text_to_js(name_of(dtype)); }
+
+val shape_to_js(const Shape& shape) {
+  if (!shape.has_rank()) return val::null();
+  return array_of(shape.dims(), [](int64_t size) { return val(static_cast<double>(size)); });
+}
+
+val tensor_to_js(const Tensor& tensor) {
+  const bool holds_text = tensor.dtype() == DType::string;
+  return object_of({
+      {"dtype", dtype_to_js(tensor.dtype())},
+      {"shape", shape_to_js(tensor.shape())},
+      {"data", holds_text ? array_of(tensor.elements<std::string>(), bytes_to_js) : copy_of(view_of(tensor))},
+  });
+}
+
+val attr_to_js(const Attr& attr) {
+  return object_of({
+      {"kind", text_to_js(kAttrKindTags[static_cast<size_t>(attr.kind())])},
+      {"value", std::visit(AttrWriter(), attr.variant())},
+  });
+}
+
+val attrs_to_js(const Attrs& attrs) {
+  return array_of(attrs,
+                  [](const Attrs::Entry& entry) { return pair_of(text_to_js(entry.first), attr_to_js(entry.second)); });
+}
+
+val node_to_js(const Node* node) { return node ? val(node->id) : val::null(); }
+
+val output_to_js(Output output) { return output ? pair_of(node_to_js(output.node), val(output.index)) : val::null(); }
+
+val nodes_to_js(std::span<const Node* const> nodes) { return array_of(nodes, node_to_js); }
+
+val outputs_to_js(const Outputs& outputs) { return array_of(outputs, output_to_js); }
+
+}  // namespace gradscope::wasm

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <string_view>
+
+#include "wasm/bindings/boundary.h"
+
+// Writes the plain data of wasm/src/records.ts and wasm/src/native.ts.
+namespace gradscope::wasm {
+
+/// The tags of an AttrRecord, in the order of AttrKind.
+inline constexpr std::array<std::string_view, std::variant_size_v<Attr::Variant>> kAttrKindTags{
+    "integer",  "real",  "boolean", "string", "dtype",  "shape", "tensor",
+    "integers", "reals", "strings", "dtypes", "shapes", "opaque"};
+
+struct Field {
+  const char* key;
+  val value;
+};
+
+val object_of(std::initializer_list<Field> fields);
+val pair_of(const val& first, const val& second);
+void push(const val& array, const val& value);
+
+template <class Range, class Write>
+val array_of(const Range& items, Write write) {
+  val array = val::array();
+  for (const auto& each : items) push(array, write(each));
+  return array;
+}
+
+/// Typed arrays over the wasm's own memory, good until the next allocation.
+val view_of(const std::string& bytes);
+val view_of(const Tensor& tensor);
+
+val text_to_js(std::string_view text);
+/// Its name, or null if it is unknown.
+val dtype_to_js(DType dtype);
+val shape_to_js(const Shape& shape);
+/// A copy of the elements.
+val tensor_to_js(const Tensor& tensor);
+val attr_to_js(const Attr& attr);
+val attrs_to_js(const Attrs& attrs);
+
+/// Its id, or null.
+val node_to_js(const Node* node);
+/// Its node's id and its index, or null.
+val output_to_js(Output output);
+val nodes_to_js(std::span<const Node* const> nodes);
+val outputs_to_js(const Outputs& outputs);
+
+}  // namespace gradscope::wasm

@@ -1,0 +1,65 @@
+/** Checks on what callers pass, since plain JavaScript can pass anything. */
+import { GradscopeError, refuse } from "./errors.ts";
+
+/** A value, briefly, for a message. */
+export function describe(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) return `an array of ${value.length}`;
+  const kind = value.constructor?.name;
+  if (!kind || kind === "Object") return "an object";
+  return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
+}
+
+export function checkString(value: unknown, what: string): string {
+  return typeof value === "string" ? value : refuse(`${what} must be a string, not ${describe(value)}`);
+}
+
+export function checkBoolean(value: unknown, what: string): boolean {
+  return typeof value === "boolean" ? value : refuse(`${what} must be true or false, not ${describe(value)}`);
+}
+
+/** Holes become undefined, so that they are refused like any other wrong item. */
+export function checkArray(value: unknown, what: string): unknown[] {
+  return Array.isArray(value) ? [...value] : refuse(`${what} must be an array, not ${describe(value)}`);
+}
+
+/** A lone item stands for a list of one. */
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? [...value] : [value];
+}
+
+/** Whether it is an object literal, of this realm or another. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Refuses a misspelt option, which would otherwise be ignored. */
+export function checkOptions<T extends object>(options: T | undefined, known: readonly string[], owner: string) {
+  if (options === undefined) return {} as Partial<T>;
+  if (!isPlainObject(options)) refuse(`the options of ${owner} must be an object, not ${describe(options)}`);
+  for (const key in options) {
+    if (known.includes(key)) continue;
+    refuse(`${owner} has no option "${key}"; it takes ${known.length > 0 ? known.join(", ") : "none"}`);
+  }
+  return options as Partial<T>;
+}
+
+/** The same refusal, saying where it arose. */
+export function placed(error: unknown, place: string, node?: string): unknown {
+  if (!(error instanceof GradscopeError)) return error;
+  return new GradscopeError(error.code, `${place}: ${error.message}`, { node: error.node ?? node });
+}
+
+/** Runs `action`, and says where any refusal arose. */
+export function explained<T>(place: string, action: () => T, node?: string): T {
+  try {
+    return action();
+  } catch (error) {
+    throw placed(error, place, node);
+  }
+}

@@ -1,0 +1,109 @@
+/** Loads the wasm, and turns the failures that it reports into exceptions. */
+import createCore, { type CoreModule } from "../generated/core.mjs";
+import { checkOptions, describe } from "./arguments.ts";
+import { type ErrorCode, GradscopeError, refuse } from "./errors.ts";
+import type { Handle, Native } from "./native.ts";
+
+export interface InitOptions {
+  /** The most threads that a kernel may use. Every kernel uses one. */
+  threads?: number;
+  /** The bytes of `core.wasm`. By default it is loaded from beside the module. */
+  wasm?: ArrayBuffer | Uint8Array;
+}
+
+let loading: Promise<void> | undefined;
+let loaded: { module: CoreModule; native: Native } | undefined;
+let failure: { code: ErrorCode; message: string; node: string } | undefined;
+
+/** Loads the wasm, once. Everything after it is synchronous. */
+export async function init(options?: InitOptions): Promise<void> {
+  const { threads = 1, wasm } = checkOptions(options, ["threads", "wasm"], "init");
+  if (!Number.isInteger(threads) || threads < 1) refuse(`threads must be 1 or more, not ${describe(threads)}`);
+  loading ??= load(wasm).catch((cause) => {
+    loading = undefined;
+    const remedy = "keep core.wasm beside the module, or pass its bytes as init({ wasm })";
+    throw new GradscopeError("FAILED_PRECONDITION", `cannot load the wasm (${cause}); ${remedy}`, { cause });
+  });
+  return loading;
+}
+
+async function load(given: InitOptions["wasm"]): Promise<void> {
+  const module = await createCore({
+    wasmBinary: given ?? (await readWasm()),
+    // Without this Emscripten resolves a URL that it will not use, which a classic worker cannot do.
+    locateFile: (name: string) => name,
+    printErr: () => {},
+    onFailure(code: ErrorCode, message: string, node: string) {
+      failure = { code, message, node };
+    },
+  });
+  const functions = Object.entries(module).filter(([, member]) => typeof member === "function");
+  const native = Object.fromEntries(functions.map(([name, call]) => [name, throwing(call as () => unknown)]));
+  loaded = { module, native: native as unknown as Native };
+}
+
+async function readWasm(): Promise<ArrayBuffer | Uint8Array> {
+  const url = new URL("./core.wasm", import.meta.url);
+  if (url.protocol === "file:") {
+    // Named by a variable, so that bundlers for browsers leave it alone.
+    const files = "node:fs/promises";
+    return (await import(/* @vite-ignore */ /* webpackIgnore: true */ files)).readFile(url);
+  }
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response.arrayBuffer();
+}
+
+function throwing(call: (...args: unknown[]) => unknown) {
+  return (...args: unknown[]) => {
+    const result = call(...args);
+    if (!failure) return result;
+    const { code, message, node } = failure;
+    failure = undefined;
+    throw new GradscopeError(code, message, { node: node || undefined });
+  };
+}
+
+function current() {
+  if (!loaded) throw new GradscopeError("FAILED_PRECONDITION", "the wasm is not loaded; `await init()` first");
+  return loaded;
+}
+
+export function core(): Native {
+  return current().native;
+}
+
+/** The wasm's memory. Any call into the core may grow it, which replaces this array. */
+export function memory(): Uint8Array {
+  return current().module.HEAPU8;
+}
+
+const forgotten = new FinalizationRegistry<Handle>((handle) => core().release(handle));
+
+/** Holds a graph or session of the core until it is disposed or collected. */
+export class Lease {
+  #handle: Handle | undefined;
+  readonly #kind: string;
+
+  constructor(kind: "graph" | "session", handle: Handle) {
+    this.#kind = kind;
+    this.#handle = handle;
+    forgotten.register(this, handle, this);
+  }
+
+  get isOpen(): boolean {
+    return this.#handle !== undefined;
+  }
+
+  get handle(): Handle {
+    if (this.#handle !== undefined) return this.#handle;
+    throw new GradscopeError("FAILED_PRECONDITION", `this ${this.#kind} has been disposed; make a new one`);
+  }
+
+  release(): void {
+    if (this.#handle === undefined) return;
+    forgotten.unregister(this);
+    core().release(this.#handle);
+    this.#handle = undefined;
+  }
+}

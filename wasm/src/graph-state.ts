@@ -1,0 +1,81 @@
+/** What a graph shares with its scopes, nodes and sessions. */
+import { describe } from "./arguments.ts";
+import { core, Lease } from "./core.ts";
+import { GradscopeError, refuse } from "./errors.ts";
+import type { NodeId, OperandRecord, OutputId, Reference } from "./native.ts";
+import { Node, Output } from "./node.ts";
+import { toValue } from "./tensor.ts";
+
+export const isPartOfGraph = (value: unknown): value is Node | Output =>
+  value instanceof Output || value instanceof Node;
+
+export class GraphState extends Lease {
+  /** Counts the calls that have added nodes. */
+  revision = 0;
+  readonly #onNode: ((node: Node) => void) | undefined;
+  readonly #byId = new Map<NodeId, Node>();
+  readonly #topLevel: Node[] = [];
+  #snapshot: readonly Node[] | undefined;
+  #announced = 0;
+
+  constructor(inferShapes: boolean, onNode?: (node: Node) => void) {
+    super("graph", core().createGraph(inferShapes));
+    this.#onNode = onNode;
+  }
+
+  node(id: NodeId): Node {
+    let node = this.#byId.get(id);
+    if (!node) {
+      node = new Node(this, id);
+      this.#byId.set(id, node);
+    }
+    return node;
+  }
+
+  output([id, index]: OutputId): Output {
+    return this.node(id).outputAt(index);
+  }
+
+  get nodes(): readonly Node[] {
+    this.#snapshot ??= Object.freeze([...this.#catchUp()]);
+    return this.#snapshot;
+  }
+
+  /** Follows every call that adds nodes. */
+  grew(): void {
+    this.revision++;
+    this.#snapshot = undefined;
+    const onNode = this.#onNode;
+    if (!onNode) return;
+    const nodes = this.#catchUp();
+    while (this.#announced < nodes.length) onNode(nodes[this.#announced++]);
+  }
+
+  reference(value: unknown, what: string): Reference {
+    if (typeof value === "string") return value;
+    if (!isPartOfGraph(value)) refuse(`${what} must be an Output, a Node or a name, not ${describe(value)}`);
+    const [node, index] = value instanceof Output ? [value.node, value.index] : [value, 0];
+    if (node.state === this) return [node.id, index];
+    if (!node.state.isOpen) refuse(`${what} belongs to another graph, which has been disposed`);
+    const message = `${what} belongs to another graph; build ${node.name} in this one, or feed its value`;
+    throw new GradscopeError("INVALID_ARGUMENT", message, { node: node.name });
+  }
+
+  operand(value: unknown): OperandRecord {
+    if (typeof value === "string" || isPartOfGraph(value)) return this.reference(value, "it");
+    if (Array.isArray(value) && value.some(isPartOfGraph)) refuse("expected one tensor, not an array of Outputs");
+    return toValue(value);
+  }
+
+  override release(): void {
+    super.release();
+    this.#snapshot = undefined;
+    this.#topLevel.length = 0;
+    this.#byId.clear();
+  }
+
+  #catchUp(): Node[] {
+    for (const id of core().listNodes(this.handle, this.#topLevel.length)) this.#topLevel.push(this.node(id));
+    return this.#topLevel;
+  }
+}

@@ -1,0 +1,148 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import { checkArray, checkBoolean, checkOptions, checkString, describe, explained, listOf } from "./arguments.ts";
+import { type Attrs, attrsToRecords } from "./attrs.ts";
+import { core } from "./core.ts";
+import { refuse } from "./errors.ts";
+import { GraphState } from "./graph-state.ts";
+import type { OutputId } from "./native.ts";
+import type { Node, NodeLike, Operand, Output, OutputLike } from "./node.ts";
+import { findOp } from "./ops.ts";
+import { Scope } from "./scope.ts";
+
+export interface GraphOptions {
+  /** On by default. Off, every shape is unknown and mistakes in them show when the graph runs. */
+  inferShapes?: boolean;
+  /** Called for each new node, in order, before the call that added it returns. */
+  onNode?: (node: Node) => void;
+}
+
+export interface NodeDefinition {
+  name: string;
+  op: string;
+  /** Outputs, or names as in a GraphDef: `"a"`, `"a:1"`, `"^a"`. */
+  inputs?: readonly OutputLike[];
+  attrs?: Attrs;
+  device?: string;
+}
+
+export interface GradientOptions {
+  /** Holds every new node; `"gradients"` by default. Gets a suffix if it is in use. */
+  scope?: string;
+  /** One weight per y, with its dtype and shape. By default, ones. */
+  seeds?: readonly Operand[] | Exclude<Operand, readonly unknown[]>;
+  /** What to do about an x that no gradient reaches; `"error"` by default. */
+  unconnected?: "error" | "zero";
+}
+
+/** What one call of `addGradients` asked for and added. */
+export interface GradientCall {
+  /** The name that the scope really got. */
+  readonly scope: string;
+  readonly ys: readonly Output[];
+  readonly xs: readonly Output[];
+  readonly results: readonly Output[];
+  readonly nodes: readonly Node[];
+}
+
+const NO_BYTES = new Uint8Array();
+
+/** Owns nodes, and only grows. A call that fails leaves it as it was. */
+export class Graph {
+  readonly #state: GraphState;
+  readonly #root = new Scope(this, 0);
+
+  constructor(options?: GraphOptions) {
+    const { inferShapes = true, onNode } = checkOptions(options, ["inferShapes", "onNode"], "Graph");
+    if (onNode !== undefined && typeof onNode !== "function") {
+      refuse(`onNode must be a function, not ${describe(onNode)}`);
+    }
+    this.#state = new GraphState(checkBoolean(inferShapes, "inferShapes"), onNode);
+  }
+
+  get root(): Scope {
+    return this.#root;
+  }
+
+  /** The top-level nodes so far, in order of creation or of the file. */
+  get nodes(): readonly Node[] {
+    return this.#state.nodes;
+  }
+
+  /** Every call of `addGradients` that succeeded, in order. */
+  get gradientCalls(): GradientCall[] {
+    const calls = core().listGradientCalls(this.#state.handle);
+    return calls.map(({ scope, ys, xs, results, nodes }) => ({
+      scope,
+      ys: this.#outputs(ys),
+      xs: this.#outputs(xs),
+      results: this.#outputs(results),
+      nodes: nodes.map((id) => this.#state.node(id)),
+    }));
+  }
+
+  /** Throws NOT_FOUND if there is no such node. */
+  node(name: NodeLike): Node {
+    return this.#state.node(core().findNode(this.#state.handle, this.#state.reference(name, "a node")));
+  }
+
+  /** Adds a node under exactly this name. */
+  addNode(definition: NodeDefinition): Node {
+    const given = checkOptions(definition, ["name", "op", "inputs", "attrs", "device"], "addNode");
+    const name = checkString(given.name, "a node's name");
+    const inputName = (input: unknown) => {
+      this.#state.reference(input, "an input");
+      return String(input);
+    };
+    const toRecord = () => {
+      const op = checkString(given.op, "its op");
+      const inputs = checkArray(given.inputs ?? [], "inputs").map(inputName);
+      const device = checkString(given.device ?? "", "its device");
+      return { name, op, inputs, device, attrs: attrsToRecords(given.attrs, findOp(op)), extra: NO_BYTES };
+    };
+    const id = core().addNode(this.#state.handle, explained(name, toRecord, name));
+    this.#state.grew();
+    return this.#state.node(id);
+  }
+
+  /** Adds the nodes that compute the gradient of the weighted sum of `ys`, and returns one Output per x. */
+  addGradients(
+    ys: OutputLike | readonly OutputLike[],
+    xs: OutputLike | readonly OutputLike[],
+    options?: GradientOptions,
+  ): Output[] {
+    const state = this.#state;
+    const given = checkOptions(options, ["scope", "seeds", "unconnected"], "addGradients");
+    const { scope, seeds, unconnected = "error" } = given;
+    if (unconnected !== "error" && unconnected !== "zero") {
+      refuse(`unconnected must be "error" or "zero", not ${describe(unconnected)}`);
+    }
+    const toSeed = (seed: unknown, i: number) => explained(`seed ${i}`, () => state.operand(seed));
+    const results = core().addGradients(state.handle, {
+      ys: listOf(ys).map((y) => state.reference(y, "a y")),
+      xs: listOf(xs).map((x) => state.reference(x, "an x")),
+      scope: scope === undefined ? undefined : checkString(scope, "a gradient scope's name"),
+      seeds: seeds === undefined ? undefined : listOf(seeds).map(toSeed),
+      unconnected,
+    });
+    state.grew();
+    return this.#outputs(results);
+  }
+
+  /** Frees the graph, once its sessions are disposed too. Harmless to repeat. */
+  dispose(): void {
+    this.#state.release();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal */
+  get state(): GraphState {
+    return this.#state;
+  }
+
+  #outputs(ids: OutputId[]): Output[] {
+    return ids.map((id) => this.#state.output(id));
+  }
+}

@@ -1,0 +1,11 @@
+export type { Attrs, AttrValue, OpaqueAttr } from "./attrs.ts";
+export { type InitOptions, init } from "./core.ts";
+export { type ErrorCode, GradscopeError } from "./errors.ts";
+export { readGraph } from "./formats/read-graph.ts";
+export { type GradientCall, type GradientOptions, Graph, type GraphOptions, type NodeDefinition } from "./graph.ts";
+export type { Literal } from "./literal.ts";
+export { type Body, Node, type NodeLike, type Operand, Output, type OutputLike } from "./node.ts";
+export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
+export { Scope } from "./scope.ts";
+export { type Feeds, type RunOptions, Session, type SessionOptions, type TraceEntry } from "./session.ts";
+export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";

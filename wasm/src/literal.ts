@@ -1,0 +1,84 @@
+/** Flattens numbers and nested arrays. What dtype they take is for the core to say. */
+import { describe } from "./arguments.ts";
+import { GradscopeError, refuse } from "./errors.ts";
+import type { ElementsRecord, TensorRecord } from "./records.ts";
+import { encodeText } from "./text.ts";
+
+/** Elements without a dtype: they take that of the place where they are used. */
+export type Literal = number | bigint | boolean | string | ArrayLike<number> | ArrayLike<bigint> | readonly Literal[];
+
+// The core's limits, checked here too: an array may contain itself, or repeat one row without end.
+const MOST_RANK = 64;
+const MOST_ELEMENTS = 2 ** 27;
+
+function isRow(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+/** The shape that the first element at each depth implies, and that element. */
+function measure(literal: unknown): { shape: number[]; first: unknown; size: number } {
+  const shape: number[] = [];
+  let size = 1;
+  let first = literal;
+  for (; isRow(first); first = first[0]) {
+    shape.push(first.length);
+    size *= first.length;
+    if (shape.length > MOST_RANK || size > MOST_ELEMENTS) {
+      const limits = `${MOST_RANK} levels and ${MOST_ELEMENTS} elements`;
+      throw new GradscopeError("RESOURCE_EXHAUSTED", `a nested array may have at most ${limits}`);
+    }
+  }
+  return { shape, first, size };
+}
+
+function toInt64(number: number | bigint): bigint {
+  const isWhole = typeof number === "bigint" || Number.isInteger(number);
+  if (isWhole && BigInt.asIntN(64, BigInt(number)) === BigInt(number)) return BigInt(number);
+  return refuse(`int64 cannot hold ${number}`);
+}
+
+export function flattenLiteral(literal: unknown): TensorRecord {
+  const { shape, first, size } = measure(literal);
+  const kindOf = (item: unknown) => (typeof item === "bigint" ? "number" : typeof item);
+  const kind = size === 0 ? "number" : kindOf(first);
+  if (kind !== "number" && kind !== "boolean" && kind !== "string") {
+    const expected = "a tensor ({ dtype, shape, data }), a number or a nested array of numbers";
+    refuse(`expected ${expected}, but found ${describe(first)}`);
+  }
+
+  const items: unknown[] = [];
+  const path: number[] = [];
+  const visit = (value: unknown, depth: number): void => {
+    const isLeaf = depth === shape.length;
+    if (isLeaf ? kindOf(value) !== kind : !isRow(value) || value.length !== shape[depth]) {
+      const fault = isLeaf && !isRow(value) ? "mixes kinds of element" : "is ragged";
+      const expected = isLeaf ? `a ${kind}` : `an array of ${shape[depth]}`;
+      const place = `[${path.slice(0, depth).join("][")}]`;
+      refuse(`the array ${fault}: ${place} is ${describe(value)}, but should be ${expected} like the first`);
+    }
+    if (isLeaf) {
+      items.push(value);
+      return;
+    }
+    for (let i = 0; i < shape[depth]; i++) {
+      path[depth] = i;
+      visit((value as unknown[])[i], depth + 1);
+    }
+  };
+  visit(literal, 0);
+  return { ...pack(items, kind), shape };
+}
+
+function pack(items: unknown[], kind: "number" | "boolean" | "string"): ElementsRecord {
+  if (kind === "string") return { dtype: "string", data: (items as string[]).map(encodeText) };
+  if (kind === "boolean") return { dtype: "bool", data: new Uint8Array(items as number[]) };
+  if (items.some((item) => typeof item === "bigint")) {
+    return { dtype: "int64", data: BigInt64Array.from(items as (number | bigint)[], toInt64) };
+  }
+  return { dtype: "float64", data: new Float64Array(items as number[]) };
+}
+
+export function checkInteger(value: unknown): bigint {
+  const isWhole = typeof value === "bigint" || Number.isInteger(value);
+  return isWhole ? toInt64(value as number) : refuse(`expected a whole number, not ${describe(value)}`);
+}

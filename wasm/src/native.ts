@@ -1,0 +1,129 @@
+/** The functions of wasm/bindings/. They trust the types of their arguments, so callers check those first. */
+import type { ErrorCode } from "./errors.ts";
+import type { AttrRecord, GraphRecord, NodeRecord, ShapeRecord, TensorRecord } from "./records.ts";
+
+export type Handle = number;
+export type NodeId = number;
+export type ScopeId = number;
+export type OutputId = readonly [node: NodeId, index: number];
+export type Reference = string | OutputId;
+
+/** A tensor, or a literal whose dtype the core picks unless `dtype` does. */
+export interface ValueRecord {
+  elements: TensorRecord;
+  literal: boolean;
+  dtype?: string;
+}
+
+export type OperandRecord = Reference | ValueRecord;
+
+export interface NodeDescription {
+  op: string;
+  inputs: string[];
+  outputs: [dtype: string | null, shape: ShapeRecord][];
+  device: string;
+  assignedDevice: string;
+  origin: NodeId | null;
+  derivativeOf: OutputId | null;
+  bodies: [role: string, nodes: NodeId[]][];
+}
+
+export interface ArgumentRecord {
+  name: string;
+  type: string;
+  list: boolean;
+  countAttr: string;
+}
+
+export interface AttrDefRecord {
+  name: string;
+  kind: AttrRecord["kind"];
+  type: string;
+  fallback: AttrRecord | null;
+  inferred: boolean;
+  choices: string[];
+}
+
+export interface OpRecord {
+  name: string;
+  doc: string;
+  inputs: ArgumentRecord[];
+  outputs: ArgumentRecord[];
+  attrs: AttrDefRecord[];
+  gradient: boolean;
+  noGradientReason: string;
+}
+
+interface GradientRequest {
+  ys: Reference[];
+  xs: Reference[];
+  scope: string | undefined;
+  seeds: OperandRecord[] | undefined;
+  unconnected: string;
+}
+
+interface GradientCallRecord {
+  scope: string;
+  ys: OutputId[];
+  xs: OutputId[];
+  results: OutputId[];
+  nodes: NodeId[];
+}
+
+interface TraceRecord {
+  node: NodeId;
+  outputs?: TensorRecord[];
+  error?: { code: ErrorCode; message: string; node: string };
+}
+
+type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...argument: Argument) => ScopeId;
+
+export interface Native {
+  release(graphOrSession: Handle): void;
+
+  listOps(): OpRecord[];
+  dtypeName(number: number): string | null;
+  dtypeNumber(name: string): number;
+  convertValue(value: ValueRecord, dtype: string | undefined): TensorRecord;
+
+  createGraph(inferShapes: boolean): Handle;
+  importGraph(graph: Handle, record: GraphRecord): void;
+  addNode(graph: Handle, record: NodeRecord): NodeId;
+  addGradients(graph: Handle, request: GradientRequest): OutputId[];
+  findNode(graph: Handle, reference: Reference): NodeId;
+  listNodes(graph: Handle, first: number): NodeId[];
+  listGradientCalls(graph: Handle): GradientCallRecord[];
+  nodeName(graph: Handle, node: NodeId): string;
+  describeNode(graph: Handle, node: NodeId): NodeDescription;
+  nodeAttrs(graph: Handle, node: NodeId): NodeRecord["attrs"];
+
+  subScope: Derive<[string]>;
+  withOpName: Derive<[string]>;
+  withDevice: Derive<[string]>;
+  withAssignedDevice: Derive<[string]>;
+  withXlaCluster: Derive<[string]>;
+  withKernelLabel: Derive<[string]>;
+  withControlDependencies: Derive<[Reference[]]>;
+  withNoControlDependencies: Derive<[]>;
+  colocateWith: Derive<[Reference]>;
+  clearColocation: Derive<[]>;
+  compositeOpScopes(graph: Handle, scope: ScopeId, name: string): [child: ScopeId, last: ScopeId];
+  controlDependencies(graph: Handle, scope: ScopeId): NodeId[];
+  uniqueName(graph: Handle, scope: ScopeId, base: string): string;
+  addOp(graph: Handle, scope: ScopeId, op: string, operands: OperandRecord[], attrs: NodeRecord["attrs"]): NodeId;
+  addConstant(graph: Handle, scope: ScopeId, value: ValueRecord, dtype: string | undefined): NodeId;
+
+  createSession(graph: Handle, optimize: boolean): Handle;
+  prepareRun(
+    session: Handle,
+    slot: number,
+    fetches: Reference[],
+    feeds: Reference[],
+    targets: Reference[],
+  ): (string | null)[];
+  stageFeed(session: Handle, slot: number, position: number, value: ValueRecord): void;
+  runStaged(session: Handle, slot: number): number;
+  copyResult(position: number): TensorRecord;
+  dropResults(): void;
+  trace(session: Handle, feeds: [Reference, ValueRecord][], targets: Reference[]): TraceRecord[];
+}

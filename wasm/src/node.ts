@@ -1,0 +1,172 @@
+/** Read-only views of the core's nodes. Each is made once, and asks the core only for what is read. */
+import { type AttrValue, attrFromRecord } from "./attrs.ts";
+import { core } from "./core.ts";
+import type { GraphState } from "./graph-state.ts";
+import type { NodeDescription, NodeId } from "./native.ts";
+import { findOp } from "./ops.ts";
+import { type DType, type Shape, shapeFromRecord, type TensorLike } from "./tensor.ts";
+
+/** A node, one of its outputs, or the name of either. */
+export type NodeLike = Node | Output | string;
+/** An output, a node for its first output, or a name: `"a"` means `"a:0"`. */
+export type OutputLike = Output | Node | string;
+/** What a builder takes for an input. A lone string is a name; anything else that is no output becomes a constant. */
+export type Operand = OutputLike | TensorLike;
+
+/** A sub-graph that a node owns: a function, a branch, or a loop's condition or body. */
+export interface Body {
+  readonly role: string;
+  readonly nodes: readonly Node[];
+}
+
+const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+
+export class Node {
+  /** @internal */
+  readonly id: NodeId;
+  readonly #state: GraphState;
+  #name: string | undefined;
+  #description: NodeDescription | undefined;
+  #attrs: Readonly<Record<string, AttrValue>> | undefined;
+  readonly #wrappers: Output[] = [];
+  #outputs: readonly Output[] | undefined;
+
+  /** @internal */
+  constructor(state: GraphState, id: NodeId) {
+    this.#state = state;
+    this.id = id;
+  }
+
+  get name(): string {
+    this.#name ??= core().nodeName(this.#state.handle, this.id);
+    return this.#name;
+  }
+
+  get op(): string {
+    return this.#described.op;
+  }
+
+  /** As in a GraphDef: `"a"`, `"a:1"`, `"^a"`. */
+  get inputs(): readonly string[] {
+    return Object.freeze(this.#described.inputs);
+  }
+
+  get outputs(): readonly Output[] {
+    this.#outputs ??= Object.freeze(this.#described.outputs.map((_, index) => this.outputAt(index)));
+    return this.#outputs;
+  }
+
+  /** Under TensorFlow's names, defaults included. */
+  get attrs(): Readonly<Record<string, AttrValue>> {
+    if (!this.#attrs) {
+      const defaults = findOp(this.op)?.attrs.flatMap(({ name, fallback }) =>
+        fallback ? [[name, fallback] as const] : [],
+      );
+      const records = [...(defaults ?? []), ...core().nodeAttrs(this.#state.handle, this.id)];
+      this.#attrs = Object.freeze(Object.fromEntries(records.map(([name, record]) => [name, attrFromRecord(record)])));
+    }
+    return this.#attrs;
+  }
+
+  get device(): string {
+    return this.#described.device;
+  }
+
+  get assignedDevice(): string {
+    return this.#described.assignedDevice;
+  }
+
+  /** For a gradient node, the forward node that it was made for. */
+  get origin(): Node | null {
+    const { origin } = this.#described;
+    return origin === null ? null : this.#state.node(origin);
+  }
+
+  /** For a gradient node, the tensor whose gradient it helps to compute. */
+  get derivativeOf(): Output | null {
+    const { derivativeOf } = this.#described;
+    return derivativeOf && this.#state.output(derivativeOf);
+  }
+
+  get bodies(): readonly Body[] {
+    return this.#described.bodies.map(([role, ids]) => ({ role, nodes: ids.map((id) => this.#state.node(id)) }));
+  }
+
+  toString(): string {
+    return this.name;
+  }
+
+  /** As `addNode` takes it, less the attributes. */
+  toJSON(): { name: string; op: string; inputs: readonly string[] } {
+    return { name: this.name, op: this.op, inputs: this.inputs };
+  }
+
+  /** @internal */
+  get state(): GraphState {
+    return this.#state;
+  }
+
+  /** @internal */
+  outputAt(index: number): Output {
+    this.#wrappers[index] ??= new Output(this, index);
+    return this.#wrappers[index];
+  }
+
+  /** @internal */
+  specAt(index: number): NodeDescription["outputs"][number] {
+    return this.#described.outputs[index];
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return this.#state.isOpen ? `Node(${this.name} = ${this.op}(${this.inputs.join(", ")}))` : "Node(disposed)";
+  }
+
+  get #described(): NodeDescription {
+    this.#description ??= core().describeNode(this.#state.handle, this.id);
+    return this.#description;
+  }
+}
+
+/** One result of a node. */
+export class Output {
+  readonly node: Node;
+  readonly index: number;
+
+  /** @internal */
+  constructor(node: Node, index: number) {
+    this.node = node;
+    this.index = index;
+    Object.freeze(this);
+  }
+
+  /** `"node:0"`. */
+  get name(): string {
+    return `${this.node.name}:${this.index}`;
+  }
+
+  /** From a file it may be any of TensorFlow's types, or null if nothing tells. */
+  get dtype(): DType | "resource" | (string & {}) | null {
+    return this.node.specAt(this.index)[0];
+  }
+
+  get shape(): Shape {
+    return shapeFromRecord(this.node.specAt(this.index)[1]);
+  }
+
+  /** Its name, so that `{ [x]: 3 }` feeds it. */
+  toString(): string {
+    return this.name;
+  }
+
+  toJSON(): Pick<Output, "name" | "dtype" | "shape"> {
+    return { name: this.name, dtype: this.dtype, shape: this.shape };
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    if (!this.node.state.isOpen) return "Output(disposed)";
+    const shape = this.shape ? `[${this.shape.map((size) => size ?? "?")}]` : "<unknown>";
+    return `Output(${this.name} ${this.dtype ?? "?"} ${shape})`;
+  }
+}

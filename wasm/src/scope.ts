@@ -1,0 +1,173 @@
+import { Builders, SIGNATURES } from "../generated/builders.ts";
+import { checkArray, checkOptions, checkString, explained, isPlainObject, listOf } from "./arguments.ts";
+import { type Attrs, attrsToRecords } from "./attrs.ts";
+import { core } from "./core.ts";
+import { refuse } from "./errors.ts";
+import type { Graph } from "./graph.ts";
+import { isPartOfGraph } from "./graph-state.ts";
+import type { Handle, NodeId, OperandRecord, OpRecord, ScopeId } from "./native.ts";
+import type { Node, NodeLike, Operand, Output } from "./node.ts";
+import { findOp } from "./ops.ts";
+import { type DType, type Shape, type TensorLike, toValue } from "./tensor.ts";
+
+/** Where, and under what name, new nodes go. Immutable: each `with…` gives a new scope. */
+export class Scope extends Builders {
+  readonly #graph: Graph;
+  readonly #id: ScopeId;
+
+  /** @internal */
+  constructor(graph: Graph, id: ScopeId) {
+    super();
+    this.#graph = graph;
+    this.#id = id;
+  }
+
+  get graph(): Graph {
+    return this.#graph;
+  }
+
+  /** The nodes that run before every node made here. */
+  get controlDependencies(): Node[] {
+    return core()
+      .controlDependencies(this.#handle, this.#id)
+      .map((id) => this.#graph.state.node(id));
+  }
+
+  /** Takes the full name that an op of type `base` would get here. */
+  uniqueName(base: string): string {
+    return core().uniqueName(this.#handle, this.#id, checkString(base, "a name"));
+  }
+
+  /** A scope under this one; `""` stays in place. Either way a pending op name is dropped. */
+  subScope(name: string): Scope {
+    return this.#at(core().subScope(this.#handle, this.#id, checkString(name, "a scope's name")));
+  }
+
+  /** Names ops `name` instead of after their type. */
+  withOpName(name: string): Scope {
+    return this.#at(core().withOpName(this.#handle, this.#id, checkString(name, "an op's name")));
+  }
+
+  /** Adds to the nodes that run before every node made here. */
+  withControlDependencies(nodes: NodeLike | readonly NodeLike[]): Scope {
+    const references = listOf(nodes).map((node) => this.#graph.state.reference(node, "a control dependency"));
+    return this.#at(core().withControlDependencies(this.#handle, this.#id, references));
+  }
+
+  withNoControlDependencies(): Scope {
+    return this.#at(core().withNoControlDependencies(this.#handle, this.#id));
+  }
+
+  /** Records the device that nodes ask for; `""` clears it. */
+  withDevice(device: string): Scope {
+    return this.#at(core().withDevice(this.#handle, this.#id, checkString(device, "a device")));
+  }
+
+  withAssignedDevice(device: string): Scope {
+    return this.#at(core().withAssignedDevice(this.#handle, this.#id, checkString(device, "a device")));
+  }
+
+  /** Stored in the `_XlaCluster` attribute. */
+  withXlaCluster(cluster: string): Scope {
+    return this.#at(core().withXlaCluster(this.#handle, this.#id, checkString(cluster, "a cluster")));
+  }
+
+  /** Stored in the `_kernel` attribute. */
+  withKernelLabel(label: string): Scope {
+    return this.#at(core().withKernelLabel(this.#handle, this.#id, checkString(label, "a kernel label")));
+  }
+
+  /** Adds the node's colocation groups to this scope's. They are stored in the `_class` attribute. */
+  colocateWith(node: NodeLike): Scope {
+    const reference = this.#graph.state.reference(node, "the node to colocate with");
+    return this.#at(core().colocateWith(this.#handle, this.#id, reference));
+  }
+
+  clearColocation(): Scope {
+    return this.#at(core().clearColocation(this.#handle, this.#id));
+  }
+
+  /** For an op made of several nodes: `child` for the parts, and `last` to give one node the child's own path. */
+  compositeOpScopes(name = ""): { child: Scope; last: Scope } {
+    const [child, last] = core().compositeOpScopes(this.#handle, this.#id, checkString(name, "a composite's name"));
+    return { child: this.#at(child), last: this.#at(last) };
+  }
+
+  /** Adds any op, with TensorFlow's names. An array of Outputs among the inputs is spread. */
+  addOp(op: string, inputs: readonly (Operand | readonly Operand[])[] = [], attrs?: Attrs): Node {
+    const operands = explained(checkString(op, "an op"), () =>
+      checkArray(inputs, "inputs")
+        .flatMap((input) => (Array.isArray(input) && input.some(isPartOfGraph) ? [...input] : [input]))
+        .map((input, position) => this.#operand(input, position)),
+    );
+    return this.#add(op, operands, attrs);
+  }
+
+  /** A constant tensor. Without a `dtype`, numbers are float32. */
+  constant(value: TensorLike, dtype?: DType): Output {
+    if (isPartOfGraph(value)) refuse(`a constant needs a value, but ${value} is part of a graph; use it as it is`);
+    if (dtype !== undefined) checkString(dtype, "a constant's dtype");
+    return this.#added(core().addConstant(this.#handle, this.#id, toValue(value), dtype)).outputAt(0);
+  }
+
+  /** The builder of the `Const` op: the same as `constant`. */
+  const(value: TensorLike, dtype?: DType): Output {
+    return this.constant(value, dtype);
+  }
+
+  /** A tensor that each run must feed. `null` stands for an unknown size; without a shape it takes any. */
+  placeholder(dtype: DType, shape?: Shape | { shape?: Shape }): Output {
+    return this.build("Placeholder", [dtype, isPlainObject(shape) ? shape : { shape }]) as Output;
+  }
+
+  /** @internal */
+  protected build(name: string, args: readonly unknown[]): Output | Output[] | Node {
+    const op = findOp(name) as OpRecord;
+    const { builder, usage, required, options, returns } = SIGNATURES[name];
+    const count = op.inputs.length + required.length;
+    if (args.length < count || args.length > count + 1) refuse(`expected ${usage}, but got ${args.length} arguments`);
+
+    const attrs = Object.fromEntries(required.map((key, i) => [key, args[op.inputs.length + i]]));
+    const chosen = checkOptions(args[count] as object | undefined, Object.keys(options), builder);
+    for (const [key, value] of Object.entries(chosen)) attrs[options[key]] = value;
+
+    const operands = explained(usage, () => this.#spread(op, args));
+    const node = this.#add(name, operands, attrs as Attrs);
+    if (returns === "node") return node;
+    return returns === "output" ? node.outputAt(0) : [...node.outputs];
+  }
+
+  #spread({ inputs }: OpRecord, args: readonly unknown[]): OperandRecord[] {
+    const counts = new Map<string, number>();
+    return inputs.flatMap(({ name, list, countAttr }, i) => {
+      if (!list) return [this.#operand(args[i], name)];
+      const items = checkArray(args[i], name);
+      const count = counts.get(countAttr) ?? items.length;
+      if (items.length !== count) refuse(`${name} has ${items.length} tensors, but the list before it has ${count}`);
+      if (countAttr) counts.set(countAttr, count);
+      return items.map((item, position) => this.#operand(item, `${name}[${position}]`));
+    });
+  }
+
+  #operand(value: unknown, label: string | number): OperandRecord {
+    return explained(`input ${label}`, () => this.#graph.state.operand(value));
+  }
+
+  #add(op: string, operands: OperandRecord[], attrs: Attrs | undefined): Node {
+    const records = explained(op, () => attrsToRecords(attrs, findOp(op)));
+    return this.#added(core().addOp(this.#handle, this.#id, op, operands, records));
+  }
+
+  #added(id: NodeId): Node {
+    this.#graph.state.grew();
+    return this.#graph.state.node(id);
+  }
+
+  #at(id: ScopeId): Scope {
+    return new Scope(this.#graph, id);
+  }
+
+  get #handle(): Handle {
+    return this.#graph.state.handle;
+  }
+}

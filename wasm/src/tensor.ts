@@ -1,0 +1,101 @@
+/** Tensors as callers hold them, and their way into and out of the core. */
+import { checkArray, describe } from "./arguments.ts";
+import { refuse } from "./errors.ts";
+import { flattenLiteral, type Literal } from "./literal.ts";
+import type { ValueRecord } from "./native.ts";
+import type { ShapeRecord, TensorRecord } from "./records.ts";
+import { decodeText } from "./text.ts";
+
+/** What holds the elements of each dtype. */
+export interface TensorData {
+  float32: Float32Array;
+  float64: Float64Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  bool: Uint8Array;
+  string: string[];
+}
+
+export type DType = keyof TensorData;
+
+/** A row-major array, owned by JavaScript. */
+export type Tensor<D extends DType = DType> = { [K in D]: { dtype: K; shape: number[]; data: TensorData[K] } }[D];
+
+/** A tensor, whose `data` may also be a plain array, or a literal. */
+export type TensorLike =
+  | { dtype: DType; shape: readonly number[]; data: TensorData[DType] | readonly (number | bigint | boolean)[] }
+  | Literal;
+
+/** `null` for an unknown size; `null` alone for an unknown rank. */
+export type Shape = readonly (number | null)[] | null;
+
+const ARRAY_NAMES: Record<DType, string> = {
+  float32: "Float32Array",
+  float64: "Float64Array",
+  int32: "Int32Array",
+  int64: "BigInt64Array",
+  bool: "Uint8Array",
+  string: "array of strings",
+};
+
+/** The kind of a typed array, of this realm or another. */
+function arrayName(data: unknown): string | undefined {
+  return ArrayBuffer.isView(data) ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
+}
+
+export function isTypedFor(dtype: DType, data: unknown): boolean {
+  return arrayName(data) === ARRAY_NAMES[dtype];
+}
+
+export function sizeOf(shape: readonly number[]): number {
+  return shape.includes(0) ? 0 : shape.reduce((product, size) => product * size, 1);
+}
+
+function checkSize(size: unknown): number {
+  if (Number.isSafeInteger(size) && (size as number) >= 0) return size as number;
+  return refuse(`a size in a shape must be a whole number, 0 or more, not ${describe(size)}`);
+}
+
+export function shapeToRecord(shape: unknown): ShapeRecord {
+  if (shape === null) return null;
+  return checkArray(shape, "a shape").map((size) => (size === null || size === -1 ? -1 : checkSize(size)));
+}
+
+export function shapeFromRecord(shape: ShapeRecord): Shape {
+  return shape && Object.freeze(shape.map((size) => (size < 0 ? null : size)));
+}
+
+function tensorToValue({ dtype, shape: sizes, data }: { dtype: DType; shape: unknown; data: unknown }): ValueRecord {
+  if (typeof dtype !== "string" || !Object.hasOwn(ARRAY_NAMES, dtype)) {
+    refuse(`a tensor's dtype must be one of ${Object.keys(ARRAY_NAMES).join(", ")}, not ${describe(dtype)}`);
+  }
+  const shape = checkArray(sizes, "a tensor's shape").map(checkSize);
+  const isTyped = isTypedFor(dtype, data);
+  if (!isTyped && !Array.isArray(data)) {
+    refuse(`the data of a ${dtype} tensor must be a ${ARRAY_NAMES[dtype]} or a plain array, not ${describe(data)}`);
+  }
+  const { length } = data as unknown[];
+  if (length !== sizeOf(shape)) refuse(`shape [${shape}] holds ${sizeOf(shape)} elements, but data has ${length}`);
+  if (isTyped || length === 0) return { elements: { dtype, shape, data } as TensorRecord, literal: false };
+
+  const asTruth = (item: unknown) => (item === 0 || item === 1 ? item === 1 : item);
+  const flat = flattenLiteral(dtype === "bool" ? (data as unknown[]).map(asTruth) : data);
+  if (flat.shape.length > 1) refuse("a tensor's data must be flat; or pass the nested array itself as the tensor");
+  return { elements: { ...flat, shape }, literal: true, dtype };
+}
+
+export function isTensorObject(value: unknown): value is Tensor {
+  return typeof value === "object" && value !== null && ("data" in value || "dtype" in value);
+}
+
+/** Checks anything that stands for a tensor. A bare typed array is a vector of its own dtype, if it has one. */
+export function toValue(value: unknown): ValueRecord {
+  if (isTensorObject(value)) return tensorToValue(value);
+  const dtype = (["float32", "float64", "int32", "int64"] as const).find((each) => isTypedFor(each, value));
+  if (dtype) return tensorToValue({ dtype, shape: [(value as Float32Array).length], data: value });
+  return { elements: flattenLiteral(value), literal: true };
+}
+
+export function tensorFromRecord(record: TensorRecord): Tensor {
+  return (record.dtype === "string" ? { ...record, data: record.data.map(decodeText) } : record) as Tensor;
+}
