@@ -105,7 +105,7 @@ class Importer {
     }
   }
 
-  /// What a known op takes is surer evidence of an unknown op's dtype than that op's own attributes are.
+  /// What a known op takes is surer evidence of an unsupported node's dtype than its own attributes are.
   void tell_sources_their_dtypes(const Node& node) {
     if (!node.unsupported.empty()) return;
     const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
@@ -113,7 +113,7 @@ class Importer {
     for (size_t i = 0; i < dtypes.size(); ++i) {
       Node& source = *entry_of(*node.inputs[i].node).node;
       DType& dtype = source.outputs[static_cast<size_t>(node.inputs[i].index)].dtype;
-      if (!source.def && dtype == DType::unknown) dtype = dtypes[i];
+      if (!source.unsupported.empty() && dtype == DType::unknown) dtype = dtypes[i];
     }
   }
 
@@ -151,7 +151,11 @@ class Importer {
     Node& node = *entry.node;
     const size_t referred_to = node.outputs.size();
     if (node.unsupported.empty()) bind(node);
-    if (!node.unsupported.empty()) return describe_from_attrs(node);
+    if (!node.unsupported.empty()) {
+      node.outputs.resize(referred_to);
+      describe_from_attrs(node);
+      return;
+    }
 
     if (node.outputs.size() < referred_to) {
       for (Node* consumer : entry.consumers) cut_missing_outputs(*consumer, node);
@@ -161,12 +165,23 @@ class Importer {
     infer(node);
   }
 
-  static void bind(Node& node) {
+  void bind(Node& node) {
     try {
       bind_signature(node);
+      settle_input_dtypes(node);
     } catch (const Error& error) {
       node.unsupported = error.what();
     }
+  }
+
+  /// A kernel trusts its inputs' dtypes, and a feed is checked only against a known one.
+  void settle_input_dtypes(const Node& node) {
+    if (std::ranges::count(node.inputs, DType::unknown, &Output::dtype) == 0) return;
+    tell_sources_their_dtypes(node);
+    const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
+    require(
+        std::ranges::count(dtypes, DType::unknown) == 0 && std::ranges::equal(node.inputs, dtypes, {}, &Output::dtype),
+        "the file does not settle the dtypes of its inputs");
   }
 
   static void cut_missing_outputs(Node& consumer, const Node& source) {

@@ -69,6 +69,14 @@ TEST_CASE_METHOD(File, "What takes an unknown op's output knows its dtype best",
   CHECK(dtype("ref") == DType::float64);
 }
 
+TEST_CASE_METHOD(File, "No node that can run has an input of unknown dtype", "[import]") {
+  open({input("x", {}, DType::float64), node("m", "Mystery"), node("y", "Pair", {"m", "x"}), node("n", "Mystery"),
+        node("z", "Pair", {"n", "n"})});
+  CHECK(dtype("m") == DType::float64);
+  CHECK(reason("y").empty());
+  CHECK_FALSE(reason("z").empty());
+}
+
 TEST_CASE_METHOD(File, "Recorded shapes serve where no rule does", "[import]") {
   const auto recorded = [](const Shapes& shapes) {
     return Attrs{{"dtype", DType::float32}, {"_output_shapes", shapes}};
