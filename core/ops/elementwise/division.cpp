@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/ops/elementwise/define.h"
+#include "core/ops/gradient_tools.h"
 
 namespace gradscope::ops {
 namespace {
@@ -33,7 +34,7 @@ T with_sign_of_divisor(T remainder, T y) {
 constexpr Loops kRealDiv = for_floats([](auto x, auto y) { return x / y; });
 
 // ∂z/∂x = 1 / y
-Output dividend_gradient(const Backward& b) { return b.scope.add_op(b.node().op, {b.dy(), b.input(1)}).output(); }
+Output dividend_gradient(const Backward& b) { return quotient(b.scope, b.dy(), b.input(1)); }
 
 // ∂z/∂y = −z / y. Floats reuse the dividend's gradient; integers divide last, so as to round only once.
 Output divisor_gradient(const Backward& b) {
@@ -55,8 +56,8 @@ void define_division_ops(Registry& registry) {
   binary_op(registry, "FloorDiv", "x / y, rounded down.", kNumbers)
       .kernel(with_integers(for_floats([](auto x, auto y) { return std::floor(x / y); }),
                             [](auto x, auto y) {
-                              const auto [quotient, remainder] = divide(x, y);
-                              return rounded_up(remainder, y) ? quotient - 1 : quotient;
+                              const auto [toward_zero, remainder] = divide(x, y);
+                              return rounded_up(remainder, y) ? toward_zero - 1 : toward_zero;
                             }))
       .no_gradient("its result changes only in steps");
 
