@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Graph, Session } from "../../dist/index.js";
+import { assertRefused, plain, randomSource, withX } from "./support.mjs";
+
+const vector = (...data) => ({ dtype: "float32", shape: [data.length], data: Float32Array.from(data) });
+const elements = (tensors) => tensors.map(({ data }) => [...data]);
+
+test("feeds are an object, pairs or a Map, and nodes added later are seen", () => {
+  const { graph, s, x } = withX();
+  const session = new Session(graph);
+  const y = s.square(x);
+  for (const feeds of [{ x: 3 }, { "x:0": 3 }, { [x]: 3 }, [[x, 3]], new Map([[x.node, 3]])]) {
+    assert.deepEqual(elements(session.run([y, "Square", y.node], feeds)), [[9], [9], [9]]);
+  }
+  assert.deepEqual(elements(session.run([s.neg(y)], { Square: 2 })), [[-2]]);
+});
+
+test("a bad feed names its node, whether or not the run is a repeat, and the session goes on", () => {
+  const graph = new Graph();
+  const n = graph.root.withOpName("n").placeholder("int32", []);
+  const y = graph.root.neg(n);
+  const session = new Session(graph);
+  const bad = [0.5, 2 ** 31, [1, 2], "1", undefined, vector(1), { dtype: "int32", shape: [], data: new Int32Array(2) }];
+  for (const value of bad) {
+    assert.throws(() => session.run([y], { n: value }), { code: "INVALID_ARGUMENT", node: "n" }, String(value));
+    assert.deepEqual(elements(session.run([y], { n: 4 })), [[-4]]);
+  }
+  assert.throws(() => session.run([y]), { code: "INVALID_ARGUMENT", node: "n" });
+  assertRefused(() => session.run([y], { m: 1 }), /\bm\b/, "NOT_FOUND");
+  assertRefused(() => session.run([y], [n, 1]), /pair/);
+  assertRefused(() => session.run([y], { n: 1 }, { target: [] }), /no option "target"/);
+  assertRefused(() => new Session(graph.root), /needs a Graph/);
+});
+
+test("a variable keeps a fed value when the same run is fed another", () => {
+  const { graph, s, x } = withX([2]);
+  const v = s.varHandleOp("float32", [2]);
+  const before = s.readVariableOp(v);
+  const store = s.assignVariableOp(v, x);
+  const session = new Session(graph);
+  assertRefused(() => session.run([before]), /VarHandleOp/, "FAILED_PRECONDITION");
+  session.run([], { x: vector(0, 0) }, { targets: [store] });
+  for (let i = 1; i < 5; i++) {
+    assert.deepEqual(elements(session.run([before], { x: vector(i, i) }, { targets: [store] })), [[i - 1, i - 1]]);
+  }
+  assertRefused(() => new Session(graph).run([before]), /VarHandleOp/, "FAILED_PRECONDITION");
+});
+
+test("a write that stands in a failed run is not disturbed by the next feed", () => {
+  const { graph, s, x } = withX([1]);
+  const index = s.withOpName("index").placeholder("int32", []);
+  const v = s.variableV2("float32", [1]);
+  const before = s.identity(v);
+  const picked = s.gatherNd(s.assign(v, x), s.reshape(index, [1]));
+  const session = new Session(graph);
+  const step = (value, at) => elements(session.run([before, picked], { x: vector(value), index: at }));
+  session.run([picked], { x: vector(0), index: 0 });
+  step(1, 0);
+  assertRefused(() => step(2, 9), /is not in \[0, 1\)/);
+  assert.deepEqual(step(3, 0), [[2], [3]]);
+});
+
+test("a constant that a later node builds on can no longer be fed", () => {
+  const { graph, s, x } = withX([6]);
+  const sizes = s.withOpName("sizes").constant([2, 3], "int32");
+  const session = new Session(graph);
+  const run = () => session.run([sizes], { sizes: [3, 2] });
+  assert.deepEqual(elements(run()), [[3, 2]]);
+  s.reshape(x, sizes);
+  assertRefused(run, /sizes/);
+});
+
+test("many different runs, interleaved at random, each give their own answer", () => {
+  const { below, pick } = randomSource(4);
+  const { graph, s, x } = withX(null);
+  const multiples = Array.from({ length: 24 }, (_, factor) => s.mul(x, factor));
+  const session = new Session(graph);
+  const fetches = [];
+  for (let i = 0; i < 3000; i++) {
+    const factor = below(pick([2, multiples.length]));
+    const data = Array.from({ length: 1 + below(2) }, () => below(100));
+    const value = pick([data, vector(...data), data[0]]);
+    const [shape, fed] = typeof value === "number" ? [[], [value]] : [[data.length], data];
+    fetches[0] = multiples[factor];
+    const [result] = session.run(fetches, { x: value });
+    assert.deepEqual(plain(result), { dtype: "float32", shape, data: fed.map((each) => each * factor) });
+  }
+});
+
+test("a trace lists every value, and the node that failed in place of those that need it", () => {
+  const { graph, s, x } = withX([2]);
+  s.square(x);
+  s.neg(s.gatherNd(x, s.withOpName("at").placeholder("int32", [1])));
+  const entries = new Session(graph).trace({ x: [2, 3], at: [5] });
+  const entryOf = (name) => entries.find(({ node }) => node === graph.node(name));
+  assert.deepEqual(entryOf("Square").outputs, [vector(4, 9)]);
+  const { error, outputs } = entryOf("GatherNd");
+  assert.deepEqual([error.name, error.code, error.node], ["GradscopeError", "INVALID_ARGUMENT", "GatherNd"]);
+  assert.deepEqual([outputs, entryOf("Neg")], [undefined, undefined]);
+});
+
+test("thousands of failures leave the module as it was", () => {
+  const { graph, s, x } = withX();
+  const y = s.square(x);
+  const session = new Session(graph);
+  for (let i = 0; i < 10_000; i++) assert.throws(() => session.run([y]), { node: "x" });
+  assert.deepEqual(elements(session.run([y], { x: 3 })), [[9]]);
+});
