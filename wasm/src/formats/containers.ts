@@ -2,6 +2,7 @@
 
 import { create, type DescMessage, fromBinary, isMessage, type Message } from "@bufbuild/protobuf";
 import { mergeFromText } from "@bufbuild/protobuf/txtpb";
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { GradscopeError } from "../errors.ts";
 import { explainBinary, explainText, refuseFile } from "./refusals.ts";
 import { type GraphDef, schemaOf, tensorflowRegistry } from "./schema.ts";
@@ -47,10 +48,19 @@ function decodeBinary(bytes: Uint8Array): GraphDef {
 
 function tryToDecode(schema: DescMessage, bytes: Uint8Array): Message | undefined {
   try {
-    return fromBinary(schema, bytes);
+    return startsLike(schema, bytes) ? fromBinary(schema, bytes) : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** The library does not check wire types: it would take the version that starts an ONNX file for a node's length. */
+function startsLike(schema: DescMessage, bytes: Uint8Array): boolean {
+  const [first, wireType] = new BinaryReader(bytes).tag();
+  const field = schema.fields.find(({ number }) => number === first);
+  return (
+    field !== undefined && wireType === (field.fieldKind === "scalar" ? WireType.Varint : WireType.LengthDelimited)
+  );
 }
 
 /** The three messages share no field name, so the first word tells them apart. */
