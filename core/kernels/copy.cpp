@@ -86,7 +86,7 @@ auto plane_copier(DType dtype) {
 Layout row_major(const Shape& shape, const Dims& corner) {
   const Dims& dims = shape.dims();
   Layout layout{Dims(dims.size())};
-  // The other sizes of an empty tensor may be so large that their product would overflow.
+  // The other sizes of an empty tensor may be so large that an offset would overflow.
   int64_t stride = shape.size() == 0 ? 0 : 1;
   for (size_t i = dims.size(); i-- > 0;) {
     layout.strides[i] = stride;
