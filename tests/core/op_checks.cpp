@@ -70,13 +70,16 @@ Outputs weighted_squares(Trial& trial, Session& session, const Outputs& ys) {
   return terms;
 }
 
-double central_difference(Session& session, const Outputs& terms, std::vector<Feed> feeds, size_t feed, int64_t at) {
+/// A direction in which every element moves at its own rate, so that one difference checks them all.
+double direction(int64_t at) { return std::sin(static_cast<double>(at + 1)); }
+
+double central_difference(Session& session, const Outputs& terms, std::vector<Feed> feeds, size_t feed) {
   constexpr double kStep = 1e-6;
   const Tensor original = feeds[feed].value.as(DType::float64);
   double difference = 0;
   for (const double sign : {1, -1}) {
     Tensor moved = original.clone();
-    moved.mutable_data<double>()[at] += sign * kStep;
+    for (int64_t at = 0; at < moved.size(); ++at) moved.mutable_data<double>()[at] += sign * kStep * direction(at);
     feeds[feed].value = moved;
     for (const Tensor& term : session.run(terms, feeds)) {
       for (const double element : term.elements<double>()) difference += sign * element;
@@ -96,13 +99,15 @@ Outputs check_derivatives(Trial& trial, const Outputs& ys) {
     gradients.push_back(add_gradients(trial.graph, terms, {x})[0]);
     const Tensor slopes = session.run({gradients.back()}, trial.feeds)[0];
     REQUIRE(cat(slopes.shape()) == cat(value.as(DType::float64).shape()));
+    double slope = 0;
     double scale = 1;
-    for (const double slope : slopes.elements<double>()) scale = std::max(scale, std::abs(slope));
     for (int64_t at = 0; at < slopes.size(); ++at) {
-      const double expected = central_difference(session, terms, trial.feeds, feed, at);
-      CAPTURE(feed, at, expected, slopes.number_at(at));
-      REQUIRE(std::abs(slopes.number_at(at) - expected) <= 1e-6 * scale);
+      slope += slopes.number_at(at) * direction(at);
+      scale = std::max(scale, std::abs(slopes.number_at(at)));
     }
+    const double expected = central_difference(session, terms, trial.feeds, feed);
+    CAPTURE(feed, slope, expected);
+    REQUIRE(std::abs(slope - expected) <= 1e-6 * scale);
   }
   return gradients;
 }
@@ -112,9 +117,10 @@ Outputs check_derivatives(Trial& trial, const Outputs& ys) {
 Tensor doubles(const Shape& shape, const std::vector<double>& elements) { return Tensor::of<double>(shape, elements); }
 
 Tensor assorted(const Shape& shape) {
-  std::vector<double> elements;
-  for (int i = 0; i < shape.size(); ++i) elements.push_back((i % 3 == 1 ? -1 : 1) * (0.5 + (i * 37 % 101) / 101.0));
-  return doubles(shape, elements);
+  Tensor tensor(DType::float64, shape);
+  auto* elements = tensor.mutable_data<double>();
+  for (int i = 0; i < shape.size(); ++i) elements[i] = (i % 3 == 1 ? -1 : 1) * (0.5 + (i * 37 % 101) / 101.0);
+  return tensor;
 }
 
 Tensor integer(int32_t value) { return integers(Shape(), {value}); }

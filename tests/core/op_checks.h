@@ -11,7 +11,7 @@ namespace gradscope::op_checks {
 struct Call {
   std::string op;
   std::vector<Tensor> inputs;
-  Attrs attrs = {};
+  Attrs attrs;
 };
 
 Tensor doubles(const Shape& shape, const std::vector<double>& elements);

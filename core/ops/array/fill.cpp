@@ -11,7 +11,7 @@ namespace {
 
 Shape broadcast_to_shape(ShapeContext& c) {
   const Shape& input = c.shape(0);
-  const Shape wanted = c.sizes(1);
+  Shape wanted = c.sizes(1);
   if (!input.has_rank() || !wanted.has_rank()) return wanted;
   require(input.rank() <= wanted.rank(), "cannot broadcast shape ", input, " to ", wanted, ", which has fewer axes");
   Shape result = wanted;
