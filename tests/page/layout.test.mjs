@@ -21,7 +21,7 @@ function randomDrawing(seed) {
     const parent = groups[i]?.id ?? anyParent();
     return { id: `n${i}`, parent, prefix: "", label: "n".repeat(1 + below(20)), caption: "Op", look: "plain" };
   });
-  const edges = Array.from({ length: 24 }, () => ({ from: `n${below(20)}`, to: `n${below(20)}`, label: "" }));
+  const edges = Array.from({ length: 20 + seed }, () => ({ from: `n${below(20)}`, to: `n${below(20)}`, label: "" }));
   return { drawing: { nodes, groups, edges }, unfolded: new Set(groups.filter(() => below(4)).map(({ id }) => id)) };
 }
 

@@ -2,6 +2,7 @@
 
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Box, Point, Size } from "./drawing";
+import { GROUP_PADDING } from "./metrics";
 
 export interface Level {
   boxes: (Size & { id: string })[];
@@ -27,6 +28,10 @@ export interface LevelLayout extends Size {
 export const linkKey = (from: string, to: string): string => `${from}\n${to}`;
 
 const SPACING = { ranksep: 32, nodesep: 22, edgesep: 14 };
+/** More links to ports than this would fill the group, and slow dagre by the square of their number. */
+const MOST_PORT_LINKS = 20;
+/** Outweighs the unseen edges. Weights are whole numbers, because rounding can keep dagre's ranking from ending. */
+const LINK_WEIGHT = 100;
 const PORT = { width: 1, height: 1 };
 const [TOP, BOTTOM] = ["top", "bottom"];
 
@@ -37,7 +42,7 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Gra
   const graph = new Graph().setGraph({ ...SPACING });
   for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
   for (const port of [...entries, ...exits]) graph.setNode(key(port), { ...PORT });
-  for (const [from, to] of links) graph.setEdge(key(from), key(to), {});
+  for (const [from, to] of links) graph.setEdge(key(from), key(to), { weight: LINK_WEIGHT });
   stacked.forEach((id, index) => {
     const next = stacked[index + 1];
     if (next !== undefined) graph.setEdge(key(id), key(next), {});
@@ -46,7 +51,7 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Gra
   // Dagre cannot be told a node's row. Unseen edges hold the ports in the outermost rows, and the boxes out of them.
   const boxKeys = boxes.map(({ id }) => key(id));
   const [firsts, lasts] = [new Set(graph.sources()), new Set(graph.sinks())];
-  const [tight, loose] = [{ weight: links.length + 1 }, { minlen: 2, weight: 0.01 }];
+  const [tight, loose] = [{ weight: LINK_WEIGHT * (links.length + 1) }, { minlen: 2, weight: 1 }];
   if (entries.length > 0) {
     graph.setNode(TOP, { ...PORT });
     for (const port of entries) graph.setEdge(TOP, key(port), { ...tight });
@@ -62,6 +67,33 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Gra
 }
 
 export function layOutLevel(level: Level): LevelLayout {
+  const ports = new Set([...level.entries, ...level.exits]);
+  const inner = level.links.filter((ends) => !ends.some((id) => ports.has(id)));
+  const crowded = level.links.length - inner.length > MOST_PORT_LINKS;
+  return crowded ? layOutWithGutters(level, ports, inner) : layOutWithPorts(level);
+}
+
+/** Entries run down a gutter on the left and exits down one on the right, so dagre has only the boxes to place. */
+function layOutWithGutters(level: Level, ports: Set<string>, links: Level["links"]): LevelLayout {
+  const { boxes, routes, width, height } = layOutWithPorts({ ...level, entries: [], exits: [], links });
+  const [left, right] = [-SPACING.edgesep, width + SPACING.edgesep];
+
+  for (const [from, to] of level.links) {
+    const [start, end] = [boxes.get(from), boxes.get(to)];
+    if (ports.has(from) && end) routes.set(linkKey(from, to), [{ x: left, y: end.y - end.slack - SPACING.ranksep }]);
+    if (ports.has(to) && start) {
+      const y = Math.min(start.y + start.height + start.slack + SPACING.ranksep, height + GROUP_PADDING);
+      routes.set(linkKey(from, to), [{ x: right, y }]);
+    }
+  }
+  for (const port of level.entries) boxes.set(port, portAt(left, 0));
+  for (const port of level.exits) boxes.set(port, portAt(right, height));
+  return crop({ boxes, routes }, 0, height);
+}
+
+const portAt = (x: number, y: number): Slot => ({ x, y, width: 0, height: 0, slack: 0 });
+
+function layOutWithPorts(level: Level): LevelLayout {
   const ids = [...level.boxes.map(({ id }) => id), ...level.entries, ...level.exits];
   const numbers = new Map(ids.map((id, index) => [id, index]));
   const key: Keys = (id) => `n${numbers.get(id)}`;
@@ -94,8 +126,8 @@ export function layOutLevel(level: Level): LevelLayout {
   }
   const top = least([...boxes.values()].map(({ y }) => y));
   const bottom = most([...boxes.values()].map(({ y, height }) => y + height));
-  for (const port of level.entries) boxes.set(port, { x: centre(port).x, y: top, width: 0, height: 0, slack: 0 });
-  for (const port of level.exits) boxes.set(port, { x: centre(port).x, y: bottom, width: 0, height: 0, slack: 0 });
+  for (const port of level.entries) boxes.set(port, portAt(centre(port).x, top));
+  for (const port of level.exits) boxes.set(port, portAt(centre(port).x, bottom));
   return crop({ boxes, routes }, top, bottom);
 }
 

@@ -3,7 +3,7 @@
 import { batch, effect, signal } from "@preact/signals";
 import type { LayoutApi, Placement } from "../layout/drawing";
 import { launchLayout } from "../layout/launch";
-import { Remote, Stopped } from "../rpc/channel";
+import { Remote } from "../rpc/channel";
 import { type Problem, toProblem } from "../rpc/problem";
 import { drawing } from "./drawing";
 import { unfolded } from "./folding";
@@ -40,7 +40,7 @@ export function followDrawing(): void {
           layoutProblem.value = null;
         });
       } catch (error) {
-        if (!(error instanceof Stopped)) layoutProblem.value = toProblem(error);
+        if (!outdated) layoutProblem.value = { message: `Cannot lay out this graph: ${toProblem(error).message}` };
       }
       if (!outdated) placing.value = false;
     }
