@@ -20,9 +20,13 @@ void repeat_word(const std::byte* element, std::byte* to, size_t count) {
 }
 
 void repeat(const std::byte* element, size_t width, std::byte* to, size_t count) {
-  if (width == sizeof(uint32_t)) return repeat_word<uint32_t>(element, to, count);
-  if (width == sizeof(uint64_t)) return repeat_word<uint64_t>(element, to, count);
-  repeat_word<uint8_t>(element, to, count);
+  if (width == sizeof(uint32_t)) {
+    repeat_word<uint32_t>(element, to, count);
+  } else if (width == sizeof(uint64_t)) {
+    repeat_word<uint64_t>(element, to, count);
+  } else {
+    repeat_word<uint8_t>(element, to, count);
+  }
 }
 
 /// Reads a tensor as if it had been broadcast, a block at a time.
@@ -144,11 +148,12 @@ void apply_in_blocks(Loop loop, std::span<const Tensor> inputs, Tensor& out, flo
 
 void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter) {
   if (out.size() == 0) return;
-  std::array<const void*, kMostLoopOperands> operands{};
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].size() != out.size()) return apply_in_blocks(loop, inputs, out, parameter);
-    operands[i] = inputs[i].data();
+  if (std::ranges::any_of(inputs, [&](const Tensor& input) { return input.size() != out.size(); })) {
+    apply_in_blocks(loop, inputs, out, parameter);
+    return;
   }
+  std::array<const void*, kMostLoopOperands> operands{};
+  for (size_t i = 0; i < inputs.size(); ++i) operands[i] = inputs[i].data();
   loop(operands.data(), out.mutable_data(), static_cast<size_t>(out.size()), parameter);
 }
 

@@ -6,14 +6,18 @@
 namespace gradscope::ops {
 namespace {
 
-constexpr Loops kSelect = for_values([](bool condition, auto t, auto e) { return condition ? t : e; });
+constexpr Loops kSelect =
+    for_values([](bool condition, auto t, auto e) { return condition ? std::move(t) : std::move(e); });
 
 void select_shape(ShapeContext& c) {
   require(c.shape(1).compatible_with(c.shape(2)), "t has shape ", c.shape(1), " but e has shape ", c.shape(2),
           "; give them one shape, or use SelectV2, which broadcasts");
   const Shape branches = merge(c.shape(1), c.shape(2));
   const Shape& condition = c.shape(0);
-  if (condition.rank() < 1) return c.set_shape(branches);
+  if (condition.rank() < 1) {
+    c.set_shape(branches);
+    return;
+  }
 
   const bool picks_rows = condition.rank() == 1 && branches.rank() != 0;
   const Shape expected =
