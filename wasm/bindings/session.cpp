@@ -1,5 +1,6 @@
 #include "core/runtime/session.h"
 
+#include "core/runtime/feeds.h"
 #include "wasm/bindings/from_js.h"
 #include "wasm/bindings/to_js.h"
 
@@ -20,19 +21,11 @@ struct HeldSession {
   Session session;
   /// JavaScript chooses the slots, and bounds their number.
   std::vector<std::unique_ptr<StagedRun>> slots;
-};
-
-/// The last run's, shared by all sessions. Dropped before the next: a held result makes a variable's write a copy.
-struct Outcome {
+  /// The last run's. They go back to the session before the next: a held result makes a variable's write a copy.
   std::vector<Tensor> results;
   /// Each feed's address, 0 if it must be staged again; then each result's dtype, address, rank and sizes.
   std::vector<double> table;
 };
-
-Outcome& outcome() {
-  static Outcome last;
-  return last;
-}
 
 HeldSession& held_session(Handle handle) { return *static_cast<HeldSession*>(held(handle).get()); }
 
@@ -45,7 +38,7 @@ Handle create_session(Handle graph, bool optimize) {
 
 /// Returns the dtype of each feed.
 val prepare_run(Handle handle, uint32_t slot, const val& fetches, const val& feeds, const val& targets) {
-  auto& [owner, session, slots] = held_session(handle);
+  auto& [owner, session, slots, results, table] = held_session(handle);
   const Outputs fetched = outputs_from(owner->graph, fetches);
   const Outputs fed = outputs_from(owner->graph, feeds);
   StagedRun staged{session.prepare(fetched, fed, nodes_from(owner->graph, targets)), std::vector<Tensor>(fed.size())};
@@ -55,29 +48,28 @@ val prepare_run(Handle handle, uint32_t slot, const val& fetches, const val& fee
   return dtypes;
 }
 
-Tensor fed_tensor(Output feed, const val& record) {
+Feed feed_from(Output output, const val& record) {
   try {
-    const Value value = value_from(record);
-    const DType dtype = feed_dtype(feed);
-    return value.as(dtype == DType::unknown ? value.dtype_or(DType::float32) : dtype);
-  } catch (Error& error) {
-    error.blame(feed.node->name, feed.node->op);
-    throw;
+    return {output, value_from(record)};
+  } catch (const Error& error) {
+    output.node->refuse(error.code(), "cannot feed it: ", error.what());
   }
 }
 
 void stage_feed(Handle session, uint32_t slot, uint32_t position, const val& record) {
   auto& [run, values] = *held_session(session).slots[slot];
-  values[position] = fed_tensor(run.feeds()[position], record);
+  values[position] = feed_tensor(feed_from(run.feeds()[position], record));
 }
 
-void drop_results() { outcome().results.clear(); }
+void drop_results(Handle handle) {
+  HeldSession& state = held_session(handle);
+  state.session.recycle(state.results);
+}
 
-/// Returns the address of the outcome's table.
-double run_staged(Handle session, uint32_t slot) {
-  auto& [run, values] = *held_session(session).slots[slot];
-  auto& [results, table] = outcome();
-  results.clear();
+/// Returns the address of the session's table.
+double run_staged(Handle handle, uint32_t slot) {
+  auto& [owner, session, slots, results, table] = held_session(handle);
+  auto& [run, values] = *slots[slot];
   for (Tensor& value : values) normalize_bools(value);
   run.run(values, results);
 
@@ -95,7 +87,7 @@ double run_staged(Handle session, uint32_t slot) {
   return address_of(table.data());
 }
 
-val copy_result(uint32_t position) { return tensor_to_js(outcome().results[position]); }
+val copy_result(Handle session, uint32_t position) { return tensor_to_js(held_session(session).results[position]); }
 
 val trace_entry_to_js(const TraceEntry& entry) {
   const auto has_elements = [](const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); };
@@ -111,13 +103,11 @@ val trace_entry_to_js(const TraceEntry& entry) {
 }
 
 val trace_run(Handle handle, const val& feeds, const val& targets) {
-  drop_results();
+  drop_results(handle);
   HeldSession& state = held_session(handle);
   const Graph& graph = state.owner->graph;
-  const std::vector<Feed> fed = list_from(feeds, [&](const val& pair) {
-    const Output feed = output_from(graph, item(pair, 0));
-    return Feed{feed, fed_tensor(feed, item(pair, 1))};
-  });
+  const std::vector<Feed> fed =
+      list_from(feeds, [&](const val& pair) { return feed_from(output_from(graph, item(pair, 0)), item(pair, 1)); });
   return array_of(state.session.trace(fed, nodes_from(graph, targets)), trace_entry_to_js);
 }
 

@@ -10,8 +10,6 @@ export const isPartOfGraph = (value: unknown): value is Node | Output =>
   value instanceof Output || value instanceof Node;
 
 export class GraphState extends Lease {
-  /** Counts the calls that have added nodes. */
-  revision = 0;
   readonly #onNode: ((node: Node) => void) | undefined;
   readonly #byId = new Map<NodeId, Node>();
   readonly #topLevel: Node[] = [];
@@ -43,7 +41,6 @@ export class GraphState extends Lease {
 
   /** Follows every call that adds nodes. */
   grew(): void {
-    this.revision++;
     this.#snapshot = undefined;
     const onNode = this.#onNode;
     if (!onNode) return;

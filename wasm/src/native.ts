@@ -123,7 +123,7 @@ export interface Native {
   ): (string | null)[];
   stageFeed(session: Handle, slot: number, position: number, value: ValueRecord): void;
   runStaged(session: Handle, slot: number): number;
-  copyResult(position: number): TensorRecord;
-  dropResults(): void;
+  copyResult(session: Handle, position: number): TensorRecord;
+  dropResults(session: Handle): void;
   trace(session: Handle, feeds: [Reference, ValueRecord][], targets: Reference[]): TraceRecord[];
 }

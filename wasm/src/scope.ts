@@ -138,15 +138,21 @@ export class Scope extends Builders {
   }
 
   #spread({ inputs }: OpRecord, args: readonly unknown[]): OperandRecord[] {
-    const counts = new Map<string, number>();
-    return inputs.flatMap(({ name, list, countAttr }, i) => {
-      if (!list) return [this.#operand(args[i], name)];
+    const operands: OperandRecord[] = [];
+    for (const [i, { name, list, countAttr }] of inputs.entries()) {
+      if (!list) {
+        operands.push(this.#operand(args[i], name));
+        continue;
+      }
       const items = checkArray(args[i], name);
-      const count = counts.get(countAttr) ?? items.length;
-      if (items.length !== count) refuse(`${name} has ${items.length} tensors, but the list before it has ${count}`);
-      if (countAttr) counts.set(countAttr, count);
-      return items.map((item, position) => this.#operand(item, `${name}[${position}]`));
-    });
+      // The core sees one flat list, so it could not tell where two unequal lists were meant to part.
+      const twin = countAttr ? inputs.findIndex((input) => input.countAttr === countAttr) : i;
+      const { length } = args[twin] as unknown[];
+      if (items.length !== length)
+        refuse(`${name} has ${items.length} tensors, but ${inputs[twin].name} has ${length}`);
+      for (const [position, item] of items.entries()) operands.push(this.#operand(item, `${name}[${position}]`));
+    }
+    return operands;
   }
 
   #operand(value: unknown, label: string | number): OperandRecord {

@@ -61,7 +61,6 @@ export class Session {
   readonly #lease: Lease;
   /** The most recently used first. */
   #runs: StagedRun[] = [];
-  #revision = 0;
 
   constructor(graph: Graph, options?: SessionOptions) {
     if (!(graph instanceof Graph)) refuse(`a Session needs a Graph, not ${describe(graph)}`);
@@ -101,7 +100,6 @@ export class Session {
   dispose(): void {
     this.#lease.release();
     this.#runs = [];
-    core().dropResults();
   }
 
   [Symbol.dispose](): void {
@@ -109,10 +107,6 @@ export class Session {
   }
 
   #stagedRun(request: Request): StagedRun {
-    // A new node may have built on the value of a constant, which then can no longer be fed.
-    if (this.#revision !== this.#graph.revision) this.#runs = [];
-    this.#revision = this.#graph.revision;
-
     const runs = this.#runs;
     if (runs[0]?.serves(request)) return runs[0];
     const found = runs.findIndex((run) => run.serves(request));

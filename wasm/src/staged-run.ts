@@ -120,11 +120,11 @@ export class StagedRun {
     let cursor = core().runStaged(session, this.slot) / Float64Array.BYTES_PER_ELEMENT;
     const table = heap().float64;
     for (const feed of feeds) feed.address = table[cursor++];
-    return this.#readResults(cursor);
+    return this.#readResults(session, cursor);
   }
 
   /** Follows the table described in wasm/bindings/session.cpp. */
-  #readResults(start: number): Tensor[] {
+  #readResults(session: Handle, start: number): Tensor[] {
     const results: Tensor[] = [];
     let cursor = start;
     let elements = 0;
@@ -141,10 +141,10 @@ export class StagedRun {
         const first = address / views[dtype].BYTES_PER_ELEMENT;
         results.push({ dtype, shape, data: views[dtype].slice(first, first + size) } as Tensor);
       } else {
-        results.push(tensorFromRecord(core().copyResult(i)));
+        results.push(tensorFromRecord(core().copyResult(session, i)));
       }
     }
-    if (elements > MOST_ELEMENTS_LEFT_BEHIND) core().dropResults();
+    if (elements > MOST_ELEMENTS_LEFT_BEHIND) core().dropResults(session);
     return results;
   }
 }
