@@ -13,8 +13,8 @@ namespace gradscope {
 /// call make a node. Literals are safe.
 class Backward {
  public:
-  Backward(Scope gradient_scope, const Node& node, Outputs dys)
-      : scope(std::move(gradient_scope)), node_(node), dys_(std::move(dys)) {}
+  Backward(const Scope& gradient_scope, const Node& node, Outputs dys)
+      : scope(gradient_scope), node_(node), dys_(std::move(dys)) {}
 
   Scope scope;
   /// The input whose gradient is asked for.

@@ -17,7 +17,8 @@ struct BuilderOf<Result, std::index_sequence<Position...>> {
 
   const char* op;
 
-  Result operator()(const Scope& scope, Argument<Position>... inputs, const Attrs& attrs = {}) const {
+  // Inlined, the copies of the inputs would double the size of every gradient rule.
+  [[gnu::noinline]] Result operator()(const Scope& scope, Argument<Position>... inputs, const Attrs& attrs = {}) const {
     const std::array<Input, sizeof...(Position)> all{inputs...};
     const Node& node = scope.add_op(op, all, attrs);
     if constexpr (std::is_same_v<Result, Output>) {

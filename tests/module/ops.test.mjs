@@ -1,0 +1,141 @@
+// Holds every op of the registry to its cases in op-cases/. Pick some with --test-name-pattern.
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { test } from "node:test";
+import { Graph, listOps, Session } from "../../dist/index.js";
+import { spread, tensor } from "./op-cases/inputs.mjs";
+import "./support.mjs";
+
+const folder = new URL("./op-cases/", import.meta.url);
+const families = readdirSync(folder).filter((file) => file !== "inputs.mjs");
+const modules = await Promise.all(families.map((file) => import(new URL(file, folder))));
+const CASES = Object.assign({}, ...modules.map((family) => family.default));
+
+const isFloat = ({ dtype }) => dtype.startsWith("float");
+
+/** How much is known of the inputs when the graph is built. Where all is, what is not a float is a constant. */
+const KNOWLEDGE = { all: (shape) => shape, ranks: (shape) => shape.map(() => null), nothing: () => null };
+
+/** Calls `check` with the op built on a case's inputs, for each degree of knowledge. */
+function eachBuild(op, { inputs, attrs }, check) {
+  for (const [knowledge, declare] of Object.entries(KNOWLEDGE)) {
+    const graph = new Graph();
+    const s = graph.root;
+    const values = new Map();
+    const variables = [];
+    const operands = inputs.map(({ variable, ...value }) => {
+      if (knowledge === "all" && !variable && !isFloat(value)) return s.constant(value);
+      const input = s.addOp(variable ?? "Placeholder", [], { dtype: value.dtype, shape: declare(value.shape) }).outputs[0];
+      if (variable) variables.push([input, value]);
+      else values.set(input, value);
+      return input;
+    });
+    const start = (options) => {
+      const session = new Session(graph, options);
+      for (const [variable, value] of variables) {
+        const assign = s.addOp(variable.dtype === "resource" ? "AssignVariableOp" : "Assign", [variable, value]);
+        session.run([], {}, { targets: [assign] });
+      }
+      return session;
+    };
+    try {
+      check({ graph, build: () => s.addOp(op, operands, attrs), values, variables, start });
+    } catch (error) {
+      error.message = `with ${knowledge} known of ${JSON.stringify(inputs.map(({ shape }) => shape))}: ${error.message}`;
+      throw error;
+    }
+    graph.dispose();
+  }
+}
+
+function assertClose(got, nested, what) {
+  const wanted = [nested].flat(Number.POSITIVE_INFINITY);
+  assert.equal(got.data.length, wanted.length, `the size of ${what}`);
+  const tolerance = got.dtype === "float32" ? 1e-5 : 1e-9;
+  wanted.forEach((want, i) => {
+    const value = got.dtype === "string" ? got.data[i] : Number(got.data[i]);
+    const isNear = isFloat(got) && Math.abs(value - want) <= tolerance * (1 + Math.abs(value));
+    if (!isNear || !Number.isFinite(value)) assert.equal(value, got.dtype === "string" ? want : Number(want), `${what}[${i}]`);
+  });
+}
+
+function checkResults(op, each) {
+  eachBuild(op, each, ({ build, values, variables, start }) => {
+    if (each.refused) {
+      assert.throws(() => start().run([], values, { targets: [build()] }), each.refused);
+      return;
+    }
+    const node = build();
+    const outputs = node.outputs.filter(({ dtype }) => dtype !== "resource" && dtype !== "variant");
+    const [optimised, plain] = [true, false].map((optimize) => {
+      const session = start({ optimize });
+      const results = session.run(outputs, values, { targets: [node] });
+      each.state?.forEach((want, i) => void assertClose(session.run([variables[i][0]])[0], want, `variable ${i}`));
+      return results;
+    });
+    outputs.forEach(({ name, dtype, shape }, i) => {
+      assert.equal(plain[i].dtype, dtype);
+      assert.deepEqual(plain[i].shape, shape?.map((size, axis) => size ?? plain[i].shape[axis]) ?? plain[i].shape);
+      assert.deepEqual(optimised[i].shape, plain[i].shape);
+      assertClose(optimised[i], [...plain[i].data].map((x) => (dtype === "int64" ? Number(x) : x)), `optimised ${name}`);
+      if (each.expect?.[i] !== undefined) assertClose(plain[i], each.expect[i], name);
+    });
+  });
+}
+
+/** Checks the gradients of `ys`, under uneven seeds that are inputs from then on, and returns them. */
+function checkOneOrder(graph, session, ys, values, order) {
+  const xs = [...values.keys()].filter((x) => isFloat(values.get(x)));
+  const isSingle = [...xs.map((x) => values.get(x)), ...ys].some(({ dtype }) => dtype === "float32");
+  const [step, tolerance] = isSingle ? [2 ** -8, 2e-2] : [2 ** -18, 1e-5];
+  const weights = session.run(ys, values).map(({ shape, dtype }, i) => spread(shape, 0.5, 1.5, { dtype, phase: i + order }));
+  const seeds = ys.map((y) => graph.root.placeholder(y.dtype, y.shape));
+  seeds.forEach((seed, i) => void values.set(seed, weights[i]));
+  const gradients = graph.addGradients(ys, xs, { seeds, unconnected: "zero" });
+
+  session.run(gradients, values).forEach((gradient, which) => {
+    const { dtype, shape, data } = values.get(xs[which]);
+    assert.deepEqual(gradient.shape, shape);
+    const objective = (position, shift) => {
+      const moved = tensor(dtype, [...data].with(position, data[position] + shift), shape);
+      const results = session.run(ys, new Map(values).set(xs[which], moved));
+      return results.reduce((sum, y, i) => y.data.reduce((total, value, j) => total + value * weights[i].data[j], sum), 0);
+    };
+    for (let position = 0; position < data.length; position += Math.ceil(data.length / 40)) {
+      const numeric = (objective(position, step) - objective(position, -step)) / (2 * step);
+      const message = `order ${order}, ${xs[which]}[${position}]: the rule gives ${gradient.data[position]}, not ${numeric}`;
+      assert.ok(Math.abs(gradient.data[position] - numeric) <= tolerance * (1 + Math.abs(numeric)), message);
+    }
+  });
+  return gradients;
+}
+
+function checkGradients(op, each) {
+  eachBuild(op, each, ({ graph, build, values, variables, start }) => {
+    const ys = build().outputs.filter(isFloat);
+    const session = start();
+    const all = new Map([...values, ...variables]);
+    checkOneOrder(graph, session, checkOneOrder(graph, session, ys, all, 1), all, 2);
+  });
+}
+
+const isSmooth = (each) => !each.refused && each.gradient !== false && each.inputs.some(isFloat);
+
+test("every case is of an op in the registry, and in one family", () => {
+  const names = modules.flatMap((family) => Object.keys(family.default));
+  const known = new Set(listOps().map(({ name }) => name));
+  assert.deepEqual(names.filter((name, i) => !known.has(name) || names.indexOf(name) !== i), []);
+});
+
+for (const { name, doc, gradient, noGradientReason } of listOps()) {
+  test(name, () => {
+    assert.ok(doc, "it has no doc");
+    assert.ok(gradient || noGradientReason, "it has neither a gradient rule nor a reason");
+    const cases = CASES[name] ?? [];
+    assert.ok(cases.some(({ refused }) => !refused), "it has no case in op-cases/");
+    for (const each of cases) checkResults(name, each);
+    if (!gradient) return;
+    assert.ok(cases.some(isSmooth), "it has a gradient rule, but no case to check it on");
+    for (const each of cases.filter(isSmooth)) checkGradients(name, each);
+  });
+}
