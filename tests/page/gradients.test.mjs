@@ -69,8 +69,8 @@ test("a typed feed replaces the script's, and a bad one is explained", async (t)
 
 test("every example draws its gradients and runs", async (t) => {
   const expected = {
-    matmul: ["/∂a", [1, 1, 1, 1, 1, 1]],
-    scatter: ["/∂updates", [0, 1, 1]],
+    matmul: ["/∂a", [1, 2, 3, 1, 2, 3]],
+    scatter: ["/∂updates", [80, 40, 80]],
     squares: ["/∂x", [108]],
   };
   const app = await openPage(t);

@@ -1,18 +1,14 @@
 // A matrix product
 // Its gradients are two more products.
 
-const a = s.withOpName("a").placeholder("float32", [2, 3]);
-const b = s.withOpName("b").placeholder("float32", [3, 2]);
-feed(a, [
-  [1, 2, 3],
-  [4, 5, 6],
-]);
-feed(b, [
-  [1, 0],
-  [0, 1],
-  [2, -1],
-]);
+const matrix = (name, shape) =>
+  s.withOpName(name).placeholder("float32", shape);
 
-const product = s.matMul(a, b);
+const a = matrix("a", [2, 3]);
+const b = matrix("b", [3, 2]);
+feed(a, [[1, 2, 3], [4, 5, 6]]);
+feed(b, [[1, 0], [0, 2], [4, -1]]);
 
-graph.addGradients([product], [a, b], { scope: "gradscope" });
+const y = s.matMul(a, b);
+
+graph.addGradients(y, [a, b], { scope: "gradscope" });

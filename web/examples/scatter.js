@@ -1,14 +1,16 @@
-// An overwritten update
-// Row 1 is written twice. The last write wins,
-// so the first gets no gradient.
+// A scatter
+// Its gradient is a gather. Two updates land on
+// row 1 and add up, so they share its gradient.
 
-const table = s.withOpName("table").placeholder("float32", [4]);
-const rows = s.withOpName("rows").placeholder("int32", [3, 1]);
-const updates = s.withOpName("updates").placeholder("float32", [3]);
-feed(table, [1, 2, 3, 4]);
+const input = (name, dtype, shape) =>
+  s.withOpName(name).placeholder(dtype, shape);
+
+const rows = input("rows", "int32", [3, 1]);
+const updates = input("updates", "float32", [3]);
 feed(rows, [[1], [3], [1]]);
 feed(updates, [10, 20, 30]);
 
-const result = s.withOpName("result").tensorScatterUpdate(table, rows, updates);
+const table = s.scatterNd(rows, updates, [4]);
+const y = s.withOpName("y").square(table);
 
-graph.addGradients([result], [table, updates]);
+graph.addGradients([y], [updates]);

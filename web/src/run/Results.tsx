@@ -15,7 +15,10 @@ const results = computed(() => {
   const { nodes, gradientCalls } = graph.value;
   const forward = nodes.filter(({ gradientCall, owner }) => gradientCall === null && owner === null);
   const used = new Set(forward.flatMap(({ inputs }) => inputs));
-  const ends = forward.flatMap(({ outputs }) => outputs.map(({ name }) => name)).filter((name) => !used.has(name));
+  const ends = forward
+    .filter(({ role }) => role !== "constant")
+    .flatMap(({ outputs }) => outputs.map(({ name }) => name))
+    .filter((name) => !used.has(name));
   const values = new Set([...gradientCalls.flatMap(({ ys }) => ys), ...ends]);
   return [
     ...Array.from(values, (output) => ({ output, label: shortName(output), scope: "" })),

@@ -5,8 +5,11 @@ import type { OutputInfo } from "../sandbox/protocol";
 export const formatShape = (shape: Shape): string =>
   shape === null ? "[…]" : `[${shape.map((size) => size ?? "?").join(",")}]`;
 
-export const formatType = ({ dtype, shape }: Pick<OutputInfo, "dtype" | "shape">): string =>
-  `${dtype ?? "unknown"} ${shape?.length === 0 ? "scalar" : formatShape(shape)}`;
+export function formatType({ dtype, shape }: Pick<OutputInfo, "dtype" | "shape">): string {
+  const type = dtype ?? "unknown type";
+  if (shape === null) return `${type}, any shape`;
+  return `${type} ${shape.length === 0 ? "scalar" : formatShape(shape)}`;
+}
 
 export function formatElement(element: unknown, dtype: string, digits = 6): string {
   if (dtype === "bool") return String(Boolean(element));
