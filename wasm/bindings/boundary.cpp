@@ -16,7 +16,9 @@ auto& held_objects() {
 }
 
 void report(Code code, const char* message, const char* node = "") {
-  val::module_property("onFailure")(val(name_of(code).data()), val::u8string(message), val::u8string(node));
+  // Every code's name is a string literal, and copying it could fail for want of memory.
+  const val name(name_of(code).data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  val::module_property("onFailure")(name, val::u8string(message), val::u8string(node));
 }
 
 void release(Handle handle) { held_objects().erase(handle); }
