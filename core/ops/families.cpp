@@ -18,6 +18,12 @@ const Registry& builtin_ops() {
     ops::define_scatter_ops(all);
     ops::define_arithmetic_ops(all);
     ops::define_division_ops(all);
+    ops::define_power_ops(all);
+    ops::define_exponential_ops(all);
+    ops::define_trigonometry_ops(all);
+    ops::define_piecewise_ops(all);
+    ops::define_guarded_ops(all);
+    ops::define_activation_ops(all);
     ops::define_logic_ops(all);
     ops::define_select_ops(all);
     ops::define_cast_ops(all);

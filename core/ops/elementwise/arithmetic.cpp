@@ -28,6 +28,12 @@ void add_n_kernel(KernelContext& k) {
 
 Output negate_dy(const Backward& b) { return neg(b.scope, b.dy()); }
 
+// ∂(x − y)²/∂x = 2(x − y)
+Output minuend_gradient(const Backward& b) {
+  const Output difference = sub(b.scope, b.input(0), b.input(1));
+  return chain(b, add_v2(b.scope, difference, difference));
+}
+
 /// The rule of an op that picks x where `PicksX` holds and y elsewhere: dy goes to the one that was picked.
 template <const Builder<2>& PicksX>
 Output route_to_picked(const Backward& b) {
@@ -71,6 +77,10 @@ void define_arithmetic_ops(Registry& registry) {
       .gradient([](const Backward& b) {  // dx = dy · 2x, where x + x spares a constant
         return mul(b.scope, b.dy(), add_v2(b.scope, b.input(), b.input()));
       });
+
+  binary_op(registry, "SquaredDifference", "(x − y)².", kNumbers)
+      .kernel(for_numbers([](auto x, auto y) { return (wrapping(x) - wrapping(y)) * (wrapping(x) - wrapping(y)); }))
+      .gradient(minuend_gradient, [](const Backward& b) { return neg(b.scope, minuend_gradient(b)); });
 
   // Only NaN differs from itself, and a NaN y fails the comparison and so is picked.
   binary_op(registry, "Maximum", "The larger of x and y, or NaN if either is. A tie's gradient goes to x.", kNumbers)

@@ -10,4 +10,18 @@ OpDefiner binary_op(Registry& registry, std::string_view name, std::string_view 
   return registry.define(name, doc).signature("x: T, y: T", "z: T").types(types).shape(broadcast_shape).broadcasts();
 }
 
+OpDefiner result_grad_op(Registry& registry, std::string_view name, std::string_view doc) {
+  return registry.define(name, doc).signature("y: T, dy: T", "z: T").types(kFloats).shape(merged_shape);
+}
+
+Output chain(const Backward& b, Output slope) { return mul(b.scope, b.dy(), slope); }
+
+Output chain(const Backward& b, Output factor, Output slope) { return mul(b.scope, chain(b, factor), slope); }
+
+Output dy_over(const Backward& b, Output divisor) { return real_div(b.scope, b.dy(), divisor); }
+
+Output flat(const Backward& /*b*/) { return {}; }
+
+Output linear_in_second(const Backward& b) { return b.scope.add_op(b.node().def->name, {b.input(0), b.dy()}).output(); }
+
 }  // namespace gradscope::ops

@@ -32,6 +32,7 @@ T with_sign_of_divisor(T remainder, T y) {
 }
 
 constexpr Loops kRealDiv = for_floats([](auto x, auto y) { return x / y; });
+constexpr auto kIntegerQuotient = [](auto x, auto y) { return divide(x, y).quotient; };
 
 // ∂z/∂x = 1 / y
 Output dividend_gradient(const Backward& b) { return quotient(b.scope, b.dy(), b.input(1)); }
@@ -51,7 +52,7 @@ void define_division_ops(Registry& registry) {
 
   registry.define_like("RealDiv", "Div", "x / y; integers round toward zero.")
       .types(kNumbers)
-      .kernel(with_integers(kRealDiv, [](auto x, auto y) { return divide(x, y).quotient; }));
+      .kernel(with_integers(kRealDiv, kIntegerQuotient));
 
   binary_op(registry, "FloorDiv", "x / y, rounded down.", kNumbers)
       .kernel(with_integers(for_floats([](auto x, auto y) { return std::floor(x / y); }),
@@ -66,6 +67,17 @@ void define_division_ops(Registry& registry) {
                             [](auto x, auto y) { return with_sign_of_divisor(divide(x, y).remainder, y); }))
       .gradient(pass_dy, [](const Backward& b) {  // z = x − ⌊x / y⌋ · y
         return neg(b.scope, mul(b.scope, b.dy(), floor_div(b.scope, b.input(0), b.input(1))));
+      });
+
+  binary_op(registry, "TruncateDiv", "x / y, rounded toward zero.", kNumbers)
+      .kernel(with_integers(for_floats([](auto x, auto y) { return std::trunc(x / y); }), kIntegerQuotient))
+      .no_gradient("its result changes only in steps");
+
+  binary_op(registry, "Mod", "What TruncateDiv leaves over, which has the sign of x.", kNumbers)
+      .kernel(with_integers(for_floats([](auto x, auto y) { return std::fmod(x, y); }),
+                            [](auto x, auto y) { return divide(x, y).remainder; }))
+      .gradient(pass_dy, [](const Backward& b) {
+        return neg(b.scope, chain(b, truncate_div(b.scope, b.input(0), b.input(1))));
       });
 }
 

@@ -22,6 +22,20 @@ auto wrapping(T x) {
   }
 }
 
+/// A formula that takes one of these after its operands is given the op's float attribute.
+struct Parameter {
+  float value;
+};
+
+template <class Formula, class... In>
+auto evaluate(Parameter parameter, const In&... in) {
+  if constexpr (std::invocable<Formula, In...>) {
+    return Formula{}(in...);
+  } else {
+    return Formula{}(in..., parameter);
+  }
+}
+
 // `out` is either one of the operands or apart from them all, so no step depends on another. Left to find that out at
 // run time, the compiler would take a scalar path whenever an op works in place. A formula that can fail stays scalar,
 // which is not worth a warning.
@@ -30,12 +44,12 @@ auto wrapping(T x) {
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 template <class Formula, class Out, class... In>
-void formula_loop(const void* const* operands, void* out, size_t count, float /*parameter*/) {
-  const auto run = [count](Out* results, const In*... in) {
+void formula_loop(const void* const* operands, void* out, size_t count, float parameter) {
+  const auto run = [count, parameter](Out* results, const In*... in) {
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety) unroll(disable)
 #endif
-    for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(Formula{}(in[i]...));
+    for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(evaluate<Formula>({parameter}, in[i]...));
   };
   [&]<size_t... Position>(std::index_sequence<Position...>) {
     run(static_cast<Out*>(out), static_cast<const In*>(operands[Position])...);
@@ -65,6 +79,17 @@ constexpr Loops for_bools(auto formula) { return {.boolean = loop_for<bool>(form
 
 constexpr Loops for_floats(auto formula) {
   return {.float32 = loop_for<float>(formula), .float64 = loop_for<double>(formula)};
+}
+
+/// For a formula of one or two floats and then a Parameter.
+template <class Formula>
+constexpr Loops for_floats_and_parameter(Formula /*formula*/) {
+  if constexpr (std::invocable<Formula, float, Parameter>) {
+    return {.float32 = formula_loop<Formula, float, float>, .float64 = formula_loop<Formula, double, double>};
+  } else {
+    return {.float32 = formula_loop<Formula, float, float, float>,
+            .float64 = formula_loop<Formula, double, double, double>};
+  }
 }
 
 /// For an op whose formula for integers is another than that for floats.

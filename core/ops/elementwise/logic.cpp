@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/ops/elementwise/define.h"
 
 namespace gradscope::ops {
@@ -9,6 +11,10 @@ OpDefiner predicate_op(Registry& registry, std::string_view name, std::string_vi
 
 OpDefiner comparison_op(Registry& registry, std::string_view name, std::string_view doc) {
   return predicate_op(registry, name, doc).signature("x: T, y: T", "z: bool").types(kNumbers);
+}
+
+OpDefiner float_test_op(Registry& registry, std::string_view name, std::string_view doc) {
+  return predicate_op(registry, name, doc).signature("x: T", "y: bool").types(kFloats);
 }
 
 // TensorFlow's `==` clears the flag on every comparison, so only shapes that need it are refused.
@@ -38,6 +44,11 @@ void define_logic_ops(Registry& registry) {
   comparison_op(registry, "LessEqual", "Whether x ≤ y.").kernel(for_numbers([](auto x, auto y) { return x <= y; }));
   comparison_op(registry, "Greater", "Whether x > y.").kernel(for_numbers([](auto x, auto y) { return x > y; }));
   comparison_op(registry, "GreaterEqual", "Whether x ≥ y.").kernel(for_numbers([](auto x, auto y) { return x >= y; }));
+
+  float_test_op(registry, "IsNan", "Whether x is NaN.").kernel(for_floats([](auto x) { return std::isnan(x); }));
+  float_test_op(registry, "IsInf", "Whether x is ∞ or −∞.").kernel(for_floats([](auto x) { return std::isinf(x); }));
+  float_test_op(registry, "IsFinite", "Whether x is neither infinite nor NaN.")
+      .kernel(for_floats([](auto x) { return std::isfinite(x); }));
 
   predicate_op(registry, "LogicalAnd", "Whether x and y are both true.")
       .signature("x: bool, y: bool", "z: bool")

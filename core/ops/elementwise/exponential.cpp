@@ -1,0 +1,45 @@
+#include <cmath>
+#include <numbers>
+
+#include "core/kernels/transcendental.h"
+#include "core/ops/elementwise/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+/// ±2/√π · exp(−x²)
+template <int Sign>
+Output bell_gradient(const Backward& b) {
+  const Output bell = exp(b.scope, neg(b.scope, square(b.scope, b.input())));
+  return chain(b, mul(b.scope, bell, Sign * 2 * std::numbers::inv_sqrtpi));
+}
+
+}  // namespace
+
+void define_exponential_ops(Registry& registry) {
+  unary_op(registry, "Exp", "eˣ.", kFloats).kernel(kernels::kExp).gradient([](const Backward& b) {
+    return chain(b, b.output());
+  });
+
+  unary_op(registry, "Expm1", "eˣ − 1, accurate near 0.", kFloats)
+      .kernel(for_floats([](auto x) { return std::expm1(x); }))
+      .gradient([](const Backward& b) { return chain(b, exp(b.scope, b.input())); });
+
+  unary_op(registry, "Log", "The natural logarithm of x.", kFloats)
+      .kernel(kernels::kLog)
+      .gradient([](const Backward& b) { return dy_over(b, b.input()); });
+
+  unary_op(registry, "Log1p", "ln(1 + x), accurate near 0.", kFloats)
+      .kernel(for_floats([](auto x) { return std::log1p(x); }))
+      .gradient([](const Backward& b) { return dy_over(b, add_v2(b.scope, b.input(), 1)); });
+
+  unary_op(registry, "Erf", "The error function of x.", kFloats)
+      .kernel(for_floats([](double x) { return std::erf(x); }))
+      .gradient(bell_gradient<1>);
+
+  unary_op(registry, "Erfc", "1 − Erf(x), accurate for large x.", kFloats)
+      .kernel(for_floats([](double x) { return std::erfc(x); }))
+      .gradient(bell_gradient<-1>);
+}
+
+}  // namespace gradscope::ops

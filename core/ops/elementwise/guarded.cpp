@@ -1,0 +1,49 @@
+#include <cmath>
+
+#include "core/ops/elementwise/define.h"
+
+// Products and quotients in which a zero wins over an infinity or a NaN.
+namespace gradscope::ops {
+namespace {
+
+/// Where `x · f(y)` has a slope in x: everywhere but where a zero x hides that y is outside the domain of f.
+Output has_slope_in_x(const Backward& b, Output y_is_in_domain) {
+  return logical_or(b.scope, y_is_in_domain, not_equal(b.scope, b.input(0), 0));
+}
+
+Output guarded_dividend_gradient(const Backward& b) { return div_no_nan(b.scope, b.dy(), b.input(1)); }
+
+}  // namespace
+
+void define_guarded_ops(Registry& registry) {
+  binary_op(registry, "DivNoNan", "x / y, or 0 where y is 0.", kFloats)
+      .kernel(for_floats([](auto x, auto y) { return y == 0 ? 0 : x / y; }))
+      .gradient(guarded_dividend_gradient, [](const Backward& b) {
+        return neg(b.scope, mul(b.scope, guarded_dividend_gradient(b), b.output()));
+      });
+
+  binary_op(registry, "MulNoNan", "x · y, or 0 where y is 0.", kFloats)
+      .kernel(for_floats([](auto x, auto y) { return y == 0 ? 0 : x * y; }))
+      .gradient([](const Backward& b) { return mul_no_nan(b.scope, b.dy(), b.input(1)); },
+                [](const Backward& b) { return mul_no_nan(b.scope, b.input(0), b.dy()); });
+
+  binary_op(registry, "Xlogy", "x · ln y, or 0 where x is 0.", kFloats)
+      .kernel(for_floats([](auto x, auto y) { return x == 0 ? 0 : x * std::log(y); }))
+      .gradient(
+          [](const Backward& b) {
+            const Output has_slope = has_slope_in_x(b, greater(b.scope, b.input(1), 0));
+            return chain(b, log(b.scope, select_v2(b.scope, has_slope, b.input(1), 1)));
+          },
+          [](const Backward& b) { return chain(b, xdivy(b.scope, b.input(0), b.input(1))); });
+
+  binary_op(registry, "Xdivy", "x / y, or 0 where x is 0.", kFloats)
+      .kernel(for_floats([](auto x, auto y) { return x == 0 ? 0 : x / y; }))
+      .gradient(
+          [](const Backward& b) {
+            const Output has_slope = has_slope_in_x(b, not_equal(b.scope, b.input(1), 0));
+            return xdivy(b.scope, select_v2(b.scope, has_slope, b.dy(), 0), b.input(1));
+          },
+          [](const Backward& b) { return neg(b.scope, chain(b, xdivy(b.scope, b.output(), b.input(1)))); });
+}
+
+}  // namespace gradscope::ops

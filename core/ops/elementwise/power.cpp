@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include "core/ops/elementwise/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+template <std::integral T>
+auto integer_power(T base, T exponent) {
+  require(exponent >= 0, "integers cannot be raised to a negative power; cast both operands to a float type");
+  auto result = wrapping(T{1});
+  for (auto factor = wrapping(base); exponent != 0; exponent /= 2, factor *= factor) {
+    if (exponent % 2 != 0) result *= factor;
+  }
+  return result;
+}
+
+// ∂z/∂x = y · xʸ⁻¹
+Output base_gradient(const Backward& b) {
+  Output lowered = sub(b.scope, b.input(1), 1);
+  if (kIntegers.contains(lowered.dtype())) lowered = maximum(b.scope, lowered, 0);
+  return chain(b, mul(b.scope, b.input(1), pow(b.scope, b.input(0), lowered)));
+}
+
+// ∂z/∂y = z · ln x, taken as 0 where x has no logarithm.
+Output exponent_gradient(const Backward& b) {
+  const Output x = b.input(0);
+  require(kFloats.contains(x.dtype()), "an integer exponent has no gradient; cast both operands to a float type");
+  const Output positive = select_v2(b.scope, greater(b.scope, x, 0), x, 1);
+  return chain(b, mul(b.scope, b.output(), log(b.scope, positive)));
+}
+
+}  // namespace
+
+void define_power_ops(Registry& registry) {
+  binary_op(registry, "Pow", "x to the power y.", kNumbers)
+      .kernel(with_integers(for_floats([](auto x, auto y) { return std::pow(x, y); }),
+                            [](auto x, auto y) { return integer_power(x, y); }))
+      .gradient(base_gradient, exponent_gradient);
+
+  unary_op(registry, "Reciprocal", "1 / x.", kFloats)
+      .kernel(for_floats([](auto x) { return 1 / x; }))
+      .gradient(from_result<reciprocal_grad>);
+  registry.define_like("Reciprocal", "Inv", "1 / x; the older name of Reciprocal.");
+
+  result_grad_op(registry, "ReciprocalGrad", "−dy · y², the gradient of y = 1 / x; 0 where dy is 0.")
+      .kernel(for_floats([](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; }))
+      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); },
+                linear_in_second);
+  registry.define_like("ReciprocalGrad", "InvGrad", "The older name of ReciprocalGrad.");
+
+  unary_op(registry, "Sqrt", "√x.", kFloats)
+      .kernel(for_floats([](auto x) { return std::sqrt(x); }))
+      .gradient(from_result<sqrt_grad>);
+
+  result_grad_op(registry, "SqrtGrad", "dy / 2y, the gradient of y = √x; NaN where both are 0.")
+      .kernel(for_floats([](auto y, auto dy) { return dy / (y + y); }))
+      .gradient([](const Backward& b) { return neg(b.scope, chain(b, real_div(b.scope, b.output(), b.input(0)))); },
+                linear_in_second);
+
+  unary_op(registry, "Rsqrt", "1 / √x.", kFloats)
+      .kernel(for_floats([](auto x) { return 1 / std::sqrt(x); }))
+      .gradient(from_result<rsqrt_grad>);
+
+  result_grad_op(registry, "RsqrtGrad", "−dy · y³ / 2, the gradient of y = 1 / √x; 0 where dy is 0.")
+      .kernel(for_floats([](auto y, auto dy) { return dy == 0 ? 0 : dy * y * (y * y / -2); }))
+      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, square(b.scope, b.input(0)), -1.5)); },
+                linear_in_second);
+}
+
+}  // namespace gradscope::ops
