@@ -6,6 +6,17 @@ namespace gradscope::ops {
 
 inline constexpr Builder<2> gather_nd{"GatherNd"};
 inline constexpr Builder<3> scatter_nd{"ScatterNd"};
+inline constexpr Builder<2> resource_gather_nd{"ResourceGatherNd"};
+
+inline constexpr Builder<2> gather{"Gather"};
+inline constexpr Builder<3> gather_v2{"GatherV2"};
+inline constexpr Builder<2> resource_gather{"ResourceGather"};
+
+inline constexpr Builder<3> unsorted_segment_sum{"UnsortedSegmentSum"};
+inline constexpr Builder<2> segment_sum{"SegmentSum"};
+inline constexpr Builder<2, Outputs> dynamic_partition{"DynamicPartition"};
+inline constexpr Builder<2> dynamic_stitch{"DynamicStitch"};
+inline constexpr Builder<2> parallel_dynamic_stitch{"ParallelDynamicStitch"};
 
 inline constexpr Builder<3> tensor_scatter_update{"TensorScatterUpdate"};
 inline constexpr Builder<3> tensor_scatter_add{"TensorScatterAdd"};
@@ -26,5 +37,21 @@ inline constexpr Builder<3, const Node*> resource_scatter_nd_add{"ResourceScatte
 inline constexpr Builder<3, const Node*> resource_scatter_nd_sub{"ResourceScatterNdSub"};
 inline constexpr Builder<3, const Node*> resource_scatter_nd_min{"ResourceScatterNdMin"};
 inline constexpr Builder<3, const Node*> resource_scatter_nd_max{"ResourceScatterNdMax"};
+
+inline constexpr Builder<3> scatter_update{"ScatterUpdate"};
+inline constexpr Builder<3> scatter_add{"ScatterAdd"};
+inline constexpr Builder<3> scatter_sub{"ScatterSub"};
+inline constexpr Builder<3> scatter_mul{"ScatterMul"};
+inline constexpr Builder<3> scatter_div{"ScatterDiv"};
+inline constexpr Builder<3> scatter_min{"ScatterMin"};
+inline constexpr Builder<3> scatter_max{"ScatterMax"};
+
+inline constexpr Builder<3, const Node*> resource_scatter_update{"ResourceScatterUpdate"};
+inline constexpr Builder<3, const Node*> resource_scatter_add{"ResourceScatterAdd"};
+inline constexpr Builder<3, const Node*> resource_scatter_sub{"ResourceScatterSub"};
+inline constexpr Builder<3, const Node*> resource_scatter_mul{"ResourceScatterMul"};
+inline constexpr Builder<3, const Node*> resource_scatter_div{"ResourceScatterDiv"};
+inline constexpr Builder<3, const Node*> resource_scatter_min{"ResourceScatterMin"};
+inline constexpr Builder<3, const Node*> resource_scatter_max{"ResourceScatterMax"};
 
 }  // namespace gradscope::ops
