@@ -57,8 +57,7 @@ void define_s_curves(Registry& registry) {
 
   result_grad_op(registry, "TanhGrad", "dy · (1 − y²), the gradient of y = Tanh(x).")
       .kernel(for_floats([](auto y, auto dy) { return dy * (1 - (y * y)); }))
-      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); },
-                linear_in_second);
+      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); }, linear_in_second);
 
   unary_op(registry, "Sigmoid", "1 / (1 + e⁻ˣ).", kFloats)
       .kernel(kernels::kSigmoid)
@@ -117,7 +116,8 @@ void define_rectifiers(Registry& registry) {
   activation_grad_op(registry, "LeakyReluGrad", "dy where x is positive, and alpha · dy elsewhere.")
       .type("T", kFloats, DType::float32)
       .attr("alpha", kDefaultLeak)
-      .kernel(for_floats_and_parameter([](auto dy, auto x, Parameter alpha) { return x > 0 ? dy : dy * alpha.value; }), "alpha")
+      .kernel(for_floats_and_parameter([](auto dy, auto x, Parameter alpha) { return x > 0 ? dy : dy * alpha.value; }),
+              "alpha")
       .gradient(leaky_gradient, flat);
 }
 

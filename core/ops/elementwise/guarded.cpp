@@ -18,9 +18,8 @@ Output guarded_dividend_gradient(const Backward& b) { return div_no_nan(b.scope,
 void define_guarded_ops(Registry& registry) {
   binary_op(registry, "DivNoNan", "x / y, or 0 where y is 0.", kFloats)
       .kernel(for_floats([](auto x, auto y) { return y == 0 ? 0 : x / y; }))
-      .gradient(guarded_dividend_gradient, [](const Backward& b) {
-        return neg(b.scope, mul(b.scope, guarded_dividend_gradient(b), b.output()));
-      });
+      .gradient(guarded_dividend_gradient,
+                [](const Backward& b) { return neg(b.scope, mul(b.scope, guarded_dividend_gradient(b), b.output())); });
 
   binary_op(registry, "MulNoNan", "x · y, or 0 where y is 0.", kFloats)
       .kernel(for_floats([](auto x, auto y) { return y == 0 ? 0 : x * y; }))

@@ -47,8 +47,9 @@ void define_logic_ops(Registry& registry) {
 
   float_test_op(registry, "IsNan", "Whether x is NaN.").kernel(for_floats([](auto x) { return std::isnan(x); }));
   float_test_op(registry, "IsInf", "Whether x is ∞ or −∞.").kernel(for_floats([](auto x) { return std::isinf(x); }));
-  float_test_op(registry, "IsFinite", "Whether x is neither infinite nor NaN.")
-      .kernel(for_floats([](auto x) { return std::isfinite(x); }));
+  float_test_op(registry, "IsFinite", "Whether x is neither infinite nor NaN.").kernel(for_floats([](auto x) {
+    return std::isfinite(x);
+  }));
 
   predicate_op(registry, "LogicalAnd", "Whether x and y are both true.")
       .signature("x: bool, y: bool", "z: bool")

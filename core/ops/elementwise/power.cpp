@@ -45,8 +45,7 @@ void define_power_ops(Registry& registry) {
 
   result_grad_op(registry, "ReciprocalGrad", "−dy · y², the gradient of y = 1 / x; 0 where dy is 0.")
       .kernel(for_floats([](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; }))
-      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); },
-                linear_in_second);
+      .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); }, linear_in_second);
   registry.define_like("ReciprocalGrad", "InvGrad", "The older name of ReciprocalGrad.");
 
   unary_op(registry, "Sqrt", "√x.", kFloats)
