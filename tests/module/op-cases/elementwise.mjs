@@ -3,7 +3,7 @@ import { bools, floats, ints, spread, tensor } from "./inputs.mjs";
 const INF = Number.POSITIVE_INFINITY;
 const NAN = Number.NaN;
 const SMALLEST = -(2 ** 31);
-const SELU = { scale: 1.0507009873554805, depth: 1.7580993408473769 };
+const SELU = { scale: 1.0507009873554805, depth: 1.7580993408473768 };
 
 /** 19 elements fill some vectors and leave a tail. */
 function unary(reference, low = -2, high = 2, attrs = {}) {
