@@ -5,6 +5,7 @@
 #include "core/ops/array/array.h"
 #include "core/ops/define.h"
 #include "core/ops/elementwise/elementwise.h"
+#include "core/ops/image/image.h"
 #include "core/ops/linalg/linalg.h"
 #include "core/ops/reduce/reduce.h"
 #include "core/ops/scatter/scatter.h"

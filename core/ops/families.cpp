@@ -29,6 +29,9 @@ const Registry& builtin_ops() {
     ops::define_cast_ops(all);
     ops::define_zeros_and_ones_ops(all);
     ops::define_linalg_ops(all);
+    ops::define_convolution_ops(all);
+    ops::define_pooling_ops(all);
+    ops::define_resize_ops(all);
     return all;
   }();
   return registry;

@@ -29,5 +29,8 @@ void define_select_ops(Registry& registry);
 void define_cast_ops(Registry& registry);
 void define_zeros_and_ones_ops(Registry& registry);
 void define_linalg_ops(Registry& registry);
+void define_convolution_ops(Registry& registry);
+void define_pooling_ops(Registry& registry);
+void define_resize_ops(Registry& registry);
 
 }  // namespace gradscope::ops

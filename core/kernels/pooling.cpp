@@ -1,0 +1,89 @@
+#include "core/kernels/pooling.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace gradscope::kernels {
+namespace {
+
+/// Calls `start(out, first, taps)` for each window and then `meet(out, in)` for each pixel in it. `out`, `first` and
+/// `in` are where a pixel's channels begin: the pooled one's, the window's first one's and the current one's.
+template <class Start, class Meet>
+void for_each_window(const Window& window, const Tensor& pooled, Start start, Meet meet) {
+  const auto channels = static_cast<size_t>(pooled.dim(-1));
+  const auto size = static_cast<size_t>(pooled.size());
+  WindowWalk walk(window);
+  for (size_t out = 0; out < size; out += channels) {
+    const std::span<const TapRun> runs = walk.next();
+    start(out, runs[0].pixel * channels, runs.size() * runs[0].length);
+    for (const TapRun& run : runs) {
+      for (size_t i = 0; i < run.length; ++i) meet(out, (run.pixel + i) * channels);
+    }
+  }
+}
+
+/// Adds each pixel's share of its window's mean to `to`, which is the pooled side unless it `spreads`.
+template <class T>
+void add_shares(const Window& window, const Tensor& pooled, const T* from, T* to, bool spreads) {
+  const auto channels = static_cast<size_t>(pooled.dim(-1));
+  T share = 0;
+  for_each_window(
+      window, pooled, [&](size_t, size_t, size_t taps) { share = T{1} / static_cast<T>(taps); },
+      [&](size_t out, size_t in) {
+        const T* terms = from + (spreads ? out : in);
+        T* sums = to + (spreads ? in : out);
+        for (size_t i = 0; i < channels; ++i) sums[i] += terms[i] * share;
+      });
+}
+
+}  // namespace
+
+void max_pool(const Window& window, const Tensor& images, Tensor& pooled) {
+  const auto channels = static_cast<size_t>(pooled.dim(-1));
+  visit_number(images.dtype(), [&]<class T>() {
+    const T* x = images.data<T>();
+    T* best = pooled.mutable_data<T>();
+    std::fill_n(best, pooled.size(), std::numeric_limits<T>::lowest());
+    for_each_window(
+        window, pooled, [](size_t, size_t, size_t) {},
+        [=](size_t out, size_t in) {
+          for (size_t i = 0; i < channels; ++i) best[out + i] = std::max(best[out + i], x[in + i]);
+        });
+  });
+}
+
+void locate_maxima(const Window& window, const Tensor& images, Tensor& positions) {
+  const auto channels = static_cast<size_t>(positions.dim(-1));
+  Tensor leaders(images.dtype(), {positions.dim(-1)});
+  auto* where = positions.mutable_data<int32_t>();
+  visit_number(images.dtype(), [&]<class T>() {
+    const T* x = images.data<T>();
+    T* best = leaders.mutable_data<T>();
+    for_each_window(
+        window, positions,
+        [=](size_t out, size_t first, size_t) {
+          std::copy_n(x + first, channels, best);
+          for (size_t i = 0; i < channels; ++i) where[out + i] = static_cast<int32_t>(first + i);
+        },
+        [=](size_t out, size_t in) {
+          for (size_t i = 0; i < channels; ++i) {
+            const bool leads = x[in + i] > best[i];
+            where[out + i] = leads ? static_cast<int32_t>(in + i) : where[out + i];
+            best[i] = leads ? x[in + i] : best[i];
+          }
+        });
+  });
+}
+
+void average_pool(const Window& window, const Tensor& images, Tensor& pooled) {
+  fill_zeros(pooled);
+  visit_float(images.dtype(),
+              [&]<class T>() { add_shares(window, pooled, images.data<T>(), pooled.mutable_data<T>(), false); });
+}
+
+void spread_averages(const Window& window, const Tensor& pooled, Tensor& images) {
+  visit_float(images.dtype(),
+              [&]<class T>() { add_shares(window, pooled, pooled.data<T>(), images.mutable_data<T>(), true); });
+}
+
+}  // namespace gradscope::kernels

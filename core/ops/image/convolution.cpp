@@ -1,0 +1,150 @@
+#include "core/kernels/convolution.h"
+
+#include "core/ops/gradient_tools.h"
+#include "core/ops/image/sliding.h"
+
+// A convolution and its two backprops each compute one Part from the other two, and all take their arguments in the
+// order of Part. A backprop takes the sizes of its result in the place of the part that it computes.
+namespace gradscope::ops {
+namespace {
+
+using kernels::Part;
+
+struct ConvolutionFamily {
+  /// The op that computes each Part.
+  std::array<const char*, 3> ops;
+  Space space;
+  bool is_depthwise = false;
+};
+
+constexpr ConvolutionFamily kConv2D{{"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"}, Space::plane};
+constexpr ConvolutionFamily kConv3D{{"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"}, Space::volume};
+constexpr ConvolutionFamily kDepthwise{
+    {"DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter", "DepthwiseConv2dNative"},
+    Space::plane,
+    /*is_depthwise=*/true};
+
+struct Role {
+  const ConvolutionFamily* family;
+  Part computes;
+};
+
+Role role_of(const Node& node) {
+  for (const ConvolutionFamily* family : {&kConv2D, &kConv3D, &kDepthwise}) {
+    for (const Part part : {Part::input, Part::filter, Part::output}) {
+      if (node.op == family->ops[static_cast<size_t>(part)]) return {family, part};
+    }
+  }
+  fail(Code::not_found, node.op, " is not a convolution");
+}
+
+Shape taps_of(const Shape& filter) { return filter.slice(0, filter.rank() - 2); }
+
+int64_t grouped_channels(int64_t channels, const Shape& filter) {
+  const int64_t per_group = filter[-2];
+  if (channels == kUnknown || per_group == kUnknown) return filter[-1];
+  require(channels > 0 && per_group > 0 && channels % per_group == 0, "the input has ", channels,
+          " channels but filter", filter, " takes ", per_group,
+          "; they must be equal, or a positive multiple for a grouped convolution");
+  const int64_t groups = channels / per_group;
+  require(filter[-1] == kUnknown || filter[-1] % groups == 0, "filter", filter, " splits the input's ", channels,
+          " channels into ", groups, " groups, so its last size must be a multiple of ", groups);
+  return filter[-1];
+}
+
+int64_t depthwise_channels(int64_t channels, const Shape& filter) {
+  require(sizes_compatible(channels, filter[-2]), "the input has ", channels, " channels but filter", filter, " takes ",
+          filter[-2], "; they must be equal");
+  return multiply_sizes(std::max(channels, filter[-2]), filter[-1]);
+}
+
+Shape sizes_of_input(ShapeContext& c, const Sliding& sliding) {
+  // Conv2DBackpropInput alone may be given just a height and a width.
+  if (role_of(c.node()).family == &kConv2D) {
+    const Shape sizes = c.sizes(0);
+    if (sizes.rank() == 2) return sliding.images(c.with_rank(2, 4)[0], sizes, c.with_rank(1, 4)[2]);
+  }
+  return sizes_of_rank(c, 0, sliding.rank());
+}
+
+void convolution_shape(ShapeContext& c) {
+  const auto [family, computes] = role_of(c.node());
+  const Sliding sliding(c.node());
+  const int64_t rank = sliding.rank();
+  const Shape input = computes == Part::input ? sizes_of_input(c, sliding) : c.with_rank(0, rank);
+  const Shape filter = computes == Part::filter ? sizes_of_rank(c, 1, rank) : c.with_rank(1, rank);
+  const auto output_channels = family->is_depthwise ? depthwise_channels : grouped_channels;
+  const Shape output = sliding.output_shape(input, taps_of(filter), output_channels(sliding.channels(input), filter));
+  if (computes == Part::output) return c.set_shape(output);
+  require_forward_shape(c, 2, output);
+  c.set_shape(computes == Part::input ? input : filter);
+}
+
+void convolution_kernel(KernelContext& k) {
+  const auto [family, computes] = role_of(k.node());
+  const Sliding sliding(k.node());
+  const Tensor& input = computes == Part::input ? k.output() : k.input(0);
+  const Tensor& filter = computes == Part::filter ? k.output() : k.input(1);
+  kernels::Convolution parts{
+      .window = sliding.window(input.shape(), taps_of(filter.shape())),
+      .input = computes == Part::input ? sliding.workspace_for(input) : sliding.channels_last(input),
+      .filter = filter,
+      .output = computes == Part::output ? sliding.workspace_for(k.output()) : sliding.channels_last(k.input(2))};
+  (family->is_depthwise ? kernels::convolve_depthwise : kernels::convolve)(parts, computes);
+  if (computes != Part::filter) sliding.deliver(parts[computes], k.output());
+}
+
+// The gradient of any part is the op that computes that part, with dy standing in for this op's own.
+Output convolution_gradient(const Backward& b) {
+  const auto [family, computes] = role_of(b.node());
+  Outputs arguments = b.node().inputs;
+  arguments.resize(3);
+  arguments[static_cast<size_t>(computes)] = b.dy();
+  if (static_cast<Part>(b.wrt) == Part::output) {
+    arguments.pop_back();
+  } else {
+    arguments[b.wrt] = shape_of(b.scope, b.input(b.wrt));
+  }
+  const std::vector<Input> inputs(arguments.begin(), arguments.end());
+  return b.scope.add_op(family->ops[b.wrt], inputs, sliding_attrs(b.node())).output();
+}
+
+void define_convolution(Registry& registry, const ConvolutionFamily& family, std::string_view doc) {
+  const bool is_plane = family.space == Space::plane;
+  const auto define = [&](Part part, std::string_view summary, std::string_view inputs) {
+    const OpDefiner op = registry.define(family.ops[static_cast<size_t>(part)], summary)
+                             .signature(inputs, "output: T")
+                             .types(&family == &kConv2D ? kFloats | DTypeSet{DType::int32} : kFloats);
+    declare_sliding(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);
+    // A hint for GPUs.
+    if (&family == &kConv2D) op.flag("use_cudnn_on_gpu", true);
+    return op.attr("dilations", Dims(is_plane ? 4 : 5, 1))
+        .shape(convolution_shape)
+        .kernel(convolution_kernel)
+        .never_fails();
+  };
+  const char* forward = family.ops.back();
+
+  define(Part::output, doc, "input: T, filter: T").gradient(convolution_gradient, convolution_gradient);
+
+  const OpDefiner of_input =
+      define(Part::input, cat("The gradient of ", forward, " with respect to its input: a transposed convolution."),
+             cat("input_sizes: ", is_plane ? "int32" : "Tshape", ", filter: T, out_backprop: T"))
+          .gradient(nullptr, convolution_gradient, convolution_gradient);
+  if (!is_plane) of_input.type("Tshape", kIntegers, DType::int32);
+
+  define(Part::filter, cat("The gradient of ", forward, " with respect to its filter."),
+         "input: T, filter_sizes: int32, out_backprop: T")
+      .gradient(convolution_gradient, nullptr, convolution_gradient);
+}
+
+}  // namespace
+
+void define_convolution_ops(Registry& registry) {
+  define_convolution(registry, kConv2D, "Slides a [height, width, in, out] filter over a batch of images.");
+  define_convolution(registry, kConv3D, "Slides a [depth, height, width, in, out] filter over a batch of volumes.");
+  define_convolution(registry, kDepthwise,
+                     "Slides a [height, width, in, multiplier] filter over images, keeping their channels apart.");
+}
+
+}  // namespace gradscope::ops
