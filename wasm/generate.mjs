@@ -55,7 +55,10 @@ function describeBuilder(op) {
   const required = given.filter((attr) => !attr.fallback);
   const optional = given.filter((attr) => attr.fallback);
   const parameters = [
-    ...op.inputs.map(({ name, list }) => [camelCase(name), list ? "readonly Operand[]" : "Operand"]),
+    ...op.inputs.map(({ name, list }) => [
+      name === "var" ? "variable" : camelCase(name),
+      list ? "readonly Operand[]" : "Operand",
+    ]),
     ...required.map((attr) => [camelCase(attr.name), typeOf(attr)]),
   ];
   if (optional.length > 0) {

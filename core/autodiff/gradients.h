@@ -14,7 +14,7 @@ struct GradientOptions {
   /// Gets a suffix if it is a node, or a path that leads to one.
   std::string scope = "gradients";
   /// One weight per y, with its dtype and shape. By default, ones.
-  std::optional<std::vector<Input>> seeds = {};
+  std::optional<std::vector<Input>> seeds;
   Unconnected unconnected = Unconnected::error;
 };
 

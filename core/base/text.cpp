@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 namespace gradscope {
@@ -10,9 +11,14 @@ void append_to(std::string& text, std::string_view piece) { text += piece; }
 void append_to(std::string& text, int64_t number) { text += std::to_string(number); }
 
 void append_to(std::string& text, double number) {
+  if (!std::isfinite(number)) {
+    text += std::isnan(number) ? "NaN" : cat(number < 0 ? "-" : "", "Infinity");
+    return;
+  }
   // std::to_chars would bring over 100 KB of tables into the wasm.
   std::array<char, 32> digits{};
-  const int length = std::snprintf(digits.data(), digits.size(), "%.10g", number);
+  const int length =
+      std::snprintf(digits.data(), digits.size(), number == std::trunc(number) ? "%.17g" : "%.7g", number);
   text.append(digits.data(), static_cast<size_t>(length));
 }
 

@@ -28,7 +28,8 @@ class Variable final : public Storage {
   /// Refuses a value of another dtype, or one that does not fit the declared shape.
   void check_assignable(const Tensor& value) const;
   void assign(Tensor value);
-  void clear() { value_ = {}; }
+  /// Takes the value of a fork of itself, or none.
+  void copy_value(const Variable* fork) { value_ = fork ? fork->value_ : Tensor(); }
 
   /// The handle of a second variable that starts with this one's value.
   Tensor fork() const;

@@ -43,6 +43,8 @@ const AttrDef* OpDef::find_attr(std::string_view key) const {
   return found == attrs.end() ? nullptr : &*found;
 }
 
+bool declares_variable(const Node& node) { return node.unsupported.empty() && node.def->effect == Effect::variable; }
+
 size_t count_of(const ArgDef& argument, const Node& node) {
   if (argument.is_mixed_list) return node.attr<std::vector<DType>>(argument.type_attr).size();
   return argument.count_attr.empty() ? 1 : static_cast<size_t>(node.attr<int64_t>(argument.count_attr));

@@ -100,6 +100,9 @@ struct OpDef {
   bool yields_ref() const { return !outputs.empty() && outputs[0].is_ref; }
 };
 
+/// Whether the node is a variable, or the handle of one.
+bool declares_variable(const Node& node);
+
 /// How many tensors an argument stands for on this node.
 size_t count_of(const ArgDef& argument, const Node& node);
 

@@ -48,7 +48,7 @@ std::string_view ShapeContext::input_name(size_t input) const {
 }
 
 const Tensor* ShapeContext::value(size_t input) {
-  const Tensor* known = values_.empty() ? constant_value(node_.inputs[input]) : values_[input];
+  const Tensor* known = is_building() ? constant_value(node_.inputs[input]) : values_[input];
   read_values_ = true;
   missed_values_ = missed_values_ || !known;
   return known;
@@ -71,7 +71,7 @@ Shape ShapeContext::sizes(size_t input, bool allow_wildcard) {
   // As in TensorFlow, a lone number stands for a vector of one.
   const int64_t length = shape(input).rank() == 0 ? 1 : with_rank(input, 1)[0];
   const auto numbers = integers(input);
-  if (!numbers) return values_.empty() ? sizes_from_structure(node_.inputs[input], length) : Shape::of_rank(length);
+  if (!numbers) return is_building() ? sizes_from_structure(node_.inputs[input], length) : Shape::of_rank(length);
   for (const int64_t size : *numbers) {
     if (size < (allow_wildcard ? kUnknown : 0)) {
       fail(Code::invalid_argument, input_name(input), " ", *numbers, " has a negative size");

@@ -22,6 +22,8 @@ class ShapeContext {
   const T& attr(std::string_view name) const {
     return node_.attr<T>(name);
   }
+  /// Whether the node is being built, so that any of its outputs may yet be fed.
+  bool is_building() const { return values_.empty(); }
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
 

@@ -6,6 +6,9 @@ const Registry& builtin_ops() {
   static const Registry registry = [] {
     Registry all;
     ops::define_source_ops(all);
+    ops::define_check_ops(all);
+    ops::define_random_ops(all);
+    ops::define_optimizer_ops(all);
     ops::define_measure_ops(all);
     ops::define_reshape_ops(all);
     ops::define_fill_ops(all);

@@ -6,6 +6,9 @@
 namespace gradscope::ops {
 
 void define_source_ops(Registry& registry);
+void define_check_ops(Registry& registry);
+void define_random_ops(Registry& registry);
+void define_optimizer_ops(Registry& registry);
 void define_measure_ops(Registry& registry);
 void define_reshape_ops(Registry& registry);
 void define_fill_ops(Registry& registry);

@@ -68,10 +68,6 @@ class Lowering {
   }
 
  private:
-  static bool declares_variable(const Node& node) {
-    return node.unsupported.empty() && node.def->effect == Effect::variable;
-  }
-
   Slot handle_of(const Node& variable) {
     const Tensor& handle = state_.variable(variable);
     const auto [entry, is_new] = handles_.try_emplace(variable_key(variable));

@@ -99,4 +99,10 @@ std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>
   return results;
 }
 
+std::vector<Tensor> Session::run_observed(Observer& observer, const Outputs& fetches, const std::vector<Feed>& feeds,
+                                          const Nodes& targets) {
+  const SessionState::Observing observing(*state_, observer);
+  return run(fetches, feeds, targets);
+}
+
 }  // namespace gradscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 
 namespace gradscope {
 
+class Observer;
 struct SessionState;
 
 struct SessionOptions {
@@ -75,6 +77,28 @@ class Session {
   /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
   /// A node that fails is listed with its error; the nodes that need it are left out.
   std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
+  /// A plain run that shows each node to an observer.
+  std::vector<Tensor> run_observed(Observer& observer, const Outputs& fetches, const std::vector<Feed>& feeds,
+                                   const Nodes& targets = {});
+
+  /// The variables that have a value, which later writes leave as it is.
+  std::vector<std::pair<Output, Tensor>> variables() const;
+  /// Sets all of them or, if one is refused, none.
+  void set_variables(const std::vector<Feed>& values);
+
+  /// Undoes what the runs during its life did to the variables and to the streams of random numbers.
+  class Rehearsal {
+   public:
+    explicit Rehearsal(Session& session);
+    Rehearsal(const Rehearsal&) = delete;
+    Rehearsal& operator=(const Rehearsal&) = delete;
+    ~Rehearsal();
+
+   private:
+    SessionState& state_;
+    std::unordered_map<uint32_t, uint64_t> draws_;
+    std::map<std::string, Tensor> forks_;
+  };
 
  private:
   std::shared_ptr<SessionState> state_;

@@ -25,7 +25,8 @@ function eachBuild(op, { inputs, attrs }, check) {
     const variables = [];
     const operands = inputs.map(({ variable, ...value }) => {
       if (knowledge === "all" && !variable && !isFloat(value)) return s.constant(value);
-      const input = s.addOp(variable ?? "Placeholder", [], { dtype: value.dtype, shape: declare(value.shape) }).outputs[0];
+      const input = s.addOp(variable ?? "Placeholder", [], { dtype: value.dtype, shape: declare(value.shape) })
+        .outputs[0];
       if (variable) variables.push([input, value]);
       else values.set(input, value);
       return input;
@@ -55,7 +56,8 @@ function assertClose(got, nested, what) {
   wanted.forEach((want, i) => {
     const value = got.dtype === "string" ? got.data[i] : Number(got.data[i]);
     const isNear = isFloat(got) && Math.abs(value - want) <= tolerance * (1 + Math.abs(value));
-    if (!isNear || !Number.isFinite(value)) assert.equal(value, got.dtype === "string" ? want : Number(want), `${what}[${i}]`);
+    if (!isNear || !Number.isFinite(value))
+      assert.equal(value, got.dtype === "string" ? want : Number(want), `${what}[${i}]`);
   });
 }
 
@@ -66,6 +68,7 @@ function checkResults(op, each) {
       return;
     }
     const node = build();
+    if (each.fed) values.set(node, each.fed);
     const outputs = node.outputs.filter(({ dtype }) => dtype !== "resource" && dtype !== "variant");
     const [optimised, plain] = [true, false].map((optimize) => {
       const session = start({ optimize });
@@ -77,7 +80,11 @@ function checkResults(op, each) {
       assert.equal(plain[i].dtype, dtype);
       assert.deepEqual(plain[i].shape, shape?.map((size, axis) => size ?? plain[i].shape[axis]) ?? plain[i].shape);
       assert.deepEqual(optimised[i].shape, plain[i].shape);
-      assertClose(optimised[i], [...plain[i].data].map((x) => (dtype === "int64" ? Number(x) : x)), `optimised ${name}`);
+      assertClose(
+        optimised[i],
+        [...plain[i].data].map((x) => (dtype === "int64" ? Number(x) : x)),
+        `optimised ${name}`,
+      );
       if (each.expect?.[i] !== undefined) assertClose(plain[i], each.expect[i], name);
     });
   });
@@ -88,7 +95,9 @@ function checkOneOrder(graph, session, ys, values, order) {
   const xs = [...values.keys()].filter((x) => isFloat(values.get(x)));
   const isSingle = [...xs.map((x) => values.get(x)), ...ys].some(({ dtype }) => dtype === "float32");
   const [step, tolerance] = isSingle ? [2 ** -8, 2e-2] : [2 ** -18, 1e-5];
-  const weights = session.run(ys, values).map(({ shape, dtype }, i) => spread(shape, 0.5, 1.5, { dtype, phase: i + order }));
+  const weights = session
+    .run(ys, values)
+    .map(({ shape, dtype }, i) => spread(shape, 0.5, 1.5, { dtype, phase: i + order }));
   const seeds = ys.map((y) => graph.root.placeholder(y.dtype, y.shape));
   seeds.forEach((seed, i) => void values.set(seed, weights[i]));
   const gradients = graph.addGradients(ys, xs, { seeds, unconnected: "zero" });
@@ -99,7 +108,10 @@ function checkOneOrder(graph, session, ys, values, order) {
     const objective = (position, shift) => {
       const moved = tensor(dtype, [...data].with(position, data[position] + shift), shape);
       const results = session.run(ys, new Map(values).set(xs[which], moved));
-      return results.reduce((sum, y, i) => y.data.reduce((total, value, j) => total + value * weights[i].data[j], sum), 0);
+      return results.reduce(
+        (sum, y, i) => y.data.reduce((total, value, j) => total + value * weights[i].data[j], sum),
+        0,
+      );
     };
     for (let position = 0; position < data.length; position += Math.ceil(data.length / 40)) {
       const numeric = (objective(position, step) - objective(position, -step)) / (2 * step);
@@ -124,7 +136,10 @@ const isSmooth = (each) => !each.refused && each.gradient !== false && each.inpu
 test("every case is of an op in the registry, and in one family", () => {
   const names = modules.flatMap((family) => Object.keys(family.default));
   const known = new Set(listOps().map(({ name }) => name));
-  assert.deepEqual(names.filter((name, i) => !known.has(name) || names.indexOf(name) !== i), []);
+  assert.deepEqual(
+    names.filter((name, i) => !known.has(name) || names.indexOf(name) !== i),
+    [],
+  );
 });
 
 for (const { name, doc, gradient, noGradientReason } of listOps()) {
@@ -132,7 +147,10 @@ for (const { name, doc, gradient, noGradientReason } of listOps()) {
     assert.ok(doc, "it has no doc");
     assert.ok(gradient || noGradientReason, "it has neither a gradient rule nor a reason");
     const cases = CASES[name] ?? [];
-    assert.ok(cases.some(({ refused }) => !refused), "it has no case in op-cases/");
+    assert.ok(
+      cases.some(({ refused }) => !refused),
+      "it has no case in op-cases/",
+    );
     for (const each of cases) checkResults(name, each);
     if (!gradient) return;
     assert.ok(cases.some(isSmooth), "it has a gradient rule, but no case to check it on");

@@ -53,5 +53,6 @@ struct HeldGraph {
 };
 
 inline HeldGraph& held_graph(Handle handle) { return *static_cast<HeldGraph*>(held(handle).get()); }
+inline const Scope& scope_at(Handle graph, uint32_t scope) { return held_graph(graph).scopes[scope]; }
 
 }  // namespace gradscope::wasm

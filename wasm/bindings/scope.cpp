@@ -4,8 +4,6 @@
 namespace gradscope::wasm {
 namespace {
 
-const Scope& scope_at(Handle graph, uint32_t scope) { return held_graph(graph).scopes[scope]; }
-
 uint32_t keep_scope(Handle graph, const Scope& scope) {
   std::vector<Scope>& scopes = held_graph(graph).scopes;
   scopes.push_back(scope);

@@ -1,4 +1,4 @@
-#include "core/runtime/session.h"
+#include "wasm/bindings/session.h"
 
 #include "core/runtime/feeds.h"
 #include "wasm/bindings/from_js.h"
@@ -9,25 +9,6 @@ namespace {
 
 /// A larger feed is not kept between runs: beside copying it, staging it afresh costs nothing.
 constexpr size_t kMostStagedBytes = size_t{1} << 20;
-
-/// A prepared run and a tensor per feed, which JavaScript overwrites in place.
-struct StagedRun {
-  PreparedRun run;
-  std::vector<Tensor> values;
-};
-
-struct HeldSession {
-  std::shared_ptr<HeldGraph> owner;
-  Session session;
-  /// JavaScript chooses the slots, and bounds their number.
-  std::vector<std::unique_ptr<StagedRun>> slots;
-  /// The last run's. They go back to the session before the next: a held result makes a variable's write a copy.
-  std::vector<Tensor> results;
-  /// Each feed's address, 0 if it must be staged again; then each result's dtype, address, rank and sizes.
-  std::vector<double> table;
-};
-
-HeldSession& held_session(Handle handle) { return *static_cast<HeldSession*>(held(handle).get()); }
 
 double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
 
@@ -106,12 +87,15 @@ val trace_run(Handle handle, const val& feeds, const val& targets) {
   drop_results(handle);
   HeldSession& state = held_session(handle);
   const Graph& graph = state.owner->graph;
-  const std::vector<Feed> fed =
-      list_from(feeds, [&](const val& pair) { return feed_from(output_from(graph, item(pair, 0)), item(pair, 1)); });
+  const std::vector<Feed> fed = feeds_from(graph, feeds);
   return array_of(state.session.trace(fed, nodes_from(graph, targets)), trace_entry_to_js);
 }
 
 }  // namespace
+
+std::vector<Feed> feeds_from(const Graph& graph, const val& pairs) {
+  return list_from(pairs, [&](const val& pair) { return feed_from(output_from(graph, item(pair, 0)), item(pair, 1)); });
+}
 
 EMSCRIPTEN_BINDINGS(session) {
   expose<create_session>("createSession");

@@ -17,6 +17,10 @@ export function checkString(value: unknown, what: string): string {
   return typeof value === "string" ? value : refuse(`${what} must be a string, not ${describe(value)}`);
 }
 
+export function checkNumber(value: unknown, what: string): number {
+  return Number.isFinite(value) ? (value as number) : refuse(`${what} must be a finite number, not ${describe(value)}`);
+}
+
 export function checkBoolean(value: unknown, what: string): boolean {
   return typeof value === "boolean" ? value : refuse(`${what} must be true or false, not ${describe(value)}`);
 }

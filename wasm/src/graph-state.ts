@@ -58,6 +58,10 @@ export class GraphState extends Lease {
     throw new GradscopeError("INVALID_ARGUMENT", message, { node: node.name });
   }
 
+  references(values: readonly unknown[], what: string): Reference[] {
+    return values.map((value) => this.reference(value, what));
+  }
+
   operand(value: unknown): OperandRecord {
     if (typeof value === "string" || isPartOfGraph(value)) return this.reference(value, "it");
     if (Array.isArray(value) && value.some(isPartOfGraph)) refuse("expected one tensor, not an array of Outputs");

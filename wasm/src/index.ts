@@ -1,5 +1,6 @@
 export type { Attrs, AttrValue, OpaqueAttr } from "./attrs.ts";
 export { type InitOptions, init } from "./core.ts";
+export type { CheckOptions, Comparison, GradientCheck, NonFinite } from "./diagnosis.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";
 export { readGraph } from "./formats/read-graph.ts";
 export { type GradientCall, type GradientOptions, Graph, type GraphOptions, type NodeDefinition } from "./graph.ts";
@@ -9,3 +10,4 @@ export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
 export { Scope } from "./scope.ts";
 export { type Feeds, type RunOptions, Session, type SessionOptions, type TraceEntry } from "./session.ts";
 export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";
+export type { MinimizeOptions, Training, VariableOptions } from "./training.ts";

@@ -76,6 +76,38 @@ interface TraceRecord {
   error?: { code: ErrorCode; message: string; node: string };
 }
 
+export interface MinimizeRequest {
+  optimizer: number;
+  /** Empty for the default. */
+  learningRate: OperandRecord[];
+  nesterov: boolean;
+  variables: Reference[] | undefined;
+  momentum?: number;
+  beta1?: number;
+  beta2?: number;
+  epsilon?: number;
+}
+
+export interface GradientCheckRecord {
+  ok: boolean;
+  tolerance: number;
+  comparisons: { x: OutputId; index: number[]; analytic: number; numeric: number; error: number }[];
+  worst: number;
+  culprit: NodeId | null;
+  message: string;
+}
+
+export interface NonFiniteRecord {
+  source: OutputId;
+  index: number[];
+  value: number;
+  inputs: (TensorRecord | null)[];
+  path: NodeId[];
+  message: string;
+}
+
+export type FeedRecords = [Reference, ValueRecord][];
+
 type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...argument: Argument) => ScopeId;
 
 export interface Native {
@@ -125,5 +157,30 @@ export interface Native {
   runStaged(session: Handle, slot: number): number;
   copyResult(session: Handle, position: number): TensorRecord;
   dropResults(session: Handle): void;
-  trace(session: Handle, feeds: [Reference, ValueRecord][], targets: Reference[]): TraceRecord[];
+  trace(session: Handle, feeds: FeedRecords, targets: Reference[]): TraceRecord[];
+
+  addVariable(graph: Handle, scope: ScopeId, name: string, initial: [OperandRecord], isResource: boolean): NodeId;
+  addInitializer(graph: Handle, scope: ScopeId): NodeId;
+  addMinimize(
+    graph: Handle,
+    scope: ScopeId,
+    loss: Reference,
+    request: MinimizeRequest,
+  ): { step: NodeId; variables: OutputId[]; gradients: OutputId[] };
+  getVariables(session: Handle): [name: string, value: TensorRecord][];
+  setVariables(session: Handle, values: FeedRecords): void;
+
+  checkGradients(
+    session: Handle,
+    ys: Reference[],
+    xs: Reference[],
+    feeds: FeedRecords,
+    request: { tolerance?: number; maxElements?: number },
+  ): GradientCheckRecord;
+  explainNonFinite(
+    session: Handle,
+    fetches: Reference[],
+    feeds: FeedRecords,
+    targets: Reference[],
+  ): NonFiniteRecord | null;
 }

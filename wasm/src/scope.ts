@@ -1,14 +1,15 @@
 import { Builders, SIGNATURES } from "../generated/builders.ts";
-import { checkArray, checkOptions, checkString, explained, isPlainObject, listOf } from "./arguments.ts";
+import { checkArray, checkBoolean, checkOptions, checkString, explained, isPlainObject, listOf } from "./arguments.ts";
 import { type Attrs, attrsToRecords } from "./attrs.ts";
 import { core } from "./core.ts";
 import { refuse } from "./errors.ts";
 import type { Graph } from "./graph.ts";
 import { isPartOfGraph } from "./graph-state.ts";
 import type { Handle, NodeId, OperandRecord, OpRecord, ScopeId } from "./native.ts";
-import type { Node, NodeLike, Operand, Output } from "./node.ts";
+import type { Node, NodeLike, Operand, Output, OutputLike } from "./node.ts";
 import { findOp } from "./ops.ts";
 import { type DType, type Shape, type TensorLike, toValue } from "./tensor.ts";
+import { type MinimizeOptions, minimizeRequest, type Training, type VariableOptions } from "./training.ts";
 
 /** Where, and under what name, new nodes go. Immutable: each `with…` gives a new scope. */
 export class Scope extends Builders {
@@ -118,6 +119,46 @@ export class Scope extends Builders {
   /** A tensor that each run must feed. `null` stands for an unknown size; without a shape it takes any. */
   placeholder(dtype: DType, shape?: Shape | { shape?: Shape }): Output {
     return this.build("Placeholder", [dtype, isPlainObject(shape) ? shape : { shape }]) as Output;
+  }
+
+  /** A variable `name`, with `name/Assign` to give it its initial value. */
+  variable(name: string, initial: Operand, options?: VariableOptions): Output {
+    const { dtype, resource = false } = checkOptions(options, ["dtype", "resource"], "variable");
+    let operand = this.#operand(initial, "initial");
+    if (dtype !== undefined) {
+      if (typeof operand === "string" || !("elements" in operand))
+        refuse("dtype is for a value; cast an Output instead");
+      operand = { elements: core().convertValue(operand, checkString(dtype, "dtype")), literal: false };
+    }
+    const id = core().addVariable(
+      this.#handle,
+      this.#id,
+      checkString(name, "a variable's name"),
+      [operand],
+      checkBoolean(resource, "resource"),
+    );
+    return this.#added(id).outputAt(0);
+  }
+
+  /** One target that gives each variable so far its initial value. Call it after `minimize`, which adds variables. */
+  initializeVariables(): Node {
+    return this.#added(core().addInitializer(this.#handle, this.#id));
+  }
+
+  /** Adds a step that lowers `loss`, named `train` or by `withOpName`, with all its nodes under that name. */
+  minimize(loss: OutputLike, options?: MinimizeOptions): Training {
+    const { state } = this.#graph;
+    const made = core().addMinimize(
+      this.#handle,
+      this.#id,
+      state.reference(loss, "the loss"),
+      minimizeRequest(state, options),
+    );
+    return {
+      step: this.#added(made.step),
+      variables: made.variables.map((id) => state.output(id)),
+      gradients: made.gradients.map((id) => state.output(id)),
+    };
   }
 
   /** @internal */

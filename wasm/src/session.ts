@@ -1,10 +1,18 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { checkBoolean, checkOptions, describe, isPlainObject, listOf } from "./arguments.ts";
 import { core, Lease } from "./core.ts";
+import {
+  type CheckOptions,
+  checkRequest,
+  type GradientCheck,
+  type NonFinite,
+  toGradientCheck,
+  toNonFinite,
+} from "./diagnosis.ts";
 import { GradscopeError, refuse } from "./errors.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
-import type { Reference, ValueRecord } from "./native.ts";
+import type { FeedRecords, Handle } from "./native.ts";
 import type { Node, NodeLike, OutputLike } from "./node.ts";
 import { feedToValue, type Request, StagedRun } from "./staged-run.ts";
 import { type Tensor, type TensorLike, tensorFromRecord } from "./tensor.ts";
@@ -81,19 +89,58 @@ export class Session {
    * A node that fails is listed with its error; the nodes that need it are left out.
    */
   trace(feeds?: Feeds, options?: RunOptions): TraceEntry[] {
-    // Its entries are nodes, which a disposed graph no longer has.
-    void this.#graph.handle;
-    const [keys, values] = splitFeeds(feeds);
-    const pairs = this.#references(keys, "a feed").map((reference, i): [Reference, ValueRecord] => [
-      reference,
-      feedToValue(keys[i], values[i]),
-    ]);
-    const records = core().trace(this.#lease.handle, pairs, this.#references(targetsOf(options, "trace"), "a target"));
+    const targets = this.#graph.references(targetsOf(options, "trace"), "a target");
+    const records = core().trace(this.#handleWithGraph, this.#feedRecords(feeds), targets);
     return records.map(({ node, outputs, error }) => ({
       node: this.#graph.node(node),
       ...(outputs && { outputs: outputs.map(tensorFromRecord) }),
       ...(error && { error: new GradscopeError(error.code, error.message, { node: error.node || undefined }) }),
     }));
+  }
+
+  /** Copies of the variables that have a value, by name. */
+  getVariables(): Record<string, Tensor> {
+    const variables = core().getVariables(this.#lease.handle);
+    return Object.fromEntries(variables.map(([name, value]) => [name, tensorFromRecord(value)]));
+  }
+
+  /** Sets all the given variables or, if one is refused, none. */
+  setVariables(values: Feeds): void {
+    core().setVariables(this.#lease.handle, this.#feedRecords(values));
+  }
+
+  /**
+   * Compares the gradient of `ys` with central differences, at these feeds and the present variables.
+   * The graph and the session are left as they were.
+   */
+  checkGradients(
+    ys: OutputLike | readonly OutputLike[],
+    xs: OutputLike | readonly OutputLike[],
+    feeds?: Feeds,
+    options?: CheckOptions,
+  ): GradientCheck {
+    const record = core().checkGradients(
+      this.#handleWithGraph,
+      this.#graph.references(listOf(ys), "a y"),
+      this.#graph.references(listOf(xs), "an x"),
+      this.#feedRecords(feeds),
+      checkRequest(options),
+    );
+    return toGradientCheck(this.#graph, record);
+  }
+
+  /**
+   * Does a run without keeping its effects, and finds the first node that made a NaN or an infinity from finite
+   * inputs. Null if every tensor is finite.
+   */
+  explainNonFinite(fetches: OutputLike | readonly OutputLike[], feeds?: Feeds, options?: RunOptions): NonFinite | null {
+    const record = core().explainNonFinite(
+      this.#handleWithGraph,
+      this.#graph.references(listOf(fetches), "a fetch"),
+      this.#feedRecords(feeds),
+      this.#graph.references(targetsOf(options, "explainNonFinite"), "a target"),
+    );
+    return record && toNonFinite(this.#graph, record);
   }
 
   /** Frees the variables. Harmless to repeat. */
@@ -121,14 +168,21 @@ export class Session {
     const feedDTypes = core().prepareRun(
       this.#lease.handle,
       slot,
-      this.#references(request.fetches, "a fetch"),
-      this.#references(request.feeds, "a feed"),
-      this.#references(request.targets, "a target"),
+      this.#graph.references(request.fetches, "a fetch"),
+      this.#graph.references(request.feeds, "a feed"),
+      this.#graph.references(request.targets, "a target"),
     );
     return new StagedRun(slot, request, feedDTypes);
   }
 
-  #references(items: readonly unknown[], what: string): Reference[] {
-    return items.map((item) => this.#graph.reference(item, what));
+  #feedRecords(feeds: Feeds | undefined): FeedRecords {
+    const [keys, values] = splitFeeds(feeds);
+    return this.#graph.references(keys, "a feed").map((reference, i) => [reference, feedToValue(keys[i], values[i])]);
+  }
+
+  /** For calls that answer with nodes, which a disposed graph no longer has. */
+  get #handleWithGraph(): Handle {
+    void this.#graph.handle;
+    return this.#lease.handle;
   }
 }

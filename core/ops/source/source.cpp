@@ -52,6 +52,27 @@ void define_source_ops(Registry& registry) {
       })
       .no_gradient("it has no inputs");
 
+  registry.define("PlaceholderWithDefault", "A tensor that a run may feed; otherwise its input.")
+      .signature("input: dtype", "output: dtype")
+      .type("dtype", kValues)
+      .attr("shape", AttrKind::shape)
+      .shape([](ShapeContext& c) {
+        const Shape with_default = merge(c.shape(0), c.attr<Shape>("shape"));
+        c.set_shape(c.is_building() ? c.attr<Shape>("shape") : with_default);
+      })
+      .view()
+      .gradient(pass_dy);
+
+  registry.define("IdentityN", "Its inputs, unchanged.")
+      .signature("input: list(T)", "output: list(T)")
+      .shape(same_specs)
+      .view()
+      .gradient([](const Backward& b) { return b.has_dy(b.wrt) ? b.dy(b.wrt) : Output(); });
+
+  define_identity(registry, "PreventGradient", "Its input, unchanged, marked as having no gradient.")
+      .attr("message", std::string())
+      .no_gradient("its author ruled one out; see its message");
+
   define_identity(registry, "Identity", "Its input, unchanged.").gradient(pass_dy);
   define_identity(registry, "StopGradient", "Its input, unchanged, as a constant to every gradient.")
       .no_gradient("stopping it is what the op is for");

@@ -1,9 +1,10 @@
 // Each other file in this folder exports, by default, a list of cases for each op of one family:
 //
-//   { inputs, attrs?, expect?, state?, refused?, gradient? }
+//   { inputs, attrs?, fed?, expect?, state?, refused?, gradient? }
 //
 // `inputs` is flat, with lists spread. `expect` has the elements of each output, and `state` those of each variable
 // after the op. `refused` matches the error of a bad call. `gradient: false` is for a case at a kink or a NaN.
+// `fed` is the value of an op that has none of its own.
 // Gradients are checked with respect to every float input, so an op with a rule needs a float case.
 
 const ARRAYS = { float32: Float32Array, float64: Float64Array, int32: Int32Array, bool: Uint8Array };
@@ -14,7 +15,11 @@ const shapeOf = (nested) => (Array.isArray(nested) ? [nested.length, ...shapeOf(
 export function tensor(dtype, nested, shape = shapeOf(nested)) {
   const flat = [nested].flat(Number.POSITIVE_INFINITY);
   if (dtype === "string") return { dtype, shape, data: flat };
-  return { dtype, shape, data: dtype === "int64" ? BigInt64Array.from(flat, BigInt) : ARRAYS[dtype].from(flat, Number) };
+  return {
+    dtype,
+    shape,
+    data: dtype === "int64" ? BigInt64Array.from(flat, BigInt) : ARRAYS[dtype].from(flat, Number),
+  };
 }
 
 export const floats = (nested, shape) => tensor("float64", nested, shape);

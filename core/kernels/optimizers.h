@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/base/tensor.h"
+
+// Each updates float tensors of one dtype and size in place.
+namespace gradscope::kernels {
+
+void descend(Tensor& variable, const Tensor& gradient, double rate);
+
+struct Momentum {
+  double rate;
+  double decay;
+  bool nesterov;
+};
+void descend(Tensor& variable, Tensor& velocity, const Tensor& gradient, const Momentum& settings);
+
+struct Adam {
+  /// With the bias corrections folded in.
+  double rate;
+  double beta1;
+  double beta2;
+  double epsilon;
+  bool nesterov;
+};
+void descend(Tensor& variable, Tensor& mean, Tensor& mean_square, const Tensor& gradient, const Adam& settings);
+
+}  // namespace gradscope::kernels

@@ -1,0 +1,97 @@
+#include "core/kernels/random.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace gradscope::kernels {
+namespace {
+
+/// Each element has room to use this many 32-bit words, and each call moves on by this many blocks per element.
+constexpr uint64_t kReserve = 256;
+
+uint32_t low(uint64_t bits) { return static_cast<uint32_t>(bits); }
+uint32_t high(uint64_t bits) { return static_cast<uint32_t>(bits >> 32U); }
+
+class Philox {
+ public:
+  explicit Philox(RandomStream stream) : stream_(stream) {}
+
+  /// Random bits as the mantissa of a number in [1, 2), less 1.
+  template <class T>
+  T uniform() {
+    if constexpr (std::is_same_v<T, float>) {
+      return std::bit_cast<float>(0x3F800000U | (word() & 0x7FFFFFU)) - 1;
+    } else {
+      const uint64_t upper = 0x3FF00000U | (word() & 0xFFFFFU);
+      return std::bit_cast<double>(upper << 32U | word()) - 1;
+    }
+  }
+
+  /// By the Box–Muller transform.
+  template <class T>
+  std::array<T, 2> normal_pair() {
+    const T radius = std::sqrt(-2 * std::log(std::max(uniform<T>(), static_cast<T>(1e-7))));
+    const auto angle = static_cast<T>(2 * std::numbers::pi * uniform<T>());
+    return {radius * std::sin(angle), radius * std::cos(angle)};
+  }
+
+ private:
+  uint32_t word() {
+    if (used_ == block_.size()) next_block();
+    return block_[used_++];
+  }
+
+  [[gnu::noinline]] void next_block() {
+    block_ = {low(stream_.position), high(stream_.position), low(stream_.seed2), high(stream_.seed2)};
+    std::array key{low(stream_.seed), high(stream_.seed)};
+    for (int round = 0; round < 10; ++round) {
+      const uint64_t first = uint64_t{0xD2511F53} * block_[0];
+      const uint64_t second = uint64_t{0xCD9E8D57} * block_[2];
+      block_ = {high(second) ^ block_[1] ^ key[0], low(second), high(first) ^ block_[3] ^ key[1], low(first)};
+      key = {key[0] + 0x9E3779B9, key[1] + 0xBB67AE85};
+    }
+    ++stream_.position;
+    used_ = 0;
+  }
+
+  RandomStream stream_;
+  std::array<uint32_t, 4> block_{};
+  size_t used_ = 4;
+};
+
+template <class T>
+void fill_normal(Philox generator, std::span<T> out, bool truncates) {
+  for (size_t filled = 0; filled < out.size();) {
+    for (const T number : generator.normal_pair<T>()) {
+      if (filled < out.size() && (!truncates || std::abs(number) < 2)) out[filled++] = number;
+    }
+  }
+}
+
+template <class T>
+void fill(Distribution distribution, RandomStream stream, std::span<T> out) {
+  if (distribution == Distribution::uniform) {
+    Philox generator(stream);
+    for (T& number : out) number = generator.uniform<T>();
+    return;
+  }
+  // Rejection uses an unknown number of words, so each block's worth of elements starts at a place of its own.
+  const bool truncates = distribution == Distribution::truncated_normal;
+  const size_t group = truncates ? 16 / sizeof(T) : out.size();
+  for (size_t first = 0; first < out.size(); first += group, stream.position += group * kReserve / 4) {
+    fill_normal(Philox(stream), out.subspan(first, std::min(group, out.size() - first)), truncates);
+  }
+}
+
+}  // namespace
+
+uint64_t fill_random(Distribution distribution, RandomStream stream, Tensor& out) {
+  visit_float(out.dtype(), [&]<class T>() {
+    fill(distribution, stream, std::span(out.mutable_data<T>(), static_cast<size_t>(out.size())));
+  });
+  return stream.position + static_cast<uint64_t>(out.size()) * kReserve;
+}
+
+}  // namespace gradscope::kernels

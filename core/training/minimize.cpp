@@ -1,0 +1,150 @@
+#include "core/training/minimize.h"
+
+#include "core/autodiff/backprop.h"
+#include "core/autodiff/gradients.h"
+#include "core/ops/elementwise/elementwise.h"
+#include "core/ops/source/source.h"
+#include "core/training/variables.h"
+
+namespace gradscope {
+namespace {
+
+Outputs trainable_variables(const Graph& graph, Output loss) {
+  Outputs variables = variables_of(graph);
+  std::erase_if(variables, [](Output each) { return !kFloats.contains(gradient_spec(each).dtype); });
+  const GradientFlow flow({loss}, variables);
+  std::erase_if(variables, [&](Output each) { return !flow.carries(each); });
+  if (variables.empty()) {
+    loss.node->refuse(Code::invalid_argument, "it has no gradient for any float variable, so there is nothing to ",
+                      "train; compute it from a variable");
+  }
+  return variables;
+}
+
+/// Zeros like a variable, made without reading it, since all variables are initialised in one run.
+Output initial_zeros(const Scope& scope, Output like) {
+  if (!gradient_spec(like).shape.is_known()) {
+    const Node* initializer = initializer_of(like);
+    if (initializer) return ops::zeros_like(scope, initializer->inputs[1]);
+    like.node->refuse(Code::invalid_argument, "the optimizer needs its shape; declare it in full");
+  }
+  return scope.add_op("Fill", {gradient_spec(like).shape.dims(), Value(0).as(gradient_spec(like).dtype)}).output();
+}
+
+/// Builds the updates of one call of `minimize`.
+class Updates {
+ public:
+  Updates(const Scope& scope, const MinimizeOptions& options, const Outputs& gradients)
+      : scope_(scope), options_(options) {
+    Nodes producers;
+    for (const Output gradient : gradients) producers.push_back(gradient.node);
+    // Reads come before writes here anyway; the edge makes an exported graph do the same.
+    gate_ = ops::no_op(scope.with_op_name("gradients_ready").with_control_dependencies(producers));
+  }
+
+  void add(Output target, Output gradient) {
+    const std::string& name = target.node->name;
+    const Scope own = scope_.sub_scope(name.starts_with('_') ? "variable" : name).with_device(target.node->device);
+    const bool is_resource = target.dtype() == DType::resource;
+    const Settings& settings = settings_for(gradient.dtype());
+    const auto slot = [&](std::string_view slot_name) {
+      return variable(own, slot_name, initial_zeros(own, target),
+                      is_resource ? VariableKind::resource : VariableKind::ref);
+    };
+    const auto apply = [&](std::string_view op, std::initializer_list<Input> inputs, const Attrs& attrs) {
+      updates_.push_back(
+          &own.with_control_dependencies({gate_}).add_op(cat(is_resource ? "Resource" : "", op), inputs, attrs));
+    };
+
+    const Attrs nesterov{{"use_nesterov", options_.nesterov}};
+    switch (options_.optimizer) {
+      case Optimizer::sgd:
+        return apply("ApplyGradientDescent", {target, settings.rate, gradient}, {});
+      case Optimizer::momentum:
+        return apply("ApplyMomentum", {target, slot("momentum"), settings.rate, gradient, settings.decays[0]},
+                     nesterov);
+      case Optimizer::adam:
+        return apply(
+            "ApplyAdam",
+            {target, slot("m"), slot("v"), settings.powers, settings.rate, settings.decays, settings.epsilon, gradient},
+            nesterov);
+    }
+  }
+
+  /// All that a step must run. Adam's powers move on once every update has used them.
+  Nodes finish() && {
+    const Scope after = scope_.with_control_dependencies(updates_);
+    for (const Settings& settings : settings_) {
+      for (size_t i = 0; i < settings.powers.size(); ++i) {
+        const Scope beside = after.at_path(settings.powers[i].node->name);
+        const Output next = ops::mul(beside.with_no_control_dependencies(), settings.powers[i], settings.decays[i]);
+        updates_.push_back(&beside.with_op_name("update").add_op("Assign", {settings.powers[i], next}));
+      }
+    }
+    return std::move(updates_);
+  }
+
+ private:
+  /// The scalars that all variables of one dtype share.
+  struct Settings {
+    Output rate;
+    Outputs decays;
+    Outputs powers;
+    Output epsilon;
+  };
+
+  const Settings& settings_for(DType dtype) {
+    for (const Settings& settings : settings_) {
+      if (settings.rate.dtype() == dtype) return settings;
+    }
+    const auto constant = [&](std::string_view name, const Value& value) {
+      return scope_.with_op_name(name).constant(value, dtype);
+    };
+    const Input rate = options_.learning_rate.value_or(options_.optimizer == Optimizer::adam ? 0.001 : 0.01);
+    Settings settings{.rate = rate.value() ? constant("learning_rate", *rate.value()) : scope_.to_output(rate, dtype)};
+    if (settings.rate.dtype() != dtype) settings.rate = ops::cast(scope_, settings.rate, dtype);
+    if (options_.optimizer == Optimizer::momentum) settings.decays = {constant("momentum", options_.momentum)};
+    if (options_.optimizer == Optimizer::adam) {
+      settings.decays = {constant("beta1", options_.beta1), constant("beta2", options_.beta2)};
+      settings.epsilon = constant("epsilon", options_.epsilon);
+      settings.powers = {variable(scope_, "beta1_power", settings.decays[0]),
+                         variable(scope_, "beta2_power", settings.decays[1])};
+    }
+    return settings_.emplace_back(std::move(settings));
+  }
+
+  Scope scope_;
+  const MinimizeOptions& options_;
+  const Node* gate_;
+  std::vector<Settings> settings_;
+  Nodes updates_;
+};
+
+}  // namespace
+
+Training minimize(const Scope& scope, Output loss, const MinimizeOptions& options) {
+  Graph& graph = scope.graph();
+  graph.check_owns(loss);
+  for (const double decay : {options.beta1, options.beta2}) {
+    require(decay >= 0 && decay < 1, "beta1 and beta2 must be in [0, 1), not ", decay);
+  }
+  const Outputs variables = options.variables ? *options.variables : trainable_variables(graph, loss);
+  std::unordered_set<Output> seen;
+  for (const Output each : variables) {
+    graph.check_owns(each);
+    if (!declares_variable(*each.node) || !seen.insert(each).second) {
+      each.node->refuse(Code::invalid_argument, "only variables can be trained, and each must be listed once");
+    }
+  }
+
+  Graph::Transaction transaction(graph);
+  const auto [parts, last] = scope.composite_op_scopes("train");
+  const Outputs gradients = add_gradients(graph, {loss}, variables, {.scope = join_path(parts.path(), "gradients")});
+  Updates updates(parts, options, gradients);
+  for (size_t i = 0; i < variables.size(); ++i) updates.add(variables[i], gradients[i]);
+  const Node* step = ops::no_op(last.with_control_dependencies(std::move(updates).finish()));
+  transaction.commit();
+  return {.step = step, .variables = variables, .gradients = gradients};
+}
+
+}  // namespace gradscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/graph/scope.h"
+
+namespace gradscope {
+
+enum class Optimizer : uint8_t { sgd, momentum, adam };
+
+struct MinimizeOptions {
+  Optimizer optimizer = Optimizer::sgd;
+  /// A number, or a scalar tensor for a rate that changes. By default 0.01, or 0.001 for Adam.
+  std::optional<Input> learning_rate;
+  double momentum = 0.9;
+  bool nesterov = false;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  /// By default, every float variable that the loss has a gradient for.
+  std::optional<Outputs> variables;
+};
+
+struct Training {
+  /// The target that takes one step.
+  const Node* step;
+  Outputs variables;
+  /// One per variable.
+  Outputs gradients;
+};
+
+/// Adds a step that lowers `loss`, named `train` or by the pending op name. Its gradients lie in `train/gradients`,
+/// and what it keeps and does for a variable `w` in `train/w`. Call `initialize_variables` after it.
+Training minimize(const Scope& scope, Output loss, const MinimizeOptions& options = {});
+
+}  // namespace gradscope

@@ -1,0 +1,11 @@
+/**
+ * A fully connected layer, with its variables in the given scope.
+ * @param {import("gradscope").Scope} layer
+ * @param {import("gradscope").Output} x
+ * @param {number} inputs
+ * @param {number} outputs
+ */
+export function dense(layer, x, inputs, outputs) {
+  const w = layer.variable("w", layer.mul(layer.truncatedNormal([inputs, outputs], "float32"), inputs ** -0.5));
+  return layer.biasAdd(layer.matMul(x, w), layer.variable("b", layer.fill([outputs], 0)));
+}

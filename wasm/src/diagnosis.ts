@@ -1,0 +1,80 @@
+/** The options and results of a Session's ways of finding out why a gradient is wrong. */
+import { checkNumber, checkOptions } from "./arguments.ts";
+import type { GraphState } from "./graph-state.ts";
+import type { GradientCheckRecord, NonFiniteRecord } from "./native.ts";
+import type { Node, Output } from "./node.ts";
+import { type Tensor, tensorFromRecord } from "./tensor.ts";
+
+export interface CheckOptions {
+  /** The largest error that passes. By default 1e-2 for float32 and 1e-6 for float64. */
+  tolerance?: number;
+  /** A larger x is sampled at this many elements, evenly spread. 256 by default. */
+  maxElements?: number;
+}
+
+/** One element of one x, by the gradient rules and by central differences. */
+export interface Comparison {
+  x: Output;
+  index: number[];
+  analytic: number;
+  numeric: number;
+  /** The difference that rounding cannot explain, relative to the larger of the two. */
+  error: number;
+}
+
+export interface GradientCheck {
+  ok: boolean;
+  tolerance: number;
+  comparisons: Comparison[];
+  /** Null only if the xs have no elements. */
+  worst: Comparison | null;
+  /** The first node, going backward, whose own rule disagrees. Null if there is none. */
+  culprit: Node | null;
+  message: string;
+}
+
+/** Where a NaN or an infinity came from. */
+export interface NonFinite {
+  /** Made it from finite inputs; or was fed it, or holds it as a constant or variable. */
+  node: Node;
+  /** If `node` is a gradient node, the forward node that it was made for. */
+  forward: Node | null;
+  output: Output;
+  /** The first such element of `output`. */
+  index: number[];
+  value: number;
+  /** What the node was given, in the order of its inputs; null for a list. */
+  inputs: (Tensor | null)[];
+  /** The nodes that carried it to a fetch, starting with `node`. Empty if every fetch is finite. */
+  path: Node[];
+  message: string;
+}
+
+/** @internal */
+export function checkRequest(options: CheckOptions | undefined): CheckOptions {
+  const { tolerance, maxElements } = checkOptions(options, ["tolerance", "maxElements"], "checkGradients");
+  return {
+    tolerance: tolerance === undefined ? undefined : checkNumber(tolerance, "tolerance"),
+    maxElements: maxElements === undefined ? undefined : Math.min(checkNumber(maxElements, "maxElements"), 2 ** 30),
+  };
+}
+
+/** @internal */
+export function toGradientCheck(graph: GraphState, record: GradientCheckRecord): GradientCheck {
+  const comparisons = record.comparisons.map((each) => ({ ...each, x: graph.output(each.x) }));
+  const culprit = record.culprit === null ? null : graph.node(record.culprit);
+  return { ...record, comparisons, worst: comparisons[record.worst] ?? null, culprit };
+}
+
+/** @internal */
+export function toNonFinite(graph: GraphState, { source, inputs, path, ...rest }: NonFiniteRecord): NonFinite {
+  const output = graph.output(source);
+  return {
+    node: output.node,
+    forward: output.node.origin,
+    output,
+    inputs: inputs.map((input) => input && tensorFromRecord(input)),
+    path: path.map((id) => graph.node(id)),
+    ...rest,
+  };
+}

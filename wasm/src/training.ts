@@ -1,0 +1,58 @@
+/** The options and results of the training helpers on a Scope. */
+import { checkBoolean, checkNumber, checkOptions, describe, listOf } from "./arguments.ts";
+import { refuse } from "./errors.ts";
+import type { GraphState } from "./graph-state.ts";
+import type { MinimizeRequest } from "./native.ts";
+import type { Node, Operand, Output, OutputLike } from "./node.ts";
+import type { DType } from "./tensor.ts";
+
+export interface VariableOptions {
+  /** For an initial value given as numbers; float32 by default. */
+  dtype?: DType;
+  /** Makes a `VarHandleOp`, which must be read with `readVariableOp`, and which a loop or branch can update. */
+  resource?: boolean;
+}
+
+const OPTIMIZERS = ["sgd", "momentum", "adam"] as const;
+const SETTINGS = ["momentum", "beta1", "beta2", "epsilon"] as const;
+
+export interface MinimizeOptions {
+  /** `"sgd"` by default. */
+  optimizer?: (typeof OPTIMIZERS)[number];
+  /** A number, or a scalar tensor for a rate that changes. By default 0.01, or 0.001 for Adam. */
+  learningRate?: Operand;
+  /** 0.9 by default. */
+  momentum?: number;
+  nesterov?: boolean;
+  /** Adam's; 0.9, 0.999 and 1e-8 by default. */
+  beta1?: number;
+  beta2?: number;
+  epsilon?: number;
+  /** By default, every float variable that the loss has a gradient for. */
+  variables?: OutputLike | readonly OutputLike[];
+}
+
+export interface Training {
+  /** The target that takes one step. */
+  step: Node;
+  variables: Output[];
+  /** One per variable. */
+  gradients: Output[];
+}
+
+/** @internal */
+export function minimizeRequest(graph: GraphState, options: MinimizeOptions | undefined): MinimizeRequest {
+  const given = checkOptions(options, ["optimizer", "learningRate", "nesterov", "variables", ...SETTINGS], "minimize");
+  const { optimizer = "sgd", learningRate, nesterov = false, variables } = given;
+  if (!OPTIMIZERS.includes(optimizer)) refuse(`optimizer must be ${OPTIMIZERS.join(", ")}, not ${describe(optimizer)}`);
+  const request: MinimizeRequest = {
+    optimizer: OPTIMIZERS.indexOf(optimizer),
+    learningRate: learningRate === undefined ? [] : [graph.operand(learningRate)],
+    nesterov: checkBoolean(nesterov, "nesterov"),
+    variables: variables === undefined ? undefined : graph.references(listOf(variables), "a variable"),
+  };
+  for (const key of SETTINGS) {
+    if (given[key] !== undefined) request[key] = checkNumber(given[key], key);
+  }
+  return request;
+}
