@@ -14,7 +14,7 @@ struct Layout {
 /// The layout of a box whose first element is at `corner`, by default the origin, in a tensor of this shape.
 Layout row_major(const Shape& shape, const Dims& corner = {});
 
-/// Copies a box of any value type between two tensors that share no elements. The box must lie inside both.
+/// Copies a box of any value type between two places that share no elements. Each must lie inside its tensor.
 void copy_box(const Dims& box, const Tensor& from, const Layout& source, Tensor& to, const Layout& target);
 
 /// Fills all of `to` with the elements of `from` that `source` picks.

@@ -186,9 +186,10 @@ void combine_rows(Combine how, DType dtype, const Transfer& transfer) {
 
 }  // namespace
 
-void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy) {
+void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy,
+                  int64_t first_axis) {
   width_ = 1;
-  for (const int64_t size : std::span(shape.dims()).subspan(static_cast<size_t>(depth))) {
+  for (const int64_t size : std::span(shape.dims()).subspan(static_cast<size_t>(first_axis + depth))) {
     width_ *= static_cast<size_t>(size);
   }
   // Indices without coordinates take no memory, so there can be any number of them.
@@ -197,16 +198,16 @@ void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Sha
   offsets_.resize(static_cast<size_t>(count));
 
   if (indices.dtype() == DType::int32) {
-    find_offsets<int32_t>(indices, static_cast<size_t>(depth), shape, policy);
+    find_offsets<int32_t>(indices, static_cast<size_t>(depth), shape, policy, static_cast<size_t>(first_axis));
   } else {
-    find_offsets<int64_t>(indices, static_cast<size_t>(depth), shape, policy);
+    find_offsets<int64_t>(indices, static_cast<size_t>(depth), shape, policy, static_cast<size_t>(first_axis));
   }
 }
 
 template <class Index>
-void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy) {
+void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy, size_t first_axis) {
   const auto* coordinates = indices.data<Index>();
-  const int64_t* sizes = shape.dims().data();
+  const int64_t* sizes = shape.dims().data() + first_axis;
   uint32_t* offsets = offsets_.data();
   const size_t count = offsets_.size();
   const auto width = static_cast<uint32_t>(width_);
@@ -234,7 +235,8 @@ void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape,
     }
     offsets[row] = position * width;
     if (axis < depth) [[unlikely]] {
-      if (policy == BadIndices::refuse) refuse_index(indices, row * depth + axis, axis, shape);
+      const bool skips = policy == BadIndices::skip || (policy == BadIndices::skip_negative && coordinates[axis] < 0);
+      if (!skips) refuse_index(indices, row * depth + axis, first_axis + axis, shape);
       offsets[row] = kSkipped;
       skips_any_ = true;
     }
@@ -254,6 +256,20 @@ void combine(Combine how, const Tensor& update, Tensor& target) {
 void gather(const Rows& rows, const Tensor& source, Tensor& out) {
   if (rows.skips_any()) fill_zeros(out);
   copy_rows<Direction::gather>(out.dtype(), {rows.offsets(), rows.width(), source.data(), out.mutable_data()});
+}
+
+void gather_blocks(const Rows& rows, int64_t batches, int64_t blocks_per_batch, const Tensor& source, Tensor& out) {
+  if (out.size() == 0) return;
+  const auto blocks = static_cast<size_t>(batches * blocks_per_batch);
+  const size_t picks = rows.offsets().size() / static_cast<size_t>(batches);
+  const size_t source_step = source.bytes() / blocks;
+  const size_t out_step = out.bytes() / blocks;
+  for (size_t block = 0; block < blocks; ++block) {
+    const size_t batch = block / static_cast<size_t>(blocks_per_batch);
+    copy_rows<Direction::gather>(
+        out.dtype(), {rows.offsets().subspan(batch * picks, picks), rows.width(),
+                      source.data<std::byte>() + block * source_step, out.mutable_data<std::byte>() + block * out_step});
+  }
 }
 
 }  // namespace gradscope::kernels

@@ -11,7 +11,7 @@ namespace gradscope::kernels {
 /// How an update meets the element that it lands on. Integers wrap; `add` also ors bools and joins strings.
 enum class Combine : uint8_t { assign, add, sub, mul, div, min, max };
 
-enum class BadIndices : uint8_t { refuse, skip };
+enum class BadIndices : uint8_t { refuse, skip, skip_negative };
 
 /// The rows of a tensor that some indices name, all checked. A row is what is left once an index has fixed the
 /// leading axes. Locating again reuses the memory.
@@ -20,8 +20,10 @@ class Rows {
   /// The offset of a bad index that is to be skipped.
   static constexpr uint32_t kSkipped = UINT32_MAX;
 
-  /// `indices` holds `count` indices of `depth` coordinates each, into the leading axes of `shape`.
-  void locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy);
+  /// `indices` holds `count` indices of `depth` coordinates each, into the axes of `shape` from `first_axis` on.
+  /// Offsets then count from the start of a block: what is left once the axes before that one are fixed.
+  void locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy,
+              int64_t first_axis = 0);
 
   /// Where each row starts, in elements.
   std::span<const uint32_t> offsets() const { return offsets_; }
@@ -31,7 +33,7 @@ class Rows {
 
  private:
   template <class Index>
-  void find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy);
+  void find_offsets(const Tensor& indices, size_t depth, const Shape& shape, BadIndices policy, size_t first_axis);
 
   std::vector<uint32_t> offsets_;
   size_t width_ = 0;
@@ -45,5 +47,8 @@ void scatter(Combine how, const Rows& rows, const Tensor& updates, Tensor& targe
 void combine(Combine how, const Tensor& update, Tensor& target);
 /// Copies `rows` of `source` to `out`, one after another. A skipped row gives zeros.
 void gather(const Rows& rows, const Tensor& source, Tensor& out);
+/// The same from each block of `source`, with no row skipped. Both `rows` and the blocks fall into `batches` equal
+/// groups, and each group of rows is taken from every block of its own group.
+void gather_blocks(const Rows& rows, int64_t batches, int64_t blocks_per_batch, const Tensor& source, Tensor& out);
 
 }  // namespace gradscope::kernels

@@ -13,12 +13,17 @@ const Registry& builtin_ops() {
     ops::define_reshape_ops(all);
     ops::define_fill_ops(all);
     ops::define_slice_ops(all);
+    ops::define_strided_slice_ops(all);
+    ops::define_pad_ops(all);
     ops::define_transpose_ops(all);
+    ops::define_block_ops(all);
     ops::define_join_ops(all);
     ops::define_reduction_ops(all);
     ops::define_scan_ops(all);
     ops::define_variable_ops(all);
     ops::define_scatter_ops(all);
+    ops::define_gather_ops(all);
+    ops::define_segment_ops(all);
     ops::define_arithmetic_ops(all);
     ops::define_division_ops(all);
     ops::define_power_ops(all);

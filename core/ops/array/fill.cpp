@@ -3,8 +3,12 @@
 #include <limits>
 
 #include "core/kernels/copy.h"
+#include "core/ops/array/array.h"
+#include "core/ops/array/axes.h"
 #include "core/ops/define.h"
+#include "core/ops/elementwise/elementwise.h"
 #include "core/ops/gradient_tools.h"
+#include "core/ops/reduce/reduce.h"
 
 namespace gradscope::ops {
 namespace {
@@ -26,6 +30,54 @@ Shape broadcast_to_shape(ShapeContext& c) {
 
 /// Sums the gradient of all copies of an input.
 Output sum_copies(const Backward& b) { return unbroadcast(b.scope, b.dy(), {b.input(b.wrt), b.output()}, 0); }
+
+Shape tiled_shape(ShapeContext& c) {
+  const Shape input = with_entry_per_axis(c, c.shape(0), 1);
+  const Shape multiples = c.sizes(1);
+  if (!multiples.has_rank()) return Shape::of_rank(input.rank());
+  Dims dims = multiples.dims();
+  for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = multiply_sizes(dims[axis], input.dims()[axis]);
+  return dims;
+}
+
+/// Each axis of the result is two of the copy: which tile, and where in it.
+void tile_kernel(KernelContext& k) {
+  const Dims multiples = k.input(1).integers();
+  const Dims from = kernels::row_major(k.input(0).shape()).strides;
+  const Dims to = kernels::row_major(k.output().shape()).strides;
+  Dims box;
+  kernels::Layout source;
+  kernels::Layout target;
+  for (size_t axis = 0; axis < multiples.size(); ++axis) {
+    const int64_t length = k.input(0).shape().dims()[axis];
+    box.insert(box.end(), {multiples[axis], length});
+    source.strides.insert(source.strides.end(), {0, from[axis]});
+    target.strides.insert(target.strides.end(), {length * to[axis], to[axis]});
+  }
+  kernels::copy_box(box, k.input(0), source, k.output(), target);
+}
+
+/// Gives the tiles axes of their own, and sums over those.
+Output tile_gradient(const Backward& b) {
+  const Scope& s = b.scope;
+  const Shape& input = b.input().shape();
+  if (const auto multiples = known_integers(b.input(1)); multiples && input.is_known()) {
+    Dims dims;
+    Dims tile_axes;
+    for (size_t axis = 0; axis < multiples->size(); ++axis) {
+      if ((*multiples)[axis] != 1) {
+        tile_axes.push_back(std::ssize(dims));
+        dims.push_back((*multiples)[axis]);
+      }
+      dims.push_back(input.dims()[axis]);
+    }
+    return tile_axes.empty() ? b.dy() : sum(s, reshape(s, b.dy(), dims), tile_axes);
+  }
+  const Output sizes = shape_of(s, b.input(), b.input(1).dtype());
+  const Output pairs = pack(s, Outputs{b.input(1), sizes}, {{"axis", 1}});
+  const Output tiles = reshape(s, b.dy(), reshape(s, pairs, Dims{-1}));
+  return sum(s, tiles, range(s, 0, size(s, pairs), 2));
+}
 
 /// How many steps of `delta` from `start` stay short of `limit`. Unsigned, since the distance may exceed int64.
 template <class T>
@@ -81,6 +133,69 @@ void range_kernel(KernelContext& k) {
   });
 }
 
+void lin_space_shape(ShapeContext& c) {
+  c.with_rank(0, 0);
+  c.with_rank(1, 0);
+  const auto count = scalar_integer(c, 2);
+  require(count.value_or(1) > 0, "num must be positive, but it is ", count.value_or(1));
+  c.set_shape({count.value_or(kUnknown)});
+}
+
+void lin_space_kernel(KernelContext& k) {
+  visit_float(k.output().dtype(), [&]<class T>() {
+    const T start = *k.input(0).data<T>();
+    const T stop = *k.input(1).data<T>();
+    const auto last = static_cast<size_t>(k.output().size() - 1);
+    const T step = (stop - start) / static_cast<T>(last);
+    T* elements = k.output().mutable_data<T>();
+    for (size_t i = 1; i < last; ++i) elements[i] = start + step * static_cast<T>(i);
+    elements[last] = stop;
+    elements[0] = start;
+  });
+}
+
+/// For an op that is linear in two scalars: the gradient of one, given the result with that at 1 and the other at 0.
+Output weighted_total(const Backward& b, Output weights) {
+  return unbroadcast(b.scope, mul(b.scope, b.dy(), weights), {b.input(b.wrt), b.output()}, 0);
+}
+
+Output lin_space_gradient(const Backward& b) {
+  const Output start = b.scope.constant(b.wrt == 0 ? 1 : 0, b.output().dtype());
+  return weighted_total(b, lin_space(b.scope, start, b.wrt == 1 ? 1 : 0, b.input(2)));
+}
+
+void one_hot_shape(ShapeContext& c) {
+  const auto depth = scalar_integer(c, 1);
+  require(depth.value_or(0) >= 0, "depth must not be negative, but it is ", depth.value_or(0));
+  c.with_rank(2, 0);
+  c.with_rank(3, 0);
+  const int64_t axis = c.attr<int64_t>("axis");
+  require(axis >= -1, "axis must be a position, or -1 for the last, but it is ", axis);
+  c.set_shape(with_new_axis(c.shape(0), axis, depth.value_or(kUnknown)));
+}
+
+void one_hot_kernel(KernelContext& k) {
+  Tensor& out = k.output();
+  if (out.size() == 0) return;
+  kernels::copy_broadcast(k.input(3), out);
+  const int64_t axis = out.shape().axis(k.attr<int64_t>("axis"));
+  const int64_t depth = out.dim(axis);
+  const int64_t inner = out.shape().slice(axis + 1).size();
+  const Dims indices = k.input(0).integers();
+  auto index = indices.begin();
+  for (int64_t block = 0; block < out.size(); block += depth * inner) {
+    for (int64_t i = 0; i < inner; ++i, ++index) {
+      if (*index >= 0 && *index < depth) copy_elements(k.input(2), 0, out, block + *index * inner + i, 1);
+    }
+  }
+}
+
+Output one_hot_gradient(const Backward& b) {
+  const Output on = b.scope.constant(b.wrt == 2 ? 1 : 0, b.output().dtype());
+  const int off = b.wrt == 3 ? 1 : 0;
+  return weighted_total(b, one_hot(b.scope, b.input(0), b.input(1), on, off, b.node().copy_attrs({"axis"})));
+}
+
 }  // namespace
 
 void define_fill_ops(Registry& registry) {
@@ -101,6 +216,13 @@ void define_fill_ops(Registry& registry) {
       .never_fails()
       .gradient(sum_copies);
 
+  registry.define("Tile", "Repeats a tensor along each axis, as often as multiples says.")
+      .signature("input: T, multiples: Tmultiples", "output: T")
+      .shape([](ShapeContext& c) { c.set_shape(tiled_shape(c)); })
+      .kernel(tile_kernel)
+      .never_fails()
+      .gradient(tile_gradient);
+
   registry.define("Range", "The numbers from start, in steps of delta, up to but without limit.")
       .signature("start: Tidx, limit: Tidx, delta: Tidx", "output: Tidx")
       .type("Tidx", kNumbers, DType::int32)
@@ -108,6 +230,22 @@ void define_fill_ops(Registry& registry) {
       .kernel(range_kernel)
       .never_fails()
       .no_gradient("its inputs decide how many elements there are");
+
+  registry.define("LinSpace", "So many evenly spaced numbers from start to stop, with both.")
+      .signature("start: T, stop: T, num: Tidx", "output: T")
+      .types(kFloats)
+      .shape(lin_space_shape)
+      .kernel(lin_space_kernel)
+      .never_fails()
+      .gradient(lin_space_gradient, lin_space_gradient);
+
+  registry.define("OneHot", "Along a new axis of size depth, on_value at each index and off_value everywhere else.")
+      .signature("indices: TI, depth: int32, on_value: T, off_value: T", "output: T")
+      .attr("axis", -1)
+      .shape(one_hot_shape)
+      .kernel(one_hot_kernel)
+      .never_fails()
+      .gradient(nullptr, nullptr, one_hot_gradient, one_hot_gradient);
 }
 
 }  // namespace gradscope::ops

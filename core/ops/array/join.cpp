@@ -47,14 +47,18 @@ void take_apart(const Tensor& whole, int64_t axis, std::span<Tensor> parts) {
   }
 }
 
+/// Concat takes its axis before the parts, and ConcatV2 after them.
+size_t first_part(const Node& node) { return node.op == "Concat" ? 1 : 0; }
+size_t axis_input(const Node& node) { return node.op == "Concat" ? 0 : node.inputs.size() - 1; }
+
 void concat_shape(ShapeContext& c) {
   const size_t count = c.input_count() - 1;
   require(count > 0, "there is nothing to concatenate");
-  const auto axis = scalar_integer(c, count);
+  const auto axis = scalar_integer(c, axis_input(c.node()));
   Shape common = Shape::unknown();
   int64_t total = 0;
   for (size_t i = 0; i < count; ++i) {
-    const Shape& part = c.shape(i);
+    const Shape& part = c.shape(first_part(c.node()) + i);
     require(part.rank() != 0, "values[", i, "] is a scalar, which has no axis to join along; use Pack");
     const bool placed = axis && part.has_rank();
     const Shape others = placed ? part.with(part.axis(*axis), kUnknown) : Shape::of_rank(part.rank());
@@ -66,7 +70,12 @@ void concat_shape(ShapeContext& c) {
   c.set_shape(axis && common.has_rank() ? common.with(common.axis(*axis), total) : common);
 }
 
-/// How long each input of a ConcatV2 is along its axis.
+void concat_kernel(KernelContext& k) {
+  const auto parts = k.inputs().subspan(first_part(k.node()), k.inputs().size() - 1);
+  join(parts, k.input(axis_input(k.node())).integers()[0], k.output());
+}
+
+/// How long each part of a concatenation is along its axis.
 Input part_lengths(const Backward& b, const Outputs& parts, Output axis) {
   const auto known_axis = known_integers(axis);
   const Shape& whole = b.output().shape();
@@ -86,10 +95,32 @@ Input part_lengths(const Backward& b, const Outputs& parts, Output axis) {
 }
 
 Outputs concat_gradients(const Backward& b) {
-  const Outputs parts(b.node().inputs.begin(), b.node().inputs.end() - 1);
-  const Output axis = b.node().inputs.back();
+  Outputs parts = b.node().inputs;
+  const Output axis = parts[axis_input(b.node())];
+  parts.erase(parts.begin() + static_cast<ptrdiff_t>(axis_input(b.node())));
   const Input lengths = part_lengths(b, parts, axis);
   return split_v(b.scope, b.dy(), lengths, as_int32(b.scope, axis), {{"num_split", int64_t{std::ssize(parts)}}});
+}
+
+Output concat_gradient(const Backward& b) { return b.once(concat_gradients)[b.wrt - first_part(b.node())]; }
+
+Output rejoin(const Backward& b, Output axis) {
+  const Outputs dys = b.dys();
+  return dys.size() == 1 ? dys[0] : concat_v2(b.scope, dys, axis);
+}
+
+void split_shape(ShapeContext& c) {
+  const Shape& whole = c.with_rank_at_least(1, 1);
+  const auto axis = scalar_integer(c, 0);
+  Shape part = Shape::of_rank(whole.rank());
+  if (axis && whole.has_rank()) {
+    const int64_t length = whole[*axis];
+    const auto count = static_cast<int64_t>(c.output_count());
+    require(length == kUnknown || length % count == 0, "num_split is ", count, ", which does not evenly divide axis ",
+            *axis, " of shape ", whole, "; use SplitV for parts of different sizes");
+    part = whole.with(*axis, length == kUnknown ? kUnknown : length / count);
+  }
+  for (size_t i = 0; i < c.output_count(); ++i) c.set_shape(i, part);
 }
 
 /// The length of each part, with a -1 replaced by what the others leave of `total`.
@@ -158,11 +189,24 @@ void define_join_ops(Registry& registry) {
   registry.define("ConcatV2", "Joins tensors along an axis that they have.")
       .signature("values: N*T, axis: Tidx", "output: T")
       .shape(concat_shape)
-      .kernel([](KernelContext& k) {
-        join(k.inputs().first(k.inputs().size() - 1), k.inputs().back().integers()[0], k.output());
-      })
+      .kernel(concat_kernel)
       .never_fails()
-      .gradient([](const Backward& b) { return b.once(concat_gradients)[b.wrt]; });
+      .gradient(concat_gradient);
+
+  registry.define("Concat", "Joins tensors along an axis that they have, which is given first.")
+      .signature("concat_dim: int32, values: N*T", "output: T")
+      .shape(concat_shape)
+      .kernel(concat_kernel)
+      .never_fails()
+      .gradient(nullptr, concat_gradient);
+
+  registry.define("Split", "Cuts a tensor along an axis into equal parts.")
+      .signature("split_dim: int32, value: T", "output: num_split*T")
+      .attr("num_split", AttrKind::integer)
+      .shape(split_shape)
+      .kernel([](KernelContext& k) { take_apart(k.input(1), k.input(0).scalar<int32_t>(), k.outputs()); })
+      .never_fails()
+      .gradient(nullptr, [](const Backward& b) { return rejoin(b, b.input(0)); });
 
   registry.define("SplitV", "Cuts a tensor along an axis into parts of the given sizes, one of which may be -1.")
       .signature("value: T, size_splits: Tlen, split_dim: int32", "output: num_split*T")
@@ -170,10 +214,7 @@ void define_join_ops(Registry& registry) {
       .shape(split_v_shape)
       .kernel([](KernelContext& k) { take_apart(k.input(0), k.input(2).scalar<int32_t>(), k.outputs()); })
       .never_fails()
-      .gradient([](const Backward& b) {
-        const Outputs dys = b.dys();
-        return dys.size() == 1 ? dys[0] : concat_v2(b.scope, dys, b.input(2));
-      });
+      .gradient([](const Backward& b) { return rejoin(b, b.input(2)); });
 
   registry.define("Pack", "Stacks tensors of one shape along a new axis.")
       .signature("values: N*T", "output: T")

@@ -1,4 +1,4 @@
-// Slice takes a box out of a tensor, and Pad puts one in. Each is the other's gradient.
+// Ops that keep one part of a tensor: a box, or a band of each matrix.
 #include "core/kernels/copy.h"
 #include "core/ops/array/array.h"
 #include "core/ops/array/axes.h"
@@ -59,33 +59,25 @@ Output slice_gradient(const Backward& b) {
   return pad(b.scope, b.dy(), pack(b.scope, Outputs{before, after}, {{"axis", 1}}));
 }
 
-Shape pad_shape(ShapeContext& c) {
-  const Shape input = with_entry_per_axis(c, c.shape(0), 1, 2);
-  require(sizes_compatible(c.shape(1)[1], 2),
-          "paddings must have a [before, after] pair for each axis, but its shape is ", c.shape(1));
-  const auto margins = c.integers(1);
-  if (!margins) return Shape::of_rank(input.rank());
-  Dims dims = input.dims();
-  for (size_t i = 0; i < margins->size(); ++i) {
-    require((*margins)[i] >= 0, "paddings[", i / 2, ",", i % 2, "] = ", (*margins)[i],
-            " must not be negative; use Slice to crop");
-    dims[i / 2] = add_sizes(dims[i / 2], (*margins)[i]);
+/// How many diagonals on one side to keep, of the `available` ones.
+int64_t band_width(const Tensor& given, int64_t available, std::string_view name) {
+  const int64_t width = given.integers()[0];
+  require(width <= available, name, " is ", width, ", but must be at most ", available, ", or negative to keep all");
+  return width < 0 ? available : width;
+}
+
+void band_kernel(KernelContext& k) {
+  const Tensor& input = k.input(0);
+  const int64_t rows = input.dim(-2);
+  const int64_t columns = input.dim(-1);
+  const int64_t lower = band_width(k.input(1), rows, "num_lower");
+  const int64_t upper = band_width(k.input(2), columns, "num_upper");
+  fill_zeros(k.output());
+  for (int64_t start = 0, row = 0; start < input.size(); start += columns, row = (row + 1) % rows) {
+    const int64_t first = std::max<int64_t>(row - lower, 0);
+    const int64_t end = std::min(row + upper + 1, columns);
+    if (first < end) copy_elements(input, start + first, k.output(), start + first, end - first);
   }
-  return dims;
-}
-
-/// Where the input starts in the padded tensor: the first of each pair.
-Dims corner_of(const Dims& margins) {
-  Dims corner;
-  for (size_t i = 0; i < margins.size(); i += 2) corner.push_back(margins[i]);
-  return corner;
-}
-
-Output pad_gradient(const Backward& b) {
-  const Output paddings = b.input(1);
-  const auto margins = known_integers(paddings);
-  const Input corner = margins ? Input(corner_of(*margins)) : unpack(b.scope, paddings, {{"num", 2}, {"axis", 1}})[0];
-  return slice(b.scope, b.dy(), corner, shape_of(b.scope, b.input(), paddings.dtype()));
 }
 
 }  // namespace
@@ -100,16 +92,15 @@ void define_slice_ops(Registry& registry) {
       .never_fails()
       .gradient(slice_gradient);
 
-  registry.define("Pad", "Surrounds a tensor with zeros: for each axis, so many before and so many after.")
-      .signature("input: T, paddings: Tpaddings", "output: T")
-      .shape([](ShapeContext& c) { c.set_shape(pad_shape(c)); })
-      .kernel([](KernelContext& k) {
-        Tensor& padded = k.output();
-        fill_zeros(padded);
-        kernels::copy_into(k.input(0), padded, kernels::row_major(padded.shape(), corner_of(k.input(1).integers())));
+  registry.define("MatrixBandPart", "Zeroes each matrix outside so many diagonals below and above; negative keeps all.")
+      .signature("input: T, num_lower: Tindex, num_upper: Tindex", "band: T")
+      .shape([](ShapeContext& c) {
+        c.with_rank(1, 0);
+        c.with_rank(2, 0);
+        c.set_shape(c.with_rank_at_least(0, 2));
       })
-      .never_fails()
-      .gradient(pad_gradient);
+      .kernel(band_kernel)
+      .gradient([](const Backward& b) { return matrix_band_part(b.scope, b.dy(), b.input(1), b.input(2)); });
 }
 
 }  // namespace gradscope::ops

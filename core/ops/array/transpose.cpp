@@ -1,4 +1,7 @@
-// Ops that reorder axes.
+// Ops that reorder axes, or the elements along them.
+#include <bitset>
+
+#include "core/base/limits.h"
 #include "core/kernels/copy.h"
 #include "core/ops/array/array.h"
 #include "core/ops/array/axes.h"
@@ -51,6 +54,20 @@ Output transpose_gradient(const Backward& b) {
   return transpose(b.scope, b.dy(), invert_permutation(b.scope, positions));
 }
 
+void reverse_kernel(KernelContext& k) {
+  const Shape& whole = k.input(0).shape();
+  kernels::Layout layout = kernels::row_major(whole);
+  std::bitset<limits::kRank> reversed;
+  for (const int64_t given : k.input(1).integers()) {
+    const auto axis = static_cast<size_t>(whole.axis(given));
+    require(!reversed[axis], "axis ", axis, " is specified more than once");
+    reversed[axis] = true;
+    layout.offset += (whole.dims()[axis] - 1) * layout.strides[axis];
+    layout.strides[axis] *= -1;
+  }
+  kernels::copy_from(k.input(0), layout, k.output());
+}
+
 }  // namespace
 
 void define_transpose_ops(Registry& registry) {
@@ -70,6 +87,15 @@ void define_transpose_ops(Registry& registry) {
       .shape([](ShapeContext& c) { c.set_shape(c.with_rank(0, 1)); })
       .hands_on([](KernelContext& k) { k.output() = Value(inverse_of(k.input(0).integers())).as(k.input(0).dtype()); })
       .no_gradient("it works on positions");
+
+  registry.define("ReverseV2", "Reverses the order of elements along the listed axes.")
+      .signature("tensor: T, axis: Tidx", "output: T")
+      .shape([](ShapeContext& c) {
+        c.with_rank(1, 1);
+        same_shape(c);
+      })
+      .kernel(reverse_kernel)
+      .gradient([](const Backward& b) { return reverse_v2(b.scope, b.dy(), b.input(1)); });
 }
 
 }  // namespace gradscope::ops

@@ -1,6 +1,14 @@
 #include "core/ops/scatter/indexing.h"
 
 namespace gradscope::ops {
+namespace {
+
+kernels::Rows& reused_rows() {
+  thread_local kernels::Rows rows;
+  return rows;
+}
+
+}  // namespace
 
 IndexLayout IndexLayout::of_gather(const Shape& indices) {
   if (!indices.has_rank()) return {kUnknown, kUnknown};
@@ -44,15 +52,23 @@ void check_scatter(const Shape& input, const Shape& indices, const Shape& update
   }
 }
 
-bool ignores_bad_indices(const Node& node) { return node.attr<std::string>("bad_indices_policy") == "IGNORE"; }
+bool ignores_bad_indices(const Node& node) {
+  return node.def->find_attr("bad_indices_policy") && node.attr<std::string>("bad_indices_policy") == "IGNORE";
+}
 
 const kernels::Rows& locate_rows(const Node& node, const Shape& input, const Tensor& indices, IndexLayout layout) {
   int64_t count = 1;
   for (int64_t axis = 0; axis < layout.batch_rank; ++axis) count = multiply_sizes(count, indices.dim(axis));
   const auto policy = ignores_bad_indices(node) ? kernels::BadIndices::skip : kernels::BadIndices::refuse;
 
-  thread_local kernels::Rows rows;
+  kernels::Rows& rows = reused_rows();
   rows.locate(indices, count, layout.depth, input, policy);
+  return rows;
+}
+
+const kernels::Rows& locate_along(const Shape& input, int64_t axis, const Tensor& indices, kernels::BadIndices policy) {
+  kernels::Rows& rows = reused_rows();
+  rows.locate(indices, indices.size(), 1, input, policy, axis);
   return rows;
 }
 

@@ -27,5 +27,8 @@ void check_scatter(const Shape& input, const Shape& indices, const Shape& update
 bool ignores_bad_indices(const Node& node);
 /// Checks every coordinate, under the node's policy. The result holds until this thread's next call.
 const kernels::Rows& locate_rows(const Node& node, const Shape& input, const Tensor& indices, IndexLayout layout);
+/// The same for indices that are each one position along `axis`.
+const kernels::Rows& locate_along(const Shape& input, int64_t axis, const Tensor& indices,
+                                  kernels::BadIndices policy = kernels::BadIndices::refuse);
 
 }  // namespace gradscope::ops

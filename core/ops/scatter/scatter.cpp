@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "core/kernels/copy.h"
 #include "core/ops/array/array.h"
 #include "core/ops/define.h"
 #include "core/ops/elementwise/elementwise.h"
@@ -58,17 +59,29 @@ Output gather_gradient(const Backward& b) {
   return scatter_nd(b.scope, indices, dy, shape_of(b.scope, b.input(0), indices.dtype()), same_policy(b));
 }
 
+void gather_nd_shape(ShapeContext& c) {
+  c.set_shape(selected_shape(c.held_shape(0), c.shape(1), IndexLayout::of_gather(c.shape(1))));
+}
+
+void gather_named_rows(KernelContext& k, const Tensor& params) {
+  const IndexLayout layout = IndexLayout::of_gather(k.input(1).shape());
+  kernels::gather(locate_rows(k.node(), params.shape(), k.input(1), layout), params, k.output());
+}
+
 void define_gather(Registry& registry) {
   define_indexed(registry, "GatherNd", "The elements or slices of params that indices name.")
       .signature("params: Tparams, indices: Tindices", "output: Tparams")
       .type("Tparams", kValues)
-      .shape([](ShapeContext& c) {
-        c.set_shape(selected_shape(c.shape(0), c.shape(1), IndexLayout::of_gather(c.shape(1))));
-      })
-      .kernel([](KernelContext& k) {
-        const IndexLayout layout = IndexLayout::of_gather(k.input(1).shape());
-        kernels::gather(locate_rows(k.node(), k.input(0).shape(), k.input(1), layout), k.input(0), k.output());
-      })
+      .shape(gather_nd_shape)
+      .kernel([](KernelContext& k) { gather_named_rows(k, k.input(0)); })
+      .gradient(gather_gradient);
+
+  registry.define("ResourceGatherNd", "The elements or slices of a variable that indices name.")
+      .signature("resource: resource, indices: Tindices", "output: dtype")
+      .type("dtype", kValues)
+      .shape(gather_nd_shape)
+      .kernel([](KernelContext& k) { gather_named_rows(k, k.variable(0).read()); })
+      .effect(Effect::reads)
       .gradient(gather_gradient);
 }
 
@@ -183,19 +196,34 @@ void define_tensor_scatters(Registry& registry) {
 
 // Scatters into a variable, in place.
 
+/// The rule of the scatters whose indices are each a row number, and whose updates may be one value for all.
+void row_scatter_shape(ShapeContext& c) {
+  const Shape& variable = c.held_shape(0);
+  require(variable.rank() != 0, "the variable is a scalar, which has no rows to index");
+  const Shape wanted = c.shape(1) + variable.slice(1);
+  require(c.shape(2).rank() == 0 || wanted.compatible_with(c.shape(2)),
+          "Must have updates.shape = indices.shape + params.shape[1:] or updates.shape = [], got updates.shape ",
+          c.shape(2), "; updates should be ", wanted);
+  if (c.output_count() > 0) c.set_shape(variable);
+}
+
+void scatter_rows(KernelContext& k, Combine how) {
+  Variable& variable = k.variable(0);
+  const kernels::Rows& rows = locate_along(variable.read().shape(), 0, k.input(1));
+  Tensor updates = k.input(2);
+  if (updates.rank() == 0) {
+    updates = Tensor(updates.dtype(), k.input(1).shape() + variable.shape().slice(1));
+    kernels::copy_broadcast(k.input(2), updates);
+  }
+  kernels::scatter(how, rows, updates, variable.write());
+}
+
 template <Combine kHow>
 void scatter_into_variable(KernelContext& k) {
+  if (k.node().op.find("ScatterNd") == std::string::npos) return scatter_rows(k, kHow);
   Variable& variable = k.variable(0);
   const kernels::Rows& rows = rows_to_write(k, variable.read(), k.input(1));
   kernels::scatter(kHow, rows, k.input(2), variable.write());
-}
-
-OpDefiner define_in_place(Registry& registry, std::string_view name, Kernel kernel, std::string_view doc) {
-  return define_indexed(registry, name, doc)
-      .shape(scatter_shape)
-      .kernel(kernel)
-      .effect(Effect::writes)
-      .no_gradient("it changes a variable in place; the TensorScatter ops work on values, and have one");
 }
 
 void define_variable_scatters(Registry& registry) {
@@ -203,7 +231,7 @@ void define_variable_scatters(Registry& registry) {
     std::string_view suffix;
     Kernel kernel;
     std::string_view doc;
-    bool has_resource_form = true;
+    bool has_resource_nd_form = true;
   };
   static constexpr auto kVariants = std::to_array<Variant>({
       {"Update", scatter_into_variable<Combine::assign>,
@@ -218,12 +246,26 @@ void define_variable_scatters(Registry& registry) {
   for (const Variant& variant : kVariants) {
     const bool assigns = variant.suffix == "Update";
     const DTypeSet types = assigns ? kValues : kNumbers;
-    define_in_place(registry, cat("ScatterNd", variant.suffix), variant.kernel, variant.doc)
+    const auto in_place = [&](OpDefiner op, ShapeRule rule) {
+      return op.shape(rule)
+          .kernel(variant.kernel)
+          .effect(Effect::writes)
+          .no_gradient("it changes a variable in place; the TensorScatter ops work on values, and have one");
+    };
+    const std::string row_doc = cat(variant.doc, " Each index is a row number.");
+    in_place(registry.define(cat("Scatter", variant.suffix), row_doc), row_scatter_shape)
         .signature("ref: ref T, indices: Tindices, updates: T", "output_ref: ref T")
         .types(types)
         .flag("use_locking", assigns);
-    if (!variant.has_resource_form) continue;
-    define_in_place(registry, cat("ResourceScatterNd", variant.suffix), variant.kernel, variant.doc)
+    in_place(registry.define(cat("ResourceScatter", variant.suffix), row_doc), row_scatter_shape)
+        .signature("resource: resource, indices: Tindices, updates: dtype", "")
+        .type("dtype", types);
+    in_place(define_indexed(registry, cat("ScatterNd", variant.suffix), variant.doc), scatter_shape)
+        .signature("ref: ref T, indices: Tindices, updates: T", "output_ref: ref T")
+        .types(types)
+        .flag("use_locking", assigns);
+    if (!variant.has_resource_nd_form) continue;
+    in_place(define_indexed(registry, cat("ResourceScatterNd", variant.suffix), variant.doc), scatter_shape)
         .signature("ref: resource, indices: Tindices, updates: T", "")
         .types(types)
         .flag("use_locking", true);
