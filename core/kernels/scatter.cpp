@@ -266,9 +266,9 @@ void gather_blocks(const Rows& rows, int64_t batches, int64_t blocks_per_batch, 
   const size_t out_step = out.bytes() / blocks;
   for (size_t block = 0; block < blocks; ++block) {
     const size_t batch = block / static_cast<size_t>(blocks_per_batch);
-    copy_rows<Direction::gather>(
-        out.dtype(), {rows.offsets().subspan(batch * picks, picks), rows.width(),
-                      source.data<std::byte>() + block * source_step, out.mutable_data<std::byte>() + block * out_step});
+    copy_rows<Direction::gather>(out.dtype(), {rows.offsets().subspan(batch * picks, picks), rows.width(),
+                                               source.data<std::byte>() + block * source_step,
+                                               out.mutable_data<std::byte>() + block * out_step});
   }
 }
 

@@ -38,8 +38,8 @@ Shape blocked_shape(ShapeContext& c, Toward toward) {
       length = inner_length(multiply_sizes(length, block), *margins, i);
     }
   }
-  dims[0] = toward == Toward::batch ? multiply_sizes(dims[0], positions)
-                                    : whole_blocks(dims[0], positions, "the batch size");
+  dims[0] =
+      toward == Toward::batch ? multiply_sizes(dims[0], positions) : whole_blocks(dims[0], positions, "the batch size");
   return dims;
 }
 

@@ -102,8 +102,9 @@ Shape strided_shape(ShapeContext& c, const Shape& whole) {
   int64_t entries = kUnknown;
   for (size_t list = 1; list <= 3; ++list) {
     const int64_t length = c.with_rank(list, 1)[0];
-    require(sizes_compatible(entries, length), "begin, end and strides must have the same length, but their shapes are ",
-            c.shape(1), ", ", c.shape(2), " and ", c.shape(3));
+    require(sizes_compatible(entries, length),
+            "begin, end and strides must have the same length, but their shapes are ", c.shape(1), ", ", c.shape(2),
+            " and ", c.shape(3));
     entries = std::max(entries, length);
   }
   require(entries <= 32, "the slice has ", entries, " entries, but the masks have bits for only 32");

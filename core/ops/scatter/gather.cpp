@@ -66,7 +66,8 @@ Dims rotated_axes(int64_t rank, int64_t middle, int64_t last) {
 
 /// Sums `rows` into as many segments as params has along `axis`.
 Output sum_picked_rows(const Backward& b, Output rows, const Shape& params, int64_t axis) {
-  const Input count = params[axis] != kUnknown ? Input(params[axis]) : gather(b.scope, shape_of(b.scope, b.input()), axis);
+  const Input count =
+      params[axis] != kUnknown ? Input(params[axis]) : gather(b.scope, shape_of(b.scope, b.input()), axis);
   return unsorted_segment_sum(b.scope, rows, b.input(1), count);
 }
 
@@ -121,25 +122,26 @@ Output gather_along_gradient(const Backward& b) {
 }  // namespace
 
 void define_gather_ops(Registry& registry) {
-  const auto define = [&](std::string_view name, std::string_view doc) {
+  const auto define = [&](std::string_view name, std::string_view inputs, std::string_view output,
+                          std::string_view doc) {
     return registry.define(name, doc)
+        .signature(inputs, output)
         .shape([](ShapeContext& c) { c.set_shape(gathered_shape(c)); })
         .kernel([](KernelContext& k) { gather_along_axis(k, k.input(0)); })
         .gradient(gather_along_gradient);
   };
   // As in TensorFlow, indices are checked whatever validate_indices says.
-  define("Gather", "The rows of params that indices name.")
-      .signature("params: Tparams, indices: Tindices", "output: Tparams")
+  define("Gather", "params: Tparams, indices: Tindices", "output: Tparams", "The rows of params that indices name.")
       .type("Tparams", kValues)
       .flag("validate_indices", true);
 
-  define("GatherV2", "The slices along an axis that indices name, separately for each entry of batch_dims axes.")
-      .signature("params: Tparams, indices: Tindices, axis: Taxis", "output: Tparams")
+  define("GatherV2", "params: Tparams, indices: Tindices, axis: Taxis", "output: Tparams",
+         "The slices along an axis that indices name, separately for each entry of batch_dims axes.")
       .type("Tparams", kValues)
       .attr("batch_dims", 0);
 
-  define("ResourceGather", "The rows of a variable that indices name, separately for each entry of batch_dims axes.")
-      .signature("resource: resource, indices: Tindices", "output: dtype")
+  define("ResourceGather", "resource: resource, indices: Tindices", "output: dtype",
+         "The rows of a variable that indices name, separately for each entry of batch_dims axes.")
       .type("dtype", kValues)
       .attr("batch_dims", 0)
       .flag("validate_indices", true)

@@ -153,7 +153,8 @@ Output stitch_gradient(const Backward& b) {
 }  // namespace
 
 void define_segment_ops(Registry& registry) {
-  registry.define("UnsortedSegmentSum", "Row i is the sum of the rows of data whose id is i. A negative id drops a row.")
+  registry
+      .define("UnsortedSegmentSum", "Row i is the sum of the rows of data whose id is i. A negative id drops a row.")
       .signature("data: T, segment_ids: Tindices, num_segments: Tnumsegments", "output: T")
       .types(kNumbers)
       .shape(unsorted_segments_shape)

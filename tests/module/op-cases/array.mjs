@@ -18,7 +18,14 @@ export default {
   BroadcastArgs: [gives([ints([2, 1]), ints([3])], [[2, 3]]), refuses([ints([2]), ints([3])], /Incompatible/)],
   BroadcastGradientArgs: [gives([ints([2, 1]), ints([3])], [[1], [0]])],
   ConcatOffset: [
-    gives([ints(-1), ints([2, 3]), ints([2, 5]), ints([2, 1])], [[0, 0], [0, 3], [0, 8]]),
+    gives(
+      [ints(-1), ints([2, 3]), ints([2, 5]), ints([2, 1])],
+      [
+        [0, 0],
+        [0, 3],
+        [0, 8],
+      ],
+    ),
     refuses([ints(0), ints([2, 3]), ints([2, 5])], /cannot be joined/),
   ],
 
@@ -50,7 +57,11 @@ export default {
   Slice: [gives([grid, ints([1, 1]), ints([1, -1])], [[5, 6]]), refuses([row, ints([2]), ints([2])], /too large/)],
   StridedSlice: [
     gives([grid, ...subscript([0, -1], [9, -9], [1, -2])], [[3, 1, 6, 4]]),
-    gives([grid, ...subscript([-1, 0], [0, 0], [1, -1])], [[6, 5, 4]], { shrink_axis_mask: 1, begin_mask: 2, end_mask: 2 }),
+    gives([grid, ...subscript([-1, 0], [0, 0], [1, -1])], [[6, 5, 4]], {
+      shrink_axis_mask: 1,
+      begin_mask: 2,
+      end_mask: 2,
+    }),
     gives([grid, ...subscript([0, 0, 1], [0, 0, 2], [1, 1, 1])], [[2, 5]], { ellipsis_mask: 1, new_axis_mask: 2 }),
     gives([row, ...subscript([2], [1], [1])], [[]]),
     gives([row, longs([1]), longs([2 ** 62]), longs([2 ** 62])], [[2]]),
@@ -83,7 +94,11 @@ export default {
     refuses([row, pairs(2, 0)], /too large/, { mode: "SYMMETRIC" }),
   ],
 
-  Transpose: [gives([grid, ints([1, 0])], [[1, 4, 2, 5, 3, 6]]), gives([cube, ints([-1, 0, 1])]), refuses([grid, ints([0, 0])], /twice/)],
+  Transpose: [
+    gives([grid, ints([1, 0])], [[1, 4, 2, 5, 3, 6]]),
+    gives([cube, ints([-1, 0, 1])]),
+    refuses([grid, ints([0, 0])], /twice/),
+  ],
   InvertPermutation: [gives([ints([2, 0, 1])], [[1, 2, 0]])],
   ReverseV2: [gives([grid, ints([-1])], [[3, 2, 1, 6, 5, 4]]), refuses([grid, ints([1, -1])], /more than once/)],
   SpaceToBatchND: [
@@ -98,12 +113,33 @@ export default {
   ],
 
   Concat: [gives([ints(-1), grid, floats([[7], [8]])], [[1, 2, 3, 7, 4, 5, 6, 8]])],
-  ConcatV2: [gives([row, floats([4]), ints(0)], [[1, 2, 3, 4]]), refuses([grid, spread([1, 2]), ints(0)], /may differ/)],
+  ConcatV2: [
+    gives([row, floats([4]), ints(0)], [[1, 2, 3, 4]]),
+    refuses([grid, spread([1, 2]), ints(0)], /may differ/),
+  ],
   Split: [
-    gives([ints(-1), grid], [[1, 4], [2, 5], [3, 6]], { num_split: 3 }),
+    gives(
+      [ints(-1), grid],
+      [
+        [1, 4],
+        [2, 5],
+        [3, 6],
+      ],
+      { num_split: 3 },
+    ),
     refuses([ints(1), grid], /evenly divide/, { num_split: 2 }),
   ],
   SplitV: [gives([row, ints([-1, 1]), ints(0)], [[1, 2], [3]], { num_split: 2 })],
   Pack: [gives([row, floats([4, 5, 6])], [[1, 4, 2, 5, 3, 6]], { axis: -1 }), refuses([row, grid], /same shape/)],
-  Unpack: [gives([grid], [[1, 2, 3], [4, 5, 6]], { num: 2 }), refuses([grid], /must be 2/, { num: 3 })],
+  Unpack: [
+    gives(
+      [grid],
+      [
+        [1, 2, 3],
+        [4, 5, 6],
+      ],
+      { num: 2 },
+    ),
+    refuses([grid], /must be 2/, { num: 3 }),
+  ],
 };

@@ -83,7 +83,14 @@ export default {
   SegmentSum: [gives([row, ints([0, 0, 2])], [[14, 0, 4]]), refuses([row, ints([1, 0, 2])], /not increasing/)],
   DynamicPartition: [
     gives([grid, ints([2, 0, 2])], [[3, 4], [], [1, 2, 5, 6]], { num_partitions: 3 }),
-    gives([grid, ints([0, 1, 1, 0, 0, 0], [3, 2])], [[1, 4, 5, 6], [2, 3]], { num_partitions: 2 }),
+    gives(
+      [grid, ints([0, 1, 1, 0, 0, 0], [3, 2])],
+      [
+        [1, 4, 5, 6],
+        [2, 3],
+      ],
+      { num_partitions: 2 },
+    ),
     refuses([row, ints([0, 1, 2])], /not in \[0, 2\)/, { num_partitions: 2 }),
   ],
   DynamicStitch: stitches,
