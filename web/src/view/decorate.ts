@@ -3,6 +3,7 @@
 import { computed } from "@preact/signals";
 import { groupsOf } from "../state/drawing";
 import { selectedNode } from "../state/selection";
+import { currentNode, litPath } from "../state/spotlight";
 import { failures, outputValue } from "../state/values";
 import { formatElement } from "../ui/format";
 import type { Decoration } from "./Scene";
@@ -12,6 +13,8 @@ const BADGE_DIGITS = 4;
 /** The nodes that bear each mark. A mark is a class in view.css. */
 const markedNodes = computed<Record<string, string[]>>(() => ({
   selected: selectedNode.value ? [selectedNode.value.name] : [],
+  path: [...litPath.value],
+  current: currentNode.value === null ? [] : [currentNode.value],
   failed: failures.value.map(({ node }) => node),
 }));
 
