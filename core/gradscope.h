@@ -11,6 +11,7 @@
 #include "core/ops/linalg/linalg.h"
 #include "core/ops/optimizer/optimizer.h"
 #include "core/ops/random/random.h"
+#include "core/ops/nn/nn.h"
 #include "core/ops/reduce/reduce.h"
 #include "core/ops/scatter/scatter.h"
 #include "core/ops/source/source.h"

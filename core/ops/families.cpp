@@ -40,6 +40,11 @@ const Registry& builtin_ops() {
     ops::define_convolution_ops(all);
     ops::define_pooling_ops(all);
     ops::define_resize_ops(all);
+    ops::define_einsum_ops(all);
+    ops::define_search_ops(all);
+    ops::define_loss_ops(all);
+    ops::define_bias_ops(all);
+    ops::define_batch_norm_ops(all);
     return all;
   }();
   return registry;

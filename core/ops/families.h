@@ -40,5 +40,10 @@ void define_linalg_ops(Registry& registry);
 void define_convolution_ops(Registry& registry);
 void define_pooling_ops(Registry& registry);
 void define_resize_ops(Registry& registry);
+void define_einsum_ops(Registry& registry);
+void define_search_ops(Registry& registry);
+void define_loss_ops(Registry& registry);
+void define_bias_ops(Registry& registry);
+void define_batch_norm_ops(Registry& registry);
 
 }  // namespace gradscope::ops

@@ -53,6 +53,15 @@ void reduction_kernel(KernelContext& k) {
   kernels::reduce(kind, k.input(0), axes_of(k), k.output());
 }
 
+/// All is the least of some ones and zeros, and Any the greatest. That holds for no elements too.
+void truth_kernel(KernelContext& k) {
+  Tensor numbers(DType::int32, k.input(0).shape());
+  std::ranges::copy(k.input(0).elements<bool>(), numbers.mutable_data<int32_t>());
+  Tensor extremes(DType::int32, k.output().shape());
+  kernels::reduce(k.node().op == all.op ? Reduction::min : Reduction::max, numbers, axes_of(k), extremes);
+  std::ranges::transform(extremes.elements<int32_t>(), k.output().mutable_data<bool>(), [](int32_t x) { return x > 0; });
+}
+
 /// The reduced axes, if they and the rank are known.
 std::optional<AxisSet> known_axes(const Backward& b) {
   if (!b.input().shape().has_rank()) return std::nullopt;
@@ -168,6 +177,16 @@ OpDefiner define_reduction(Registry& registry, std::string_view name, std::strin
       .never_fails();
 }
 
+void define_truth_reduction(Registry& registry, std::string_view name, std::string_view doc) {
+  registry.define(name, doc)
+      .signature("input: bool, reduction_indices: Tidx", "output: bool")
+      .flag("keep_dims")
+      .shape([](ShapeContext& c) { c.set_shape(reduction_shape(c)); })
+      .kernel(truth_kernel)
+      .never_fails()
+      .no_gradient("its result is true or false");
+}
+
 }  // namespace
 
 void define_reduction_ops(Registry& registry) {
@@ -190,6 +209,9 @@ void define_reduction_ops(Registry& registry) {
   define_reduction(registry, "Min", "The smallest element along the given axes, or NaN if there is one.")
       .kernel(reduction_kernel<Reduction::min>)
       .gradient(extreme_gradient);
+
+  define_truth_reduction(registry, "All", "Whether every element along the given axes is true.");
+  define_truth_reduction(registry, "Any", "Whether some element along the given axes is true.");
 }
 
 }  // namespace gradscope::ops

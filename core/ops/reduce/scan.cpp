@@ -26,20 +26,23 @@ Output sum_over_uses(const Backward& b, Output terms) {
                 {{"exclusive", b.attr<bool>("exclusive")}, {"reverse", !b.attr<bool>("reverse")}});
 }
 
-// dx = Σ dy · y / x. The first zero of a line cannot be divided out, so its products are made again with a 1 in its
-// place. Every product that a later zero goes into stays 0 without it.
+// dx = Σ dy · y / x. A zero cannot be divided out, so its products are made again with a 1 in its place. The n-th zero
+// of a line matters from the n-th derivative on; before that, every product that it goes into stays 0 without it.
 Output cumprod_gradient(const Backward& b) {
+  constexpr int kExactOrders = 2;
   const Scope& s = b.scope;
   const Output x = b.input();
   const Output is_zero = equal(s, x, 0);
   const Output zeros_so_far = cumsum(s, cast(s, is_zero, x.dtype()), b.input(1), b.node().copy_attrs({"reverse"}));
-  const Output is_first_zero = logical_and(s, is_zero, equal(s, zeros_so_far, 1));
-  const Output without_first_zero =
-      cumprod(s, select_v2(s, is_first_zero, 1, x), b.input(1), b.node().copy_attrs({"exclusive", "reverse"}));
-  const Output at_first_zero = sum_over_uses(b, mul(s, b.dy(), without_first_zero));
   const Output weighted = sum_over_uses(b, mul(s, b.dy(), b.output()));
-  const Output elsewhere = quotient(s, weighted, select_v2(s, is_zero, 1, x));
-  return select_v2(s, is_first_zero, at_first_zero, elsewhere);
+  Output dx = quotient(s, weighted, select_v2(s, is_zero, 1, x));
+  for (int n = 1; n <= kExactOrders; ++n) {
+    const Output is_nth_zero = logical_and(s, is_zero, equal(s, zeros_so_far, n));
+    const Output without_it =
+        cumprod(s, select_v2(s, is_nth_zero, 1, x), b.input(1), b.node().copy_attrs({"exclusive", "reverse"}));
+    dx = select_v2(s, is_nth_zero, sum_over_uses(b, mul(s, b.dy(), without_it)), dx);
+  }
+  return dx;
 }
 
 OpDefiner define_scan(Registry& registry, std::string_view name, std::string_view doc) {
@@ -59,7 +62,8 @@ void define_scan_ops(Registry& registry) {
       .kernel([](KernelContext& k) { kernels::running_sum(k.input(0), options_of(k), k.output()); })
       .gradient([](const Backward& b) { return sum_over_uses(b, b.dy()); });
 
-  define_scan(registry, "Cumprod", "Running products along an axis; exclusive ones leave out the element itself.")
+  define_scan(registry, "Cumprod", "Running products along an axis; exclusive ones leave out the element itself. Derivatives past the second "
+ "are wrong where a line holds three or more zeros.")
       .kernel([](KernelContext& k) { kernels::running_product(k.input(0), options_of(k), k.output()); })
       .gradient(cumprod_gradient);
 }

@@ -1,0 +1,107 @@
+#include "core/kernels/channels.h"
+
+#include <cmath>
+
+#include "core/kernels/elementwise.h"
+#include "core/kernels/reduce.h"
+
+namespace gradscope::kernels {
+namespace {
+
+template <class T, auto formula>
+void loop_of_two(const void* const* in, void* out, size_t count, float /*parameter*/) {
+  const auto* a = static_cast<const T*>(in[0]);
+  const auto* b = static_cast<const T*>(in[1]);
+  for (size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = formula(a[i], b[i]);
+}
+
+void multiply_add_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+  const auto* a = static_cast<const float*>(in[0]);
+  const auto* b = static_cast<const float*>(in[1]);
+  const auto* c = static_cast<const float*>(in[2]);
+  for (size_t i = 0; i < count; ++i) static_cast<float*>(out)[i] = (a[i] * b[i]) + c[i];
+}
+
+/// Integers are added as unsigned ones, which wrap.
+template <class T>
+constexpr Loop kAddLoop = loop_of_two<T, [](T a, T b) { return a + b; }>;
+constexpr Loops kAddLoops{kAddLoop<float>, kAddLoop<double>, kAddLoop<uint32_t>, kAddLoop<uint64_t>};
+constexpr Loop kSubtractLoop = loop_of_two<float, [](float a, float b) { return a - b; }>;
+constexpr Loop kMultiplyLoop = loop_of_two<float, [](float a, float b) { return a * b; }>;
+
+void apply_to(Loop loop, std::initializer_list<Tensor> operands, Tensor& to) { apply_loop(loop, operands, to, 0); }
+
+AxisSet all_axes_but(const Tensor& x, int64_t axis) {
+  AxisSet axes;
+  for (int64_t i = 0; i < x.rank(); ++i) axes[static_cast<size_t>(i)] = i != x.shape().axis(axis);
+  return axes;
+}
+
+/// A value per channel, shaped to broadcast along `axis` of `x`.
+[[gnu::noinline]] Tensor along(const Tensor& x, int64_t axis, const Tensor& values) {
+  Dims dims(static_cast<size_t>(x.rank() - x.shape().axis(axis)), 1);
+  dims[0] = values.size();
+  return values.reshaped(dims);
+}
+
+float inverse_deviation(const Normalization& how, int64_t channel) {
+  return 1 / std::sqrt(how.variance.data<float>()[channel] + how.epsilon);
+}
+
+/// What multiplies x − mean, for each channel.
+Tensor gains(const Normalization& how) {
+  Tensor gain = how.scale.clone();
+  for (int64_t i = 0; i < gain.size(); ++i) gain.mutable_data<float>()[i] *= inverse_deviation(how, i);
+  return gain;
+}
+
+}  // namespace
+
+void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& to) {
+  apply_to(kAddLoops[x.dtype()], {x, along(x, axis, bias)}, to);
+}
+
+void sum_channels(const Tensor& x, int64_t axis, Tensor& sums) {
+  reduce(Reduction::sum, x, all_axes_but(x, axis), sums);
+}
+
+void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance) {
+  average(x, all_axes_but(x, axis), mean);
+  Tensor squares(x.dtype(), x.shape());
+  apply_to(kSubtractLoop, {x, along(x, axis, mean)}, squares);
+  apply_to(kMultiplyLoop, {squares, squares}, squares);
+  average(squares, all_axes_but(x, axis), variance);
+}
+
+void normalize(const Tensor& x, const Normalization& how, const Tensor& offset, Tensor& y) {
+  apply_to(kSubtractLoop, {x, along(x, how.axis, how.mean)}, y);
+  apply_to(multiply_add_loop, {y, along(x, how.axis, gains(how)), along(x, how.axis, offset)}, y);
+}
+
+void normalize_backward(const Tensor& x, const Normalization& how, const Tensor& dy, Tensor& dx, Tensor& dscale,
+                        Tensor& doffset) {
+  Tensor centred(x.dtype(), x.shape());
+  apply_to(kSubtractLoop, {x, along(x, how.axis, how.mean)}, centred);
+  apply_to(kMultiplyLoop, {dy, centred}, dx);
+  sum_channels(dx, how.axis, dscale);
+  sum_channels(dy, how.axis, doffset);
+  if (x.size() == 0) return;
+
+  // In training, part of dy comes back through the mean and variance: a linear function of x − mean.
+  Tensor slope(x.dtype(), dscale.shape());
+  Tensor intercept(x.dtype(), dscale.shape());
+  const int64_t count = x.size() / dscale.size();
+  for (int64_t i = 0; i < dscale.size(); ++i) {
+    const float inverse = inverse_deviation(how, i);
+    dscale.mutable_data<float>()[i] *= inverse;
+    slope.mutable_data<float>()[i] = dscale.data<float>()[i] * inverse / static_cast<float>(count);
+    intercept.mutable_data<float>()[i] = doffset.data<float>()[i] / static_cast<float>(count);
+  }
+  if (how.is_training) {
+    apply_to(multiply_add_loop, {centred, along(x, how.axis, slope), along(x, how.axis, intercept)}, dx);
+    apply_to(kSubtractLoop, {dy, dx}, dx);
+  }
+  apply_to(kMultiplyLoop, {how.is_training ? dx : dy, along(x, how.axis, gains(how))}, dx);
+}
+
+}  // namespace gradscope::kernels

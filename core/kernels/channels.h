@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/tensor.h"
+
+// Work that treats each position on one axis, a channel, by itself. Values per channel are vectors.
+namespace gradscope::kernels {
+
+/// `to` may share the buffer of `x`.
+void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& to);
+void sum_channels(const Tensor& x, int64_t axis, Tensor& sums);
+
+/// The rest is batch normalisation, in float32. The variance is the biased one.
+void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance);
+
+struct Normalization {
+  int64_t axis;
+  Tensor scale;
+  Tensor mean;
+  Tensor variance;
+  float epsilon;
+  /// Whether the mean and variance are those of x itself, and so move with it.
+  bool is_training;
+};
+
+/// y = scale · (x − mean) / √(variance + epsilon) + offset
+void normalize(const Tensor& x, const Normalization& how, const Tensor& offset, Tensor& y);
+void normalize_backward(const Tensor& x, const Normalization& how, const Tensor& dy, Tensor& dx, Tensor& dscale,
+                        Tensor& doffset);
+
+}  // namespace gradscope::kernels

@@ -1,0 +1,134 @@
+#include "core/kernels/losses.h"
+
+#include <cmath>
+
+#include "core/kernels/reduce.h"
+#include "core/kernels/transcendental.h"
+
+namespace gradscope::kernels {
+namespace {
+
+/// Goes through rows of logits. Exponentials are taken for many rows at once, since a row is often shorter than a
+/// few SIMD vectors.
+template <class T>
+class SoftmaxRows {
+ public:
+  explicit SoftmaxRows(const Tensor& logits)
+      : width(static_cast<size_t>(logits.dim(-1))), unread_(logits.elements<T>()) {
+    if (unread_.empty()) return;
+    block_size_ = std::min(unread_.size(), std::max(width, kBlock / width * width));
+    scratch_ = allocate_block(2 * block_size_ * sizeof(T));
+  }
+
+  /// Moves to the first row, or the next. False if there is none.
+  [[gnu::noinline]] bool next() {
+    if (ahead_ > 0) {
+      shifted += width;
+      exponentials += width;
+    } else if (!read_block()) {
+      return false;
+    }
+    ahead_ -= width;
+    double sum = 0;
+    for (size_t i = 0; i < width; ++i) sum += exponentials[i];
+    total = static_cast<T>(sum);
+    return true;
+  }
+
+  size_t width;
+  /// The row less its largest element, so that no exponential overflows.
+  T* shifted = nullptr;
+  T* exponentials = nullptr;
+  T total = 0;
+
+ private:
+  static constexpr size_t kBlock = 2048;
+
+  bool read_block() {
+    ahead_ = std::min(block_size_, unread_.size());
+    if (ahead_ == 0) return false;
+    shifted = static_cast<T*>(scratch_->data());
+    exponentials = shifted + block_size_;
+    for (size_t start = 0; start < ahead_; start += width) {
+      const T largest = std::ranges::max(unread_.subspan(start, width));
+      for (size_t i = start; i < start + width; ++i) shifted[i] = unread_[i] - largest;
+    }
+    const void* operand = shifted;
+    kExp[dtype_of<T>](&operand, exponentials, ahead_, 0);
+    unread_ = unread_.subspan(ahead_);
+    return true;
+  }
+
+  std::span<const T> unread_;
+  std::shared_ptr<Storage> scratch_;
+  size_t block_size_ = 0;
+  /// Elements of the block after the current row.
+  size_t ahead_ = 0;
+};
+
+template <class T>
+[[gnu::noinline]] void write_probabilities(const SoftmaxRows<T>& row, T* to) {
+  const T total = row.total;
+  for (size_t i = 0; i < row.width; ++i) to[i] = row.exponentials[i] / total;
+}
+
+}  // namespace
+
+void softmax(const Tensor& logits, Tensor& probabilities) {
+  visit_float(logits.dtype(), [&]<class T>() {
+    T* to = probabilities.mutable_data<T>();
+    for (SoftmaxRows<T> row(logits); row.next(); to += row.width) write_probabilities(row, to);
+  });
+}
+
+void log_softmax(const Tensor& logits, Tensor& logarithms) {
+  visit_float(logits.dtype(), [&]<class T>() {
+    T* to = logarithms.mutable_data<T>();
+    for (SoftmaxRows<T> row(logits); row.next(); to += row.width) {
+      const T log_total = std::log(row.total);
+      for (size_t i = 0; i < row.width; ++i) to[i] = row.shifted[i] - log_total;
+    }
+  });
+}
+
+void cross_entropy(const Tensor& logits, const Tensor& labels, Tensor& losses, Tensor& excess) {
+  fill_zeros(losses);
+  visit_float(logits.dtype(), [&]<class T>() {
+    const T* wanted = labels.data<T>();
+    T* loss = losses.mutable_data<T>();
+    T* to = excess.mutable_data<T>();
+    for (SoftmaxRows<T> row(logits); row.next(); wanted += row.width, to += row.width) {
+      write_probabilities(row, to);
+      const T log_total = std::log(row.total);
+      double sum = 0;
+      for (size_t i = 0; i < row.width; ++i) {
+        sum += wanted[i] * (log_total - row.shifted[i]);
+        to[i] -= wanted[i];
+      }
+      *loss++ = static_cast<T>(sum);
+    }
+  });
+}
+
+void sparse_cross_entropy(const Tensor& logits, const Dims& labels, Tensor& losses, Tensor& excess) {
+  visit_float(logits.dtype(), [&]<class T>() {
+    auto label = labels.begin();
+    T* loss = losses.mutable_data<T>();
+    T* to = excess.mutable_data<T>();
+    for (SoftmaxRows<T> row(logits); row.next(); ++label, to += row.width) {
+      write_probabilities(row, to);
+      to[*label] -= 1;
+      *loss++ = std::log(row.total) - row.shifted[*label];
+    }
+  });
+}
+
+void half_sum_of_squares(const Tensor& from, Tensor& to) {
+  Tensor halves(from.dtype(), {from.size()});
+  visit_float(from.dtype(), [&]<class T>() {
+    std::ranges::transform(from.elements<T>(), halves.mutable_data<T>(), [](T x) { return x * x / 2; });
+  });
+  reduce(Reduction::sum, halves, AxisSet(1), to);
+}
+
+}  // namespace gradscope::kernels
