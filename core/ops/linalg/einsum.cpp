@@ -68,7 +68,9 @@ Equation parse_equation(const Node& node) {
   return equation;
 }
 
-int64_t ellipsis_rank(const Labels& term, int64_t rank) { return has(term, kEllipsis) ? rank + 1 - std::ssize(term) : 0; }
+int64_t ellipsis_rank(const Labels& term, int64_t rank) {
+  return has(term, kEllipsis) ? rank + 1 - std::ssize(term) : 0;
+}
 
 /// Labels the axes that an ellipsis stands for.
 Labels expand(Labels term, int64_t ellipsis_axes) {
@@ -84,8 +86,8 @@ void einsum_shape(ShapeContext& c) {
   Shape batch;
   for (size_t i = 0; i < c.input_count(); ++i) {
     const Labels& term = equation.operands[i];
-    const Shape operand = has(term, kEllipsis) ? c.with_rank_at_least(i, std::ssize(term) - 1)
-                                               : c.with_rank(i, std::ssize(term));
+    const Shape operand =
+        has(term, kEllipsis) ? c.with_rank_at_least(i, std::ssize(term) - 1) : c.with_rank(i, std::ssize(term));
     if (!operand.has_rank()) {
       batch = operand;
       continue;

@@ -116,7 +116,8 @@ void define_batch_norm_ops(Registry& registry) {
       registry, "FusedBatchNormGrad", 1, "y_backprop: T, x: T, scale: T, reserve_space_1: T, reserve_space_2: T",
       "x_backprop: T, scale_backprop: T, offset_backprop: T, reserve_space_3: T, reserve_space_4: T");
   define_batch_norm_grad(
-      registry, "FusedBatchNormGradV2", 2, "y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U",
+      registry, "FusedBatchNormGradV2", 2,
+      "y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U",
       "x_backprop: T, scale_backprop: U, offset_backprop: U, reserve_space_3: U, reserve_space_4: U");
   define_batch_norm_grad(
       registry, "FusedBatchNormGradV3", 3,

@@ -116,8 +116,9 @@ void define_loss_ops(Registry& registry) {
       .gradient(log_softmax_gradient);
 
   registry
-      .define("SoftmaxCrossEntropyWithLogits",
-              "For each row, the cross-entropy of softmax(features) against the labels; and the softmax less the labels.")
+      .define(
+          "SoftmaxCrossEntropyWithLogits",
+          "For each row, the cross-entropy of softmax(features) against the labels; and the softmax less the labels.")
       .signature("features: T, labels: T", "loss: T, backprop: T")
       .types(kFloats)
       .shape(cross_entropy_shape)
@@ -134,9 +135,8 @@ void define_loss_ops(Registry& registry) {
       .type("Tlabels", kIntegers, DType::int64)
       .shape(sparse_cross_entropy_shape)
       .kernel(sparse_cross_entropy_kernel)
-      .gradient([](const Backward& b) {
-        return features_gradient(b, [](const Backward& same) { return same.output(1); });
-      });
+      .gradient(
+          [](const Backward& b) { return features_gradient(b, [](const Backward& same) { return same.output(1); }); });
 
   registry.define("L2Loss", "Half the sum of the squares of all elements.")
       .signature("t: T", "output: T")

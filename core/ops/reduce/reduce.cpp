@@ -59,7 +59,8 @@ void truth_kernel(KernelContext& k) {
   std::ranges::copy(k.input(0).elements<bool>(), numbers.mutable_data<int32_t>());
   Tensor extremes(DType::int32, k.output().shape());
   kernels::reduce(k.node().op == all.op ? Reduction::min : Reduction::max, numbers, axes_of(k), extremes);
-  std::ranges::transform(extremes.elements<int32_t>(), k.output().mutable_data<bool>(), [](int32_t x) { return x > 0; });
+  std::ranges::transform(extremes.elements<int32_t>(), k.output().mutable_data<bool>(),
+                         [](int32_t x) { return x > 0; });
 }
 
 /// The reduced axes, if they and the rank are known.

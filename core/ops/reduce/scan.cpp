@@ -62,8 +62,10 @@ void define_scan_ops(Registry& registry) {
       .kernel([](KernelContext& k) { kernels::running_sum(k.input(0), options_of(k), k.output()); })
       .gradient([](const Backward& b) { return sum_over_uses(b, b.dy()); });
 
-  define_scan(registry, "Cumprod", "Running products along an axis; exclusive ones leave out the element itself. Derivatives past the second "
- "are wrong where a line holds three or more zeros.")
+  define_scan(
+      registry, "Cumprod",
+      "Running products along an axis; exclusive ones leave out the element itself. Derivatives past the second "
+      "are wrong where a line holds three or more zeros.")
       .kernel([](KernelContext& k) { kernels::running_product(k.input(0), options_of(k), k.output()); })
       .gradient(cumprod_gradient);
 }

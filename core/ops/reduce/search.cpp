@@ -54,8 +54,8 @@ void top_k_shape(ShapeContext& c) {
 Output top_k_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const Output x = b.input();
-  const Output all = x.shape().is_known() ? range(s, s.constant(0, DType::int32), x.shape().size(), 1)
-                                          : range(s, 0, size(s, x), 1);
+  const Output all =
+      x.shape().is_known() ? range(s, s.constant(0, DType::int32), x.shape().size(), 1) : range(s, 0, size(s, x), 1);
   const Output row_starts = min(s, reshape_like(s, all, x), -1, {{"keep_dims", true}});
   const Output places = expand_dims(s, add_v2(s, row_starts, as_int32(s, b.output(1))), -1);
   return reshape_like(s, scatter_nd(s, places, b.dy(), shape_of(s, all)), x);
