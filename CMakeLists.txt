@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errn
 
 if(EMSCRIPTEN)
   # Eigen has no wasm back end; Emscripten maps its SSE intrinsics to wasm SIMD.
-  add_compile_options(-fwasm-exceptions -msimd128 -msse4.2 $<$<CONFIG:Release>:-Os>)
+  add_compile_options(-fwasm-exceptions -msimd128 -msse4.2 $<$<CONFIG:Release>:-Oz>)
   add_link_options(-fwasm-exceptions -msimd128)
 endif()
 

@@ -97,7 +97,7 @@ function docOf({ doc, outputs, gradient, noGradientReason }) {
 
 /** @param {Op[]} ops */
 function buildersSource(ops) {
-  const builders = ops.filter(({ name }) => !name.startsWith("_")).map(describeBuilder);
+  const builders = ops.filter(({ name, hasBodies }) => !name.startsWith("_") && !hasBodies).map(describeBuilder);
   return `// Written by wasm/generate.mjs from the op registry.
 import type { Node, Operand, Output } from "../src/node.ts";
 import type { DType, Shape, TensorLike } from "../src/tensor.ts";

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/autodiff/nested_gradients.h"
+#include "core/autodiff/replay.h"
 #include "core/graph/backward.h"
 #include "core/ops/gradient_tools.h"
 
@@ -14,17 +16,19 @@ Spec gradient_spec(Output tensor) {
 }
 
 Output zero_gradient(const Scope& scope, Output tensor) {
-  if (tensor.dtype() != DType::resource) return scope.add_op("ZerosLike", {tensor}).output();
+  // Known sizes spare recording or replaying a tensor inside a body.
+  const bool uses_sizes = tensor.node->is_enclosed() && kNumbers.contains(tensor.dtype()) && tensor.shape().is_known();
+  if (tensor.dtype() != DType::resource && !uses_sizes) return scope.add_op("ZerosLike", {tensor}).output();
   const Output sizes = ops::shape_of(scope, tensor);
-  return scope.add_op("Fill", {sizes, scope.constant(0, tensor.spec().held_dtype)}).output();
+  return scope.add_op("Fill", {sizes, scope.constant(0, gradient_spec(tensor).dtype)}).output();
 }
 
-Backprop::Backprop(const GradientFlow& flow, const Scope& scope)
-    : flow_(flow), scope_(scope), first_new_id_(scope.graph().next_id()) {}
+Backprop::Backprop(const GradientFlow& flow, const Scope& scope, const Body* body)
+    : flow_(flow), scope_(scope), body_(body), first_new_id_(scope.graph().next_id()) {}
 
 void Backprop::contribute(Output tensor, Output gradient) {
   contributions_[tensor].push_back(gradient);
-  seeded_.push_back(tensor.node);
+  if (visits(*tensor.node)) seeded_.push_back(tensor.node);
 }
 
 Output Backprop::gradient(Output tensor) {
@@ -46,7 +50,7 @@ std::unordered_map<const Node*, size_t> Backprop::count_users() const {
     const Node& node = *waiting.back();
     waiting.pop_back();
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (!flow_.carries(node, i)) continue;
+      if (!flow_.carries(node, i) || !visits(*node.inputs[i].node)) continue;
       const auto [entry, is_new] = users.try_emplace(node.inputs[i].node);
       ++entry->second;
       if (is_new) waiting.push_back(entry->first);
@@ -69,7 +73,7 @@ void Backprop::run() {
     differentiate(node);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Node* producer = node.inputs[i].node;
-      if (flow_.carries(node, i) && --users[producer] == 0) ready.emplace(producer->id, producer);
+      if (flow_.carries(node, i) && visits(*producer) && --users[producer] == 0) ready.emplace(producer->id, producer);
     }
   }
   if (users.empty()) return;
@@ -87,22 +91,33 @@ void Backprop::differentiate(const Node& node) {
   for (Output& dy : dys) dy = gradient(dy);
   if (std::ranges::none_of(dys, &Output::node)) return;
 
+  const Outputs nested = node.bodies.empty() ? Outputs() : nested_gradient(node, dys);
   Backward backward(scope_, node, std::move(dys));
   for (const size_t i : wanted) {
     const Output input = node.inputs[i];
     backward.wrt = i;
     backward.scope = scope_.for_gradient(node, input);
     try {
-      Output dx = node.def->gradient_rules[node.def->argument_of(node, i)](backward);
+      Output dx = nested.empty() ? node.def->gradient_rules[node.def->argument_of(node, i)](backward) : nested[i];
       if (!dx) continue;
+      dx = scope_.visible(dx);
       if (node.def->broadcasts) dx = ops::unbroadcast(backward.scope, dx, node.inputs, i);
       conform(dx, input);
       contributions_[input].push_back(dx);
     } catch (const Error& error) {
-      if (error.node() == node.name) throw;
+      if (error.node() == node.shown().name || error.code() == Code::unimplemented) throw;
       node.refuse(error.code(), "its gradient could not be built: ", error.what());
     }
   }
+}
+
+Outputs Backprop::nested_gradient(const Node& owner, const Outputs& dys) const {
+  check_replay_order(owner, dys);
+  const Control control = owner.def->control;
+  const auto rule = control == Control::loop     ? loop_gradient
+                    : control == Control::branch ? branch_gradient
+                                                 : call_gradient;
+  return rule(flow_, scope_.for_gradient(owner, {}), owner, dys);
 }
 
 /// Checks what a rule returned, and lends it what is known of the tensor's shape, which keeps later rules lean.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/graph/op_def.h"
+#include "core/graph/bodies.h"
 
 namespace gradscope {
 namespace {
@@ -13,13 +13,50 @@ struct Edge {
   Output from;
   Output to;
   Passage passage;
+  /// The innermost body that the step is taken in.
+  const Body* within;
 };
 
 bool can_have_gradient(DType dtype) { return dtype != DType::boolean && dtype != DType::string; }
 
+/// A param gets its value from an operand and, in a loop, from the trip before.
+void add_edges_into_param(Output to, size_t position, std::vector<Edge>& edges) {
+  const Body* body = to.node->inside;
+  if (body->is_open) return;
+  const Node& owner = *body->owner;
+  const auto add = [&](Output from, const Body* within) {
+    edges.push_back({from, to, can_have_gradient(from.dtype()) ? Passage::open : Passage::blocked, within});
+  };
+  add(owner.inputs[first_operand(owner) + position], body);
+  if (owner.def->control == Control::loop)
+    add(owner.bodies[kLoopBody]->results[position], owner.bodies[kLoopBody].get());
+}
+
+void add_edges_into_owner(Output to, std::vector<Edge>& edges) {
+  const Node& owner = *to.node;
+  const auto index = static_cast<size_t>(to.index);
+  const Passage passage = can_have_gradient(to.dtype()) ? Passage::open : Passage::blocked;
+  if (owner.def->control == Control::loop) {
+    const Body* body = owner.bodies[kLoopBody].get();
+    edges.push_back({index < body->params.size() ? body->params[index] : owner.inputs[index], to, passage, body});
+    edges.push_back({owner.bodies[kLoopCond]->results[0], to, Passage::blocked, body});
+    return;
+  }
+  for (const auto& body : owner.bodies) edges.push_back({body->results[index], to, passage, body.get()});
+  if (owner.def->control == Control::branch) edges.push_back({owner.inputs[0], to, Passage::blocked, owner.inside});
+}
+
 void add_edges_into(Output to, std::vector<Edge>& edges) {
   const Node& node = *to.node;
-  const auto add = [&](size_t input) { edges.push_back({node.inputs[input], to, passage(node, input)}); };
+  if (const auto position = param_position(to)) {
+    add_edges_into_param(to, *position, edges);
+    return;
+  }
+  if (!node.bodies.empty()) {
+    add_edges_into_owner(to, edges);
+    return;
+  }
+  const auto add = [&](size_t input) { edges.push_back({node.inputs[input], to, passage(node, input), node.inside}); };
   if (node.def && node.def->production == Production::view && node.outputs.size() > 1 &&
       node.outputs.size() == node.inputs.size()) {
     add(static_cast<size_t>(to.index));
@@ -70,10 +107,11 @@ class Upstream {
 
 [[noreturn]] void refuse_missing_rules(const Nodes& nodes) {
   std::vector<std::string> others;
-  for (const Node* node : std::span(nodes).subspan(1)) others.push_back(cat("'", node->name, "' (", node->op, ")"));
+  for (const Node* node : std::span(nodes).subspan(1))
+    others.push_back(cat("'", node->shown().name, "' (", node->op, ")"));
   const Node& first = *nodes.front();
   first.refuse(Code::not_found, "No gradient defined for op: ", first.op,
-               first.def && !first.unsupported.empty() ? cat(" (", first.unsupported, ")") : "",
+               !first.unsupported.empty() ? cat(" (", first.unsupported, ")") : "",
                others.empty() ? "" : "; nor for " + list_some(others, 30),
                ". Differentiate with respect to a tensor after it, or put a StopGradient on that path");
 }
@@ -84,6 +122,7 @@ std::string why_blocked(const Edge& edge) {
   if (def && !def->no_gradient_reason.empty() && !(def->gradient_condition && def->gradient_condition(node))) {
     return "it has no gradient because " + def->no_gradient_reason;
   }
+  if (!node.bodies.empty()) return cat("'", edge.from, "' only decides what runs");
   if (!can_have_gradient(edge.from.dtype())) return cat("'", edge.from, "' is ", edge.from.dtype());
   return cat("it takes '", edge.from, "' as an index, size or setting, which has no gradient");
 }
@@ -109,11 +148,20 @@ GradientFlow::GradientFlow(const Outputs& ys, const Outputs& xs) : ys_(ys) {
     if (edge.passage == Passage::no_rule && carries(edge.from) && listed.insert(edge.to.node).second) {
       without_rule.push_back(edge.to.node);
     }
+    if (edge.passage != Passage::open || !carries(edge.from)) continue;
+    for (const Body* body = edge.within; body && body != edge.from.node->inside && !body->is_open;
+         body = body->parent) {
+      entering_[body->owner].insert(edge.from);
+    }
   }
   if (!without_rule.empty()) refuse_missing_rules(without_rule);
 }
 
 bool GradientFlow::carries(const Node& node, size_t input) const {
+  if (!node.bodies.empty()) {
+    const auto found = entering_.find(&node);
+    return input >= first_operand(node) && found != entering_.end() && found->second.contains(node.inputs[input]);
+  }
   return carries(node.inputs[input]) && passage(node, input) == Passage::open;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/graph/node.h"
@@ -12,6 +13,7 @@ enum class Passage : uint8_t { open, blocked, no_rule };
 Passage passage(const Node& node, size_t input);
 
 /// The tensors that carry a gradient from some ys to some xs, found before any node is added.
+/// The search goes in and out of bodies as if the graph were flat.
 class GradientFlow {
  public:
   /// Refuses, all at once, the ops on the way that have no rule.
@@ -27,6 +29,8 @@ class GradientFlow {
  private:
   Outputs ys_;
   std::unordered_set<Output> carriers_;
+  /// For each owner of bodies, those of its inputs that get a gradient from inside.
+  std::unordered_map<const Node*, std::unordered_set<Output>> entering_;
 };
 
 }  // namespace gradscope

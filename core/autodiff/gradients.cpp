@@ -1,6 +1,7 @@
 #include "core/autodiff/gradients.h"
 
 #include "core/autodiff/backprop.h"
+#include "core/graph/bodies.h"
 
 namespace gradscope {
 namespace {
@@ -19,6 +20,22 @@ void check_request(const Graph& graph, const Outputs& ys, const Outputs& xs, con
   }
 }
 
+/// Where the gradient goes: in the innermost body, still being built, that one of its tensors lies in.
+Scope place_for(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
+  Outputs tensors = ys;
+  tensors.insert(tensors.end(), xs.begin(), xs.end());
+  for (const Input& seed : options.seeds.value_or(std::vector<Input>()))
+    tensors.insert(tensors.end(), seed.outputs().begin(), seed.outputs().end());
+  const Body* innermost = nullptr;
+  for (const Output tensor : tensors) {
+    graph.check_owns(tensor);
+    const Node& node = *tensor.node;
+    if (!node.is_enclosed() && is_within(node.inside, innermost)) innermost = node.inside;
+  }
+  for (const Output tensor : tensors) graph.check_visible(tensor.node, innermost);
+  return innermost ? graph.root().inside(*innermost) : graph.root();
+}
+
 Output checked_seed(const Scope& scope, const Input& given, Output y) {
   const Output seed = scope.to_output(given, y.dtype());
   if (seed.dtype() != y.dtype() || !seed.shape().compatible_with(y.shape())) {
@@ -32,15 +49,20 @@ Output checked_seed(const Scope& scope, const Input& given, Output y) {
 
 Outputs add_gradients(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
   check_request(graph, ys, xs, options);
+  const Scope place = place_for(graph, ys, xs, options);
   const GradientFlow flow(ys, xs);
   for (const Output x : xs) {
+    if (!flow.carries(x) && x.node->is_lifted) {
+      x.node->refuse(Code::invalid_argument, "it lies in a loop or branch; choose an x from before that");
+    }
     if (!flow.carries(x) && options.unconnected == Unconnected::error) flow.refuse_unreached(x);
   }
 
   Graph::Transaction transaction(graph);
-  GradientCall call{.scope = graph.names().take_unpopulated(options.scope), .ys = ys, .xs = xs};
+  GradientCall call{
+      .scope = graph.names().take_unpopulated(join_path(place.path(), options.scope)), .ys = ys, .xs = xs};
   call.first_id = graph.next_id();
-  const Scope root = graph.root().at_path(call.scope);
+  const Scope root = place.at_path(call.scope);
   const Scope scope = root.sharing_nodes();
 
   Backprop backprop(flow, scope);

@@ -191,7 +191,7 @@ std::string describe(const GradientCheck& check) {
       cat("For ", place, " the gradient is ", worst.analytic, ", but central differences give ", worst.numeric, ". ");
   if (!check.culprit) return found + "Each rule is right alone; look for a NaN, or a jump at this very point.";
   const Node& node = *check.culprit;
-  const bool is_blocker = node.def->gradient_rules.empty() || node.def->gradient_condition;
+  const bool is_blocker = !node.def->no_gradient_reason.empty();
   return cat(found, "Going backward, the first node that disagrees is '", node.name, "' (", node.op, "): ",
              is_blocker ? "it has no gradient because " + node.def->no_gradient_reason
                         : "its rule is wrong, or it is not smooth at this point",

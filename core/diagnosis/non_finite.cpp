@@ -42,6 +42,12 @@ class Tracker final : public Observer {
   void given(Output tensor, const Tensor& value) { note(tensor, value, nullptr, {}); }
 
   void ran(const Node& node, std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
+    if (node.op == "_Arg") {
+      if (const Link* outer = link_of({}, value_behind(outputs[0]))) {
+        by_tensor_[node.output()] = outer;
+        return;
+      }
+    }
     const Link* cause = nullptr;
     for (size_t i = 0; i < std::min(inputs.size(), node.inputs.size()); ++i) {
       cause = likelier(cause, link_of(node.inputs[i], inputs[i]));
@@ -74,7 +80,7 @@ class Tracker final : public Observer {
   std::optional<NonFinite> explain(const Link* end) const {
     if (origins_.empty()) return std::nullopt;
     NonFinite found = origins_[end ? end->origin : 0];
-    for (const Link* link = end; link; link = link->previous) found.path.push_back(link->node);
+    for (const Link* link = end; link; link = link->previous) found.path.push_back(&link->node->shown());
     std::ranges::reverse(found.path);
     return found;
   }
@@ -166,7 +172,9 @@ std::optional<NonFinite> explain_non_finite(Session& session, const Outputs& fet
   for (const Output fetch : fetches) end = tracker.likelier(end, tracker.link_of(fetch, {}));
 
   std::optional<NonFinite> found = tracker.explain(end);
-  if (found) found->message = describe(*found);
+  if (!found) return found;
+  found->source.node = &found->source.node->shown();
+  found->message = describe(*found);
   return found;
 }
 

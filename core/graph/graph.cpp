@@ -6,6 +6,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/suggestion.h"
+#include "core/graph/bodies.h"
 #include "core/graph/infer.h"
 #include "core/graph/scope.h"
 
@@ -58,6 +59,14 @@ void Graph::check_owns(Output output) const {
   output.node->output(output.index);
 }
 
+void Graph::check_visible(const Node* node, const Body* body) const {
+  check_owns(node);
+  if (is_within(body, node->inside)) return;
+  node->refuse(Code::invalid_argument, "it exists only inside '", node->inside->path, "'; ",
+               node->inside->is_open ? "build with the scope that the callback was given"
+                                     : "make it a result there, and use that");
+}
+
 const Node& Graph::add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs,
                             std::string device) {
   check_name(name);
@@ -86,6 +95,10 @@ const Node& Graph::add(Node node, Body* body) {
   node.graph = this;
   try {
     node.def = &ops().get(node.op);
+    require(node.def->control == Control::none && node.op != "_Arg",
+            "this op comes with bodies; use cond or whileLoop");
+    for (const Output input : node.inputs) check_visible(input.node, body);
+    for (const Node* control : node.control_inputs) check_visible(control, body);
     bind_signature(node);
     infer_shapes(node);
   } catch (Error& error) {
@@ -105,9 +118,10 @@ Node& Graph::adopt(Node node, Body* body) {
   node.graph = this;
   node.id = next_id_++;
   node.inside = body;
-  Nodes& list = body ? body->nodes : top_level_;
-  Node& added = *entries_.emplace_back(Entry{std::make_unique<Node>(std::move(node)), &list}).node;
-  list.push_back(&added);
+  Node& added =
+      *entries_.emplace_back(Entry{std::make_unique<Node>(std::move(node)), body ? body->shared_from_this() : nullptr})
+           .node;
+  (body ? body->nodes : top_level_).push_back(&added);
   by_name_.emplace(added.name, &added);
   names_.add_node(added.name);
   return added;
@@ -123,8 +137,10 @@ void Graph::pin(const Node& constant) const {
 }
 
 void Graph::remove_last() {
-  const auto& [node, list] = entries_.back();
-  if (!list->empty() && list->back() == node.get()) list->pop_back();
+  const auto& [node, body] = entries_.back();
+  Nodes& list = body ? body->nodes : top_level_;
+  if (!list.empty() && list.back() == node.get()) list.pop_back();
+  ++rollbacks_;
   by_name_.erase(node->name);
   entries_.pop_back();
 }

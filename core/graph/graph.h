@@ -56,6 +56,9 @@ class Graph {
   void check_owns(const Node* node) const;
   void check_owns(Output output) const;
 
+  /// Also refuses what lies in a body, unless new nodes in `body` can use it.
+  void check_visible(const Node* node, const Body* body = nullptr) const;
+
   /// Adds a node under exactly this name. Inputs are spelt as in a GraphDef.
   const Node& add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs = {},
                        std::string device = {});
@@ -84,10 +87,14 @@ class Graph {
   const Node& add(Node node, Body* body = nullptr);
   /// Adds a node unchecked.
   Node& adopt(Node node, Body* body = nullptr);
+  /// Keeps the latest top-level node out of `nodes()`.
+  void unlist_last() { top_level_.pop_back(); }
   /// For a node that the running call has itself just added.
   Node& edit(const Node& node);
   NameTable& names() { return names_; }
   uint32_t next_id() const { return next_id_; }
+  /// Counts the nodes that were taken back, whose addresses later nodes may have.
+  uint64_t rollbacks() const { return rollbacks_; }
   void record(GradientCall call) { gradient_calls_.push_back(std::move(call)); }
   void pin(const Node& constant) const;
 
@@ -97,7 +104,7 @@ class Graph {
  private:
   struct Entry {
     std::unique_ptr<Node> node;
-    Nodes* listed_in;
+    std::shared_ptr<Body> body;
   };
 
   void remove_last();
@@ -110,6 +117,7 @@ class Graph {
   std::vector<GradientCall> gradient_calls_;
   mutable Nodes pin_journal_;
   uint32_t next_id_ = 0;
+  uint64_t rollbacks_ = 0;
   int open_transactions_ = 0;
 };
 

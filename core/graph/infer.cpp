@@ -164,6 +164,14 @@ void bind_signature(Node& node) {
   bind_inputs(node);
   for (const AttrDef& declared : node.def->attrs) check_attr(node, declared);
   make_outputs(node);
+  node.writes = node.def->effect == Effect::writes;
+  note_order_after_writes(node);
+}
+
+void note_order_after_writes(Node& node) {
+  const auto is_after = [](const Node* source) { return source->writes || source->follows_write; };
+  node.follows_write =
+      std::ranges::any_of(node.inputs, is_after, &Output::node) || std::ranges::any_of(node.control_inputs, is_after);
 }
 
 void check_input_dtypes(const Node& node, std::span<const Spec> inputs) {

@@ -16,15 +16,23 @@ bool can_be_in_name(char c) { return can_start_name(c) || c == '_' || c == '-' |
 
 }  // namespace
 
+bool is_legal_name(std::string_view name) {
+  return !name.empty() && can_start_name(name.front()) && name.back() != '/' &&
+         std::ranges::all_of(name, can_be_in_name) && name.find("//") == std::string_view::npos;
+}
+
 void check_name(std::string_view name) {
-  const bool is_legal = !name.empty() && can_start_name(name.front()) && name.back() != '/' &&
-                        std::ranges::all_of(name, can_be_in_name) && name.find("//") == std::string_view::npos;
-  require(is_legal, "'", name, "' is not a legal name: use letters, digits, '_', '.' and '-', with '/' between the ",
+  require(is_legal_name(name), "'", name,
+          "' is not a legal name: use letters, digits, '_', '.' and '-', with '/' between the ",
           "parts, and start with a letter, a digit or '.'");
 }
 
 std::string join_path(std::string_view path, std::string_view name) {
   return path.empty() ? std::string(name) : cat(path, "/", name);
+}
+
+std::string body_path(std::string_view owner, std::string_view role) {
+  return role == "f" ? std::string(owner) : join_path(owner, role.substr(0, role.find('_')));
 }
 
 NameTable::Entry NameTable::look_up(const std::string& name) const {

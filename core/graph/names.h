@@ -7,11 +7,15 @@
 
 namespace gradscope {
 
-/// Refuses a name that is not runs of letters, digits, `_`, `.` and `-` joined by `/`.
+/// A name is runs of letters, digits, `_`, `.` and `-`, joined by `/`.
+bool is_legal_name(std::string_view name);
 void check_name(std::string_view name);
 
 /// `path/name`, or `name` alone under the root.
 std::string join_path(std::string_view path, std::string_view name);
+
+/// What the nodes of a body are named under: `call`, `cond/then`, `while/body`.
+std::string body_path(std::string_view owner, std::string_view role);
 
 /// The full names that a graph has handed out, to nodes and scopes alike, with a journal to take them back.
 class NameTable {

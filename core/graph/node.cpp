@@ -59,7 +59,7 @@ void Node::refuse_attr(std::string_view key) const {
 
 void Node::throw_blamed(Code code, std::initializer_list<Piece> message) const {
   Error error(code, concatenate(message));
-  error.blame(name, op);
+  error.blame(shown().name, shown().op);
   throw Error(std::move(error));
 }
 

@@ -48,10 +48,13 @@ void append_to(std::string& text, Output output);
 
 /// A sub-graph that a node owns: a function, a branch, or a loop's condition or body.
 /// Its nodes may use tensors from around it; those are listed at the end of the owner's inputs.
-struct Body {
+struct Body : std::enable_shared_from_this<Body> {
   /// The attribute that would name it in a GraphDef: `f`, `then_branch`, `else_branch`, `cond` or `body`.
   std::string role;
-  /// Null while the body is being built.
+  /// What its nodes are named under.
+  std::string path;
+  /// Whether nodes may still be added. Until the body is closed it has no owner.
+  bool is_open = true;
   const Node* owner = nullptr;
   const Body* parent = nullptr;
   /// Outputs of `_Arg` nodes, bound in order to the owner's operands.
@@ -93,12 +96,27 @@ struct Node {
   /// The body that the node lies in; null at the top level.
   const Body* inside = nullptr;
   std::vector<std::shared_ptr<Body>> bodies;
+  /// For the owner of bodies: per output, the input that it hands on unchanged; and per input, whether it is written.
+  std::vector<std::optional<size_t>> passed_inputs;
+  std::vector<bool> written_inputs;
+
+  /// Whether running it changes a variable, and whether an edge orders it after a node that does.
+  bool writes = false;
+  bool follows_write = false;
 
   std::unique_ptr<FileDetails> file;
   /// Why a node from a file can be neither run nor differentiated. Empty if it can.
   std::string unsupported;
   /// A rule has built on this constant's value, so it cannot be fed.
   mutable bool pinned = false;
+  /// For the nodes of an older loop or branch: a copy runs in its place, and that copy stands for it.
+  bool is_lifted = false;
+  const Node* stands_for = nullptr;
+
+  /// The node to name in errors and traces.
+  const Node& shown() const { return stands_for ? *stands_for : *this; }
+  /// Whether it lies in a finished body, out of reach of new nodes.
+  bool is_enclosed() const { return inside && !inside->is_open; }
 
   Output output(int index = 0) const;
   Outputs all_outputs() const;

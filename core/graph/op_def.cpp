@@ -150,6 +150,11 @@ OpDefiner OpDefiner::effect(Effect effect) const {
   return *this;
 }
 
+OpDefiner OpDefiner::control(Control control) const {
+  def_->control = control;
+  return *this;
+}
+
 OpDefiner OpDefiner::overwrites(size_t input) const {
   def_->overwritable_inputs |= 1U << input;
   return *this;

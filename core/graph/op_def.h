@@ -60,13 +60,17 @@ enum class Effect : uint8_t {
 
 /// Where an op's outputs come from.
 enum class Production : uint8_t {
-  /// The runtime allocates them and the kernel fills them.
+  /// The runtime allocates them, lists excepted, and the kernel fills them.
   computed,
   /// Output i is input i under the shape that the rule gives. There is no kernel.
   view,
   /// The kernel sets them to tensors that exist already.
   handed_on,
 };
+
+/// The kinds of node that own bodies. The runtime and the gradient builder know these three; they have no kernel or
+/// rule.
+enum class Control : uint8_t { none, call, branch, loop };
 
 /// Everything about an op. See OpDefiner for what the fields mean.
 struct OpDef {
@@ -82,6 +86,7 @@ struct OpDef {
   std::string loop_parameter;
   Production production = Production::computed;
   Effect effect = Effect::pure;
+  Control control = Control::none;
   uint32_t overwritable_inputs = 0;
   bool never_fails = false;
   bool needs_only_shapes = false;
@@ -137,6 +142,7 @@ class OpDefiner {
   OpDefiner hands_on(Kernel kernel) const;
 
   OpDefiner effect(Effect effect) const;
+  OpDefiner control(Control control) const;
   /// Output 0 may be given this input's buffer, if it has the same dtype and size and nothing else needs it.
   OpDefiner overwrites(size_t input) const;
   /// Once the shape rule has passed, the kernel cannot fail; so the op is dropped if nothing needs its result.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/graph/infer.h"
 #include "core/graph/literals.h"
 #include "core/graph/shared_nodes.h"
 
@@ -150,6 +151,34 @@ Scope Scope::clear_colocation() const {
   return scope;
 }
 
+Scope Scope::inside(const Body& body) const {
+  Scope scope = at_path(body.path).with_no_control_dependencies();
+  scope.body_ = std::const_pointer_cast<Body>(body.shared_from_this());
+  scope.shared_ = nullptr;
+  return scope;
+}
+
+void Scope::check_open() const {
+  if (!body_ || body_->is_open) return;
+  fail(Code::failed_precondition, "'", body_->path, "' is finished; use its scope only inside its callback");
+}
+
+Scope Scope::substituting(std::function<Output(Output)> substitute) const {
+  Scope scope = *this;
+  scope.substitute_ = std::make_shared<const std::function<Output(Output)>>(
+      [first = std::move(substitute), then = substitute_](Output tensor) {
+        return then ? (*then)(first(tensor)) : first(tensor);
+      });
+  return scope;
+}
+
+Output Scope::visible(Output tensor) const {
+  graph_->check_owns(tensor);
+  if (substitute_) tensor = (*substitute_)(tensor);
+  graph_->check_visible(tensor.node, body());
+  return tensor;
+}
+
 Scope Scope::sharing_nodes() const {
   Scope scope = *this;
   scope.shared_ = std::make_shared<SharedNodes>();
@@ -158,8 +187,11 @@ Scope Scope::sharing_nodes() const {
 
 Scope Scope::for_gradient(const Node& origin, Output derivative_of) const {
   Scope scope = *this;
-  scope.origin_ = &origin;
-  scope.derivative_of_ = derivative_of;
+  scope.origin_ = &origin.shown();
+  const bool is_copy = derivative_of && derivative_of.node->stands_for;
+  scope.derivative_of_ =
+      is_copy ? Output{derivative_of.node->stands_for, derivative_of.node->bodies.empty() ? derivative_of.index : 0}
+              : derivative_of;
   scope.device_ = origin.device;
   return scope;
 }
@@ -175,8 +207,7 @@ Output Scope::constant(const Value& value, DType dtype) const {
 Output Scope::to_output(const Input& input, DType dtype) const {
   if (const auto& value = input.value()) return for_literals().constant(*value, value->dtype_or(dtype));
   require(input.outputs().size() == 1, "expected one tensor, but got a list of ", input.outputs().size());
-  graph_->check_owns(input.outputs()[0]);
-  return input.outputs()[0];
+  return visible(input.outputs()[0]);
 }
 
 Outputs Scope::resolve(const OpDef& def, std::span<const Input> inputs, const Attrs& attrs) const {
@@ -187,24 +218,39 @@ Outputs Scope::resolve(const OpDef& def, std::span<const Input> inputs, const At
   Outputs resolved;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].value()) resolved.push_back(to_output(inputs[i], dtypes[i]));
-    resolved.insert(resolved.end(), inputs[i].outputs().begin(), inputs[i].outputs().end());
+    for (const Output output : inputs[i].outputs()) resolved.push_back(visible(output));
   }
   return resolved;
 }
 
-const Node& Scope::add_resolved(std::string_view op, Outputs inputs, const Attrs& attrs) const {
-  Node node;
-  node.name = take_name(op);
-  node.op = op;
-  node.inputs = std::move(inputs);
-  node.control_inputs = control_dependencies_;
-  node.attrs = attrs;
+void Scope::place(Node& node, std::string_view base_name) const {
+  check_open();
+  node.name = take_name(base_name);
+  node.control_inputs = node.control_inputs.empty()
+                            ? control_dependencies_
+                            : with_control_dependencies(node.control_inputs).control_dependencies_;
   for (const auto& [name, value] : placement_) node.attrs.set(name, value);
   node.device = device_;
   node.assigned_device = assigned_device_;
   node.origin = origin_;
   node.derivative_of = derivative_of_;
-  return graph_->add(std::move(node));
+}
+
+Node& Scope::adopt(Node node, std::string_view base_name) const {
+  for (Output& input : node.inputs) input = visible(input);
+  place(node, base_name);
+  for (const Node* control : node.control_inputs) graph_->check_visible(control, body());
+  note_order_after_writes(node);
+  return graph_->adopt(std::move(node), body_.get());
+}
+
+const Node& Scope::add_resolved(std::string_view op, Outputs inputs, const Attrs& attrs) const {
+  Node node;
+  node.op = op;
+  node.inputs = std::move(inputs);
+  node.attrs = attrs;
+  place(node, op);
+  return graph_->add(std::move(node), body_.get());
 }
 
 const Node& Scope::add_op(std::string_view op, std::span<const Input> inputs, const Attrs& attrs) const {

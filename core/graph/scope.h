@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -84,6 +85,18 @@ class Scope {
 
   /// A scope at a path that the caller has taken.
   Scope at_path(std::string path) const;
+  /// A scope in a body that is being built. Control dependencies stay with the body's owner.
+  Scope inside(const Body& body) const;
+  const Body* body() const { return body_.get(); }
+  /// Refuses a scope whose body is finished.
+  void check_open() const;
+  /// Passes every input through `substitute`, and then through the substitutions so far. That is how a backward pass
+  /// gets at the values inside a forward body.
+  Scope substituting(std::function<Output(Output)> substitute) const;
+  /// What a new node here would take in place of this tensor. Refuses one that is out of reach.
+  Output visible(Output tensor) const;
+  /// Names and places a node that is complete already, without checking it against its op.
+  Node& adopt(Node node, std::string_view base_name) const;
   /// Shares equal nodes, as Backward describes.
   Scope sharing_nodes() const;
   /// Marks new nodes as gradient nodes of `origin`, on its device.
@@ -93,6 +106,7 @@ class Scope {
   Scope for_literals() const;
   Outputs resolve(const OpDef& def, std::span<const Input> inputs, const Attrs& attrs) const;
   const Node& add_resolved(std::string_view op, Outputs inputs, const Attrs& attrs) const;
+  void place(Node& node, std::string_view base_name) const;
   std::string take_name(std::string_view base) const;
 
   Graph* graph_;
@@ -106,6 +120,8 @@ class Scope {
   std::string assigned_device_;
   /// `_class`, `_kernel` and `_XlaCluster`.
   Attrs placement_;
+  std::shared_ptr<Body> body_;
+  std::shared_ptr<const std::function<Output(Output)>> substitute_;
   std::shared_ptr<SharedNodes> shared_;
   const Node* origin_ = nullptr;
   Output derivative_of_;

@@ -7,6 +7,9 @@ const Registry& builtin_ops() {
     Registry all;
     ops::define_source_ops(all);
     ops::define_check_ops(all);
+    ops::define_list_item_ops(all);
+    ops::define_list_row_ops(all);
+    ops::define_control_ops(all);
     ops::define_random_ops(all);
     ops::define_optimizer_ops(all);
     ops::define_measure_ops(all);

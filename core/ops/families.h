@@ -7,6 +7,9 @@ namespace gradscope::ops {
 
 void define_source_ops(Registry& registry);
 void define_check_ops(Registry& registry);
+void define_list_item_ops(Registry& registry);
+void define_list_row_ops(Registry& registry);
+void define_control_ops(Registry& registry);
 void define_random_ops(Registry& registry);
 void define_optimizer_ops(Registry& registry);
 void define_measure_ops(Registry& registry);

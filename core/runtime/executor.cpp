@@ -59,7 +59,7 @@ void Executor::execute(Step& step, SessionState& state) {
     require(std::ranges::all_of(inputs, &Tensor::operator bool), "an input lies on a branch that was not taken");
     (state.observer ? run_and_report : run_step)(step, state, inputs, outputs);
   } catch (Error& error) {
-    error.blame(step.node->name, step.node->op);
+    error.blame(step.node->shown().name, step.node->shown().op);
     throw;
   } catch (const std::bad_alloc&) {
     step.node->refuse(Code::resource_exhausted, "out of memory; use smaller tensors");

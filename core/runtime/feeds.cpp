@@ -1,7 +1,9 @@
 #include "core/runtime/feeds.h"
 
+#include <unordered_set>
+
 #include "core/base/variable.h"
-#include "core/runtime/lower.h"
+#include "core/graph/bodies.h"
 
 namespace gradscope {
 namespace {
@@ -23,7 +25,10 @@ void check_feedable(const Graph& graph, const Outputs& feeds) {
   std::unordered_set<Output> seen;
   for (const Output feed : feeds) {
     graph.check_owns(feed);
+    graph.check_visible(feed.node);
     check_not_pinned(*feed.node);
+    if (feed.node->is_lifted)
+      feed.node->refuse(Code::invalid_argument, "it lies in a loop or branch, so it cannot be fed");
     if (!seen.insert(feed).second) feed.node->refuse(Code::invalid_argument, "'", feed, "' is fed twice; feed it once");
   }
 }

@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "core/base/variable.h"
+#include "core/graph/bodies.h"
+#include "core/runtime/nested.h"
 #include "core/runtime/session_state.h"
 
 namespace gradscope {
@@ -47,7 +49,8 @@ class Lowering {
     for (const Node* node : pruned.order()) add_node(*node);
     for (const Output fetch : request.fetches) {
       const Slot slot = slots_[fetch];
-      plan_.results.push_back(is_variable(fetch) ? read(*fetch.node, slot, seen_[fetch.node]) : slot);
+      const bool gives_handle = request.body && fetch.dtype() == DType::resource;
+      plan_.results.push_back(is_variable(fetch) && !gives_handle ? read(*fetch.node, slot, seen_[fetch.node]) : slot);
     }
   }
 
@@ -99,15 +102,15 @@ class Lowering {
     }
 
     Step step{.node = &node};
+    if (!node.bodies.empty()) step.action = nested_action(node, pruned_);
     Slots written;
     if (declares_variable(node)) step.inputs.push_back(handle_of(node));
     for (size_t i = 0; i < node.inputs.size() && node.unsupported.empty(); ++i) {
       const Output input = node.inputs[i];
       Slot slot = slots_[input];
-      const bool takes_variable = node.def->takes_variable(node, i);
-      if (takes_variable && writes_variables(node)) {
+      if (writes_input(node, i)) {
         written.push_back(slot);
-      } else if (takes_variable) {
+      } else if (takes_variable(node, i)) {
         slot = as_seen(slot, seen);
       } else if (is_variable(input) && input.dtype() != DType::resource) {
         slot = read(node, slot, seen);
@@ -118,8 +121,9 @@ class Lowering {
     for (const Output output : node.all_outputs()) {
       step.outputs.push_back(plan_.add_slot());
       // A handle that is merely passed on keeps its slot, which is how its variable is known.
-      const bool passes_handle = is_variable(output) && static_cast<size_t>(output.index) < step.inputs.size();
-      slots_.try_emplace(output, (passes_handle ? step.inputs : step.outputs)[static_cast<size_t>(output.index)]);
+      const auto passed = is_variable(output) ? passed_input(output) : std::nullopt;
+      const Slot own = declares_variable(node) ? step.inputs[0] : step.outputs.back();
+      slots_.try_emplace(output, passed ? slots_[node.inputs[*passed]] : own);
     }
     for (const Slot variable : written) {
       writes_[variable].push_back(plan_.steps.size());
@@ -144,11 +148,6 @@ class Lowering {
 };
 
 }  // namespace
-
-bool is_variable(Output tensor) {
-  const OpDef* def = tensor.node->def;
-  return tensor.dtype() == DType::resource || (def && def->yields_ref());
-}
 
 Plan lower(const Request& request, const Pruned& pruned, SessionState& state) {
   return Lowering(request, pruned, state).finish();

@@ -5,9 +5,6 @@
 
 namespace gradscope {
 
-/// Whether a plan holds this tensor as a variable's handle, as it does for both kinds of variable.
-bool is_variable(Output tensor);
-
 /// Turns the pruned nodes into steps, and decides which value of a variable each reader sees: that after the last
 /// write that an edge orders it after, or else that from before the run. A fetched variable gives its value.
 Plan lower(const Request& request, const Pruned& pruned, SessionState& state);

@@ -1,6 +1,7 @@
 #include "core/runtime/session.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/runtime/feeds.h"
 #include "core/runtime/lower.h"
@@ -35,6 +36,7 @@ void PreparedRun::run(std::span<const Tensor> values, std::vector<Tensor>& resul
   results.resize(request.fetches.size());
   inputs.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i) inputs[i] = admit_feed(request.inputs[i], values[i]);
+  ++state->runs_started;
   routine.run(*state, inputs, results);
   for (size_t i = 0; i < results.size(); ++i) {
     if (!results[i]) request.fetches[i].node->refuse(Code::invalid_argument, "it lies on a branch that was not taken");
@@ -57,11 +59,12 @@ void Session::recycle(std::vector<Tensor>& results) {
 PreparedRun Session::prepare(const Outputs& fetches, const Outputs& feeds, const Nodes& targets) {
   for (const Output fetch : fetches) {
     graph().check_owns(fetch);
+    graph().check_visible(fetch.node);
     if (fetch.dtype() == DType::variant) {
       fetch.node->refuse(Code::invalid_argument, "a list cannot be fetched; fetch a TensorListStack of it");
     }
   }
-  for (const Node* target : targets) graph().check_owns(target);
+  for (const Node* target : targets) graph().check_visible(target);
   check_feedable(graph(), feeds);
   Request request{.inputs = feeds, .fetches = fetches, .targets = targets};
   const Pruned pruned(request);
@@ -80,6 +83,7 @@ std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>
     values.push_back(feed_tensor(feed));
   }
 
+  if (std::exchange(rollbacks_seen_, graph().rollbacks()) != graph().rollbacks()) recent_.clear();
   const auto found = std::ranges::find_if(recent_, [&](const PreparedRun& run) {
     const Request& request = run.parts_->request;
     return request.fetches == fetches && request.inputs == fed && request.targets == targets;

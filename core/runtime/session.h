@@ -17,6 +17,8 @@ struct SessionState;
 struct SessionOptions {
   /// Off, a run is the same plan without its passes.
   bool optimize = true;
+  /// The most trips that any one loop may make in one run, however often it is entered.
+  int64_t max_iterations = 1'000'000;
 };
 
 struct Feed {
@@ -50,12 +52,16 @@ class PreparedRun {
   std::unique_ptr<Parts> parts_;
 };
 
+inline constexpr size_t kMostTracedTrips = 1000;
+
 /// What became of one node in a trace.
 struct TraceEntry {
   const Node* node;
   /// A variable, or its handle, gives its value. Empty if an output has no elements to show.
   std::vector<Tensor> outputs;
   std::optional<Error> error;
+  /// For a loop.
+  std::optional<int64_t> trips;
 };
 
 /// Runs parts of a graph, which must outlive it, and holds the variables. It sees nodes added after it was made.
@@ -75,7 +81,8 @@ class Session {
   void recycle(std::vector<Tensor>& results);
 
   /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
-  /// A node that fails is listed with its error; the nodes that need it are left out.
+  /// A node that fails is listed with its error; the nodes that need it are left out. A node in a loop is listed
+  /// once per trip, up to `kMostTracedTrips` times.
   std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
   /// A plain run that shows each node to an observer.
   std::vector<Tensor> run_observed(Observer& observer, const Outputs& fetches, const std::vector<Feed>& feeds,
@@ -104,6 +111,7 @@ class Session {
   std::shared_ptr<SessionState> state_;
   /// The latest last.
   std::vector<PreparedRun> recent_;
+  uint64_t rollbacks_seen_ = 0;
 };
 
 }  // namespace gradscope

@@ -20,6 +20,7 @@ struct SessionState {
   std::map<std::string, Tensor> variables;
   /// How far each random node, by id, has got in its stream.
   std::unordered_map<uint32_t, uint64_t> draws;
+  uint64_t runs_started = 0;
   BufferPool pool;
   Observer* observer = nullptr;
 

@@ -88,7 +88,7 @@ void run_step(Step& step, SessionState& state, std::span<Tensor> inputs, std::sp
       outputs[0] = inputs[0];
     } else if (def.production == Production::view) {
       outputs[i] = inputs[i].reshaped(spec.shape);
-    } else if (def.production == Production::computed) {
+    } else if (def.production == Production::computed && spec.dtype != DType::variant) {
       outputs[i] = buffer_for(spec, i == 0 ? def.overwritable_inputs : 0, inputs, state.pool);
     }
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/base/variable.h"
 #include "core/runtime/feeds.h"
@@ -14,7 +15,11 @@ class Tracer final : public Observer {
   Tracer(const Pruned& pruned, std::vector<TraceEntry>& entries) : pruned_(pruned), entries_(entries) {}
 
   void ran(const Node& node, std::span<const Tensor> /*inputs*/, std::span<const Tensor> outputs) override {
-    TraceEntry& entry = entries_.emplace_back(TraceEntry{.node = &node});
+    const std::optional<int64_t> trips = std::exchange(trips_, std::nullopt);
+    if (node.inside && ++times_listed_[&node] > kMostTracedTrips) return;
+    TraceEntry& entry = entries_.emplace_back(TraceEntry{.node = &node.shown(), .trips = trips});
+    // An older loop or branch gives its results at its Exits and Merges.
+    if (node.stands_for && !node.bodies.empty()) return;
     for (const Tensor& output : outputs) {
       const bool holds_value = output.dtype() == DType::resource && Variable::of(output).is_initialized();
       entry.outputs.push_back(holds_value ? Variable::of(output).read() : output);
@@ -22,13 +27,17 @@ class Tracer final : public Observer {
     if (!std::ranges::all_of(entry.outputs, has_elements)) entry.outputs.clear();
   }
 
+  void looped(const Node& /*loop*/, int64_t trips) override { trips_ = trips; }
+
   bool tolerates(const Node& node, const Error& error) override {
-    entries_.push_back({.node = &node, .error = error});
+    if (node.inside) return false;
+    entries_.push_back({.node = &node.shown(), .error = error});
     left_out_.insert(&node);
     return true;
   }
 
   bool skips(const Node& node) override {
+    if (node.inside) return false;
     const auto is_left_out = [&](const Node* other) { return left_out_.contains(other); };
     if (!left_out_.empty() && std::ranges::any_of(pruned_.dependencies(node), is_left_out)) left_out_.insert(&node);
     return is_left_out(&node);
@@ -40,6 +49,8 @@ class Tracer final : public Observer {
   const Pruned& pruned_;
   std::vector<TraceEntry>& entries_;
   std::unordered_set<const Node*> left_out_;
+  std::unordered_map<const Node*, size_t> times_listed_;
+  std::optional<int64_t> trips_;
 };
 
 /// The nodes that can run without a write to a variable.
@@ -49,7 +60,9 @@ Nodes nodes_without_writes(const Graph& graph, const Outputs& fed) {
   Nodes nodes;
   for (const Node* node : everything.order()) {
     const auto is_marked = [&](const Node* dependency) { return needs_write.contains(dependency); };
-    if (writes_variables(*node) || std::ranges::any_of(everything.dependencies(*node), is_marked)) {
+    // The nodes of an older loop or branch are listed as their copies run.
+    if (node->is_lifted) continue;
+    if (node->writes || std::ranges::any_of(everything.dependencies(*node), is_marked)) {
       needs_write.insert(node);
     } else {
       nodes.push_back(node);
@@ -61,8 +74,8 @@ Nodes nodes_without_writes(const Graph& graph, const Outputs& fed) {
 }  // namespace
 
 std::vector<TraceEntry> Session::trace(const std::vector<Feed>& feeds, const Nodes& targets) {
-  Request request{.targets = targets};
-  for (const Node* target : targets) graph().check_owns(target);
+  Request request{.targets = targets, .wants_everything = true};
+  for (const Node* target : targets) graph().check_visible(target);
   for (const Feed& feed : feeds) request.inputs.push_back(feed.output);
   check_feedable(graph(), request.inputs);
   for (const Node* node : nodes_without_writes(graph(), request.inputs)) request.targets.push_back(node);
@@ -76,6 +89,7 @@ std::vector<TraceEntry> Session::trace(const std::vector<Feed>& feeds, const Nod
   }
 
   const Pruned pruned(request);
+  ++state_->runs_started;
   Tracer tracer(pruned, entries);
   const SessionState::Observing observing(*state_, tracer);
   Routine(lower(request, pruned, *state_)).run(*state_, inputs, {});

@@ -1,4 +1,4 @@
-#include "core/graph/import.h"
+#include "core/import/import.h"
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 

@@ -17,20 +17,26 @@ const isFloat = ({ dtype }) => dtype.startsWith("float");
 const KNOWLEDGE = { all: (shape) => shape, ranks: (shape) => shape.map(() => null), nothing: () => null };
 
 /** Calls `check` with the op built on a case's inputs, for each degree of knowledge. */
-function eachBuild(op, { inputs, attrs }, check) {
+function eachBuild(op, { inputs, attrs, fetches }, check) {
   for (const [knowledge, declare] of Object.entries(KNOWLEDGE)) {
     const graph = new Graph();
     const s = graph.root;
     const values = new Map();
     const variables = [];
-    const operands = inputs.map(({ variable, ...value }) => {
+    const operands = inputs.map(({ variable, isList, ...value }) => {
       if (knowledge === "all" && !variable && !isFloat(value)) return s.constant(value);
       const input = s.addOp(variable ?? "Placeholder", [], { dtype: value.dtype, shape: declare(value.shape) })
         .outputs[0];
       if (variable) variables.push([input, value]);
       else values.set(input, value);
-      return input;
+      return isList ? s.tensorListFromTensor(input, value.shape.slice(1)) : input;
     });
+    const build = () => {
+      const node = s.addOp(op, operands, attrs);
+      const picked = fetches?.map((index) => node.outputs[index]) ?? node.outputs;
+      const stacked = (list) => s.tensorListStack(list, -1, "float64");
+      return { node, outputs: picked.map((output) => (output.dtype === "variant" ? stacked(output) : output)) };
+    };
     const start = (options) => {
       const session = new Session(graph, options);
       for (const [variable, value] of variables) {
@@ -40,7 +46,7 @@ function eachBuild(op, { inputs, attrs }, check) {
       return session;
     };
     try {
-      check({ graph, build: () => s.addOp(op, operands, attrs), values, variables, start });
+      check({ graph, build, values, variables, start });
     } catch (error) {
       error.message = `with ${knowledge} known of ${JSON.stringify(inputs.map(({ shape }) => shape))}: ${error.message}`;
       throw error;
@@ -64,12 +70,12 @@ function assertClose(got, nested, what) {
 function checkResults(op, each) {
   eachBuild(op, each, ({ build, values, variables, start }) => {
     if (each.refused) {
-      assert.throws(() => start().run([], values, { targets: [build()] }), each.refused);
+      assert.throws(() => start().run([], values, { targets: [build().node] }), each.refused);
       return;
     }
-    const node = build();
+    const { node, outputs: all } = build();
     if (each.fed) values.set(node, each.fed);
-    const outputs = node.outputs.filter(({ dtype }) => dtype !== "resource" && dtype !== "variant");
+    const outputs = all.filter(({ dtype }) => dtype !== "resource");
     const [optimised, plain] = [true, false].map((optimize) => {
       const session = start({ optimize });
       const results = session.run(outputs, values, { targets: [node] });

@@ -131,7 +131,7 @@ const Node& node_from(const Graph& graph, const val& reference) {
     return names_an_output ? *graph.output(name).node : graph.node(name);
   }
   const Node* node = graph.find(item(reference, 0).as<uint32_t>());
-  graph.check_owns(node);
+  if (!node) fail(Code::failed_precondition, "this node was taken back, with the rest of the callback that made it");
   return *node;
 }
 

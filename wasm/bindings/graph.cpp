@@ -1,5 +1,5 @@
 #include "core/autodiff/gradients.h"
-#include "core/graph/import.h"
+#include "core/import/import.h"
 #include "wasm/bindings/from_js.h"
 #include "wasm/bindings/to_js.h"
 
@@ -10,7 +10,7 @@ Graph& graph_of(Handle graph) { return held_graph(graph).graph; }
 
 const Node& node_with_id(Handle graph, uint32_t id) {
   const Node* node = graph_of(graph).find(id);
-  graph_of(graph).check_owns(node);
+  if (!node) fail(Code::failed_precondition, "this node was taken back, with the rest of the callback that made it");
   return *node;
 }
 
@@ -35,8 +35,21 @@ NodeRecord node_record_from(const val& record) {
   return node;
 }
 
+FunctionRecord function_record_from(const val& record) {
+  const auto result_from = [](const val& result) {
+    return FunctionRecord::Result{text_field(result, "name"), dtype_from(field(result, "dtype")),
+                                  text_field(result, "source")};
+  };
+  return {.name = text_field(record, "name"),
+          .params = list_from(field(record, "params"), text_from),
+          .nodes = list_from(field(record, "nodes"), node_record_from),
+          .results = list_from(field(record, "results"), result_from),
+          .effects = list_from(field(record, "effects"), text_from)};
+}
+
 void import_record(Handle graph, const val& record) {
   import_graph(graph_of(graph), {.nodes = list_from(field(record, "nodes"), node_record_from),
+                                 .functions = list_from(field(record, "functions"), function_record_from),
                                  .producer = field(record, "producer").as<int32_t>()});
   graph_of(graph).file_extra = text_field(record, "extra");
 }
@@ -60,6 +73,8 @@ val add_gradient_nodes(Handle handle, const val& request) {
 uint32_t find_node(Handle graph, const val& reference) { return node_from(graph_of(graph), reference).id; }
 
 val list_nodes(Handle graph, uint32_t first) { return nodes_to_js(std::span(graph_of(graph).nodes()).subspan(first)); }
+
+bool has_node(Handle graph, uint32_t id) { return graph_of(graph).find(id) != nullptr; }
 
 val list_gradient_calls(Handle handle) {
   const Graph& graph = graph_of(handle);
@@ -94,6 +109,7 @@ val describe_node(Handle graph, uint32_t id) {
       {"assignedDevice", text_to_js(node.assigned_device)},
       {"origin", node_to_js(node.origin)},
       {"derivativeOf", output_to_js(node.derivative_of)},
+      {"unsupported", text_to_js(node.unsupported)},
       {"bodies", array_of(node.bodies, body_to_js)},
   });
 }
@@ -108,6 +124,7 @@ EMSCRIPTEN_BINDINGS(graph) {
   expose<add_node>("addNode");
   expose<add_gradient_nodes>("addGradients");
   expose<find_node>("findNode");
+  expose<has_node>("hasNode");
   expose<list_nodes>("listNodes");
   expose<list_gradient_calls>("listGradientCalls");
   expose<node_name>("nodeName");

@@ -12,9 +12,11 @@ constexpr size_t kMostStagedBytes = size_t{1} << 20;
 
 double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
 
-Handle create_session(Handle graph, bool optimize) {
+Handle create_session(Handle graph, bool optimize, const val& max_iterations) {
   const auto owner = std::static_pointer_cast<HeldGraph>(held(graph));
-  return hold(std::make_shared<HeldSession>(HeldSession{owner, Session(owner->graph, {.optimize = optimize})}));
+  SessionOptions options{.optimize = optimize};
+  if (!max_iterations.isUndefined()) options.max_iterations = static_cast<int64_t>(max_iterations.as<double>());
+  return hold(std::make_shared<HeldSession>(HeldSession{owner, Session(owner->graph, options)}));
 }
 
 /// Returns the dtype of each feed.
@@ -73,6 +75,7 @@ val copy_result(Handle session, uint32_t position) { return tensor_to_js(held_se
 val trace_entry_to_js(const TraceEntry& entry) {
   const auto has_elements = [](const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); };
   val record = object_of({{"node", node_to_js(entry.node)}});
+  if (entry.trips) record.set("trips", static_cast<double>(*entry.trips));
   if (const std::optional<Error>& error = entry.error) {
     record.set("error", object_of({{"code", text_to_js(name_of(error->code()))},
                                    {"message", text_to_js(error->what())},

@@ -48,6 +48,15 @@ export class GraphState extends Lease {
     while (this.#announced < nodes.length) onNode(nodes[this.#announced++]);
   }
 
+  /** Follows a call that may have taken nodes back, as one with callbacks can. */
+  forgetRemoved(): void {
+    this.revision++;
+    this.#snapshot = undefined;
+    const nodes = this.#topLevel;
+    while (nodes.length > 0 && !core().hasNode(this.handle, nodes[nodes.length - 1].id)) nodes.pop();
+    this.#announced = Math.min(this.#announced, nodes.length);
+  }
+
   reference(value: unknown, what: string): Reference {
     if (typeof value === "string") return value;
     if (!isPartOfGraph(value)) refuse(`${what} must be an Output, a Node or a name, not ${describe(value)}`);

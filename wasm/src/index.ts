@@ -1,4 +1,5 @@
 export type { Attrs, AttrValue, OpaqueAttr } from "./attrs.ts";
+export type { BodyBuilder } from "./control.ts";
 export { type InitOptions, init } from "./core.ts";
 export type { CheckOptions, Comparison, GradientCheck, NonFinite } from "./diagnosis.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";

@@ -25,6 +25,7 @@ export interface NodeDescription {
   assignedDevice: string;
   origin: NodeId | null;
   derivativeOf: OutputId | null;
+  unsupported: string;
   bodies: [role: string, nodes: NodeId[]][];
 }
 
@@ -50,6 +51,7 @@ export interface OpRecord {
   inputs: ArgumentRecord[];
   outputs: ArgumentRecord[];
   attrs: AttrDefRecord[];
+  hasBodies: boolean;
   gradient: boolean;
   noGradientReason: string;
 }
@@ -73,6 +75,7 @@ interface GradientCallRecord {
 interface TraceRecord {
   node: NodeId;
   outputs?: TensorRecord[];
+  trips?: number;
   error?: { code: ErrorCode; message: string; node: string };
 }
 
@@ -108,6 +111,9 @@ export interface NonFiniteRecord {
 
 export type FeedRecords = [Reference, ValueRecord][];
 
+/** Builds the first or second body of a branch or loop. Null if that failed. */
+export type BodyCallback = (which: 0 | 1, scope: ScopeId, variables: OutputId[]) => OperandRecord[] | null;
+
 type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...argument: Argument) => ScopeId;
 
 export interface Native {
@@ -123,6 +129,7 @@ export interface Native {
   addNode(graph: Handle, record: NodeRecord): NodeId;
   addGradients(graph: Handle, request: GradientRequest): OutputId[];
   findNode(graph: Handle, reference: Reference): NodeId;
+  hasNode(graph: Handle, node: NodeId): boolean;
   listNodes(graph: Handle, first: number): NodeId[];
   listGradientCalls(graph: Handle): GradientCallRecord[];
   nodeName(graph: Handle, node: NodeId): string;
@@ -144,8 +151,10 @@ export interface Native {
   uniqueName(graph: Handle, scope: ScopeId, base: string): string;
   addOp(graph: Handle, scope: ScopeId, op: string, operands: OperandRecord[], attrs: NodeRecord["attrs"]): NodeId;
   addConstant(graph: Handle, scope: ScopeId, value: ValueRecord, dtype: string | undefined): NodeId;
+  addCond(graph: Handle, scope: ScopeId, predicate: [OperandRecord], callback: BodyCallback): OutputId[];
+  addWhileLoop(graph: Handle, scope: ScopeId, initial: OperandRecord[], callback: BodyCallback): OutputId[];
 
-  createSession(graph: Handle, optimize: boolean): Handle;
+  createSession(graph: Handle, optimize: boolean, maxIterations: number | undefined): Handle;
   prepareRun(
     session: Handle,
     slot: number,

@@ -88,6 +88,11 @@ export class Node {
     return derivativeOf && this.#state.output(derivativeOf);
   }
 
+  /** Why a node from a file can be neither run nor differentiated; null if it can. */
+  get unsupported(): string | null {
+    return this.#described.unsupported || null;
+  }
+
   get bodies(): readonly Body[] {
     return this.#described.bodies.map(([role, ids]) => ({ role, nodes: ids.map((id) => this.#state.node(id)) }));
   }

@@ -1,4 +1,4 @@
-/** A graph as plain data: what file formats read and write. Mirrors core/graph/import.h and core/graph/attr.h. */
+/** A graph as plain data: what file formats read and write. Mirrors core/import/import.h and core/graph/attr.h. */
 
 /** A dtype's number in a GraphDef, whether or not the core can compute with it. */
 export type DTypeNumber = number;
@@ -58,8 +58,19 @@ export interface NodeRecord {
   extra: Uint8Array;
 }
 
+/** Its tensors are spelt as in a FunctionDef: `param`, or `node:output:index`. */
+export interface FunctionRecord {
+  name: string;
+  params: readonly string[];
+  nodes: readonly NodeRecord[];
+  results: readonly { name: string; dtype: DTypeNumber; source: string }[];
+  /** The nodes that run whether or not a result needs them. */
+  effects: readonly string[];
+}
+
 export interface GraphRecord {
   nodes: readonly NodeRecord[];
+  functions: readonly FunctionRecord[];
   /** The GraphDef's producer version, on which the meaning of an empty shape depends. */
   producer: number;
   /** The serialised parts of the file that the core has no use for. */

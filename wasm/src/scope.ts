@@ -1,6 +1,7 @@
 import { Builders, SIGNATURES } from "../generated/builders.ts";
 import { checkArray, checkBoolean, checkOptions, checkString, explained, isPlainObject, listOf } from "./arguments.ts";
 import { type Attrs, attrsToRecords } from "./attrs.ts";
+import { type BodyBuilder, buildBodies } from "./control.ts";
 import { core } from "./core.ts";
 import { refuse } from "./errors.ts";
 import type { Graph } from "./graph.ts";
@@ -119,6 +120,43 @@ export class Scope extends Builders {
   /** A tensor that each run must feed. `null` stands for an unknown size; without a shape it takes any. */
   placeholder(dtype: DType, shape?: Shape | { shape?: Shape }): Output {
     return this.build("Placeholder", [dtype, isPlainObject(shape) ? shape : { shape }]) as Output;
+  }
+
+  /**
+   * Runs one of two branches, and gives its result, or its array of results. A branch builds with the scope that it is
+   * given, and may use any tensor from around it.
+   */
+  cond(predicate: Operand, ifTrue: BodyBuilder<readonly Operand[]>, ifFalse: BodyBuilder<readonly Operand[]>): Output[];
+  cond(predicate: Operand, ifTrue: BodyBuilder<Operand>, ifFalse: BodyBuilder<Operand>): Output;
+  cond(predicate: Operand, ifTrue: BodyBuilder, ifFalse: BodyBuilder): Output | Output[] {
+    const test = this.#operand(predicate, "predicate");
+    let givesArray = false;
+    const first: BodyBuilder = (scope) => {
+      const results = ifTrue(scope);
+      givesArray = Array.isArray(results);
+      return results;
+    };
+    const outputs = buildBodies(
+      this.#graph.state,
+      (id) => this.#at(id),
+      [typeof ifTrue === "function" ? first : ifTrue, ifFalse],
+      (callback) => core().addCond(this.#handle, this.#id, [test], callback),
+    );
+    return givesArray || outputs.length !== 1 ? outputs : outputs[0];
+  }
+
+  /**
+   * Runs `body` for as long as `cond` holds, and gives the last value of each variable. Both get a scope to build with
+   * and then the variables. If the body changes a variable's shape, both are called again with less of it known.
+   */
+  whileLoop(cond: BodyBuilder<Operand>, body: BodyBuilder, initial: Operand | readonly Operand[]): Output[] {
+    const operands = listOf(initial).map((value, i) => this.#operand(value, `initial[${i}]`));
+    return buildBodies(
+      this.#graph.state,
+      (id) => this.#at(id),
+      [cond, body],
+      (callback) => core().addWhileLoop(this.#handle, this.#id, operands, callback),
+    );
   }
 
   /** A variable `name`, with `name/Assign` to give it its initial value. */

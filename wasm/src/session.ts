@@ -20,6 +20,8 @@ import { type Tensor, type TensorLike, tensorFromRecord } from "./tensor.ts";
 export interface SessionOptions {
   /** On by default. Off, a run is the same plan without its passes. */
   optimize?: boolean;
+  /** The most trips that any one loop may make in one run; 1,000,000 by default. */
+  maxIterations?: number;
 }
 
 /** Values keyed by name, or pairs such as a Map holds. */
@@ -35,6 +37,8 @@ export interface TraceEntry {
   node: Node;
   /** A variable, or its handle, gives its value. Absent if the node failed, or an output has no elements to show. */
   outputs?: Tensor[];
+  /** For a loop. */
+  trips?: number;
   error?: GradscopeError;
 }
 
@@ -72,9 +76,15 @@ export class Session {
 
   constructor(graph: Graph, options?: SessionOptions) {
     if (!(graph instanceof Graph)) refuse(`a Session needs a Graph, not ${describe(graph)}`);
-    const { optimize = true } = checkOptions(options, ["optimize"], "Session");
+    const { optimize = true, maxIterations } = checkOptions(options, ["optimize", "maxIterations"], "Session");
+    if (maxIterations !== undefined && !(Number.isSafeInteger(maxIterations) && maxIterations >= 0)) {
+      refuse(`maxIterations must be a whole number, not ${describe(maxIterations)}`);
+    }
     this.#graph = graph.state;
-    this.#lease = new Lease("session", core().createSession(graph.state.handle, checkBoolean(optimize, "optimize")));
+    this.#lease = new Lease(
+      "session",
+      core().createSession(graph.state.handle, checkBoolean(optimize, "optimize"), maxIterations),
+    );
   }
 
   /** Runs what the fetches and targets need, and returns a copy of each fetch. */
@@ -86,14 +96,16 @@ export class Session {
 
   /**
    * Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
-   * A node that fails is listed with its error; the nodes that need it are left out.
+   * A node that fails is listed with its error; the nodes that need it are left out. A node in a loop is listed for
+   * each of its first 1,000 trips.
    */
   trace(feeds?: Feeds, options?: RunOptions): TraceEntry[] {
     const targets = this.#graph.references(targetsOf(options, "trace"), "a target");
     const records = core().trace(this.#handleWithGraph, this.#feedRecords(feeds), targets);
-    return records.map(({ node, outputs, error }) => ({
+    return records.map(({ node, outputs, trips, error }) => ({
       node: this.#graph.node(node),
       ...(outputs && { outputs: outputs.map(tensorFromRecord) }),
+      ...(trips !== undefined && { trips }),
       ...(error && { error: new GradscopeError(error.code, error.message, { node: error.node || undefined }) }),
     }));
   }

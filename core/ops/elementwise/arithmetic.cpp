@@ -1,5 +1,7 @@
 #include <array>
 
+#include "core/base/tensor_list.h"
+#include "core/kernels/elementwise.h"
 #include "core/ops/elementwise/define.h"
 
 namespace gradscope::ops {
@@ -8,11 +10,34 @@ namespace {
 constexpr Loops kAdd = for_numbers([](auto x, auto y) { return wrapping(x) + wrapping(y); });
 
 void add_n_shape(ShapeContext& c) {
-  require(c.input_count() > 0, "there is nothing to add; give it at least one tensor");
+  c.output(0) = c.spec(0);
   merged_shape(c);
 }
 
+/// Item by item, in place if nothing else has `total`.
+void add_lists(Tensor& total, const Tensor& more) {
+  TensorList& sum = TensorList::edit(total);
+  const TensorList& term = TensorList::of(more);
+  require(sum.length() == term.length() && sum.dtype() == term.dtype(), "the lists must have one length and dtype");
+  for (const auto& [index, item] : term.items()) {
+    Tensor added = item;
+    if (const auto found = sum.items().find(index); found != sum.items().end() && item.dtype() == DType::variant) {
+      add_lists(added, found->second);
+    } else if (found != sum.items().end()) {
+      require(kNumbers.contains(item.dtype()), "lists of ", item.dtype(), " cannot be added");
+      added = Tensor(item.dtype(), merge(item.shape(), found->second.shape()));
+      kernels::apply_loop(kAdd[item.dtype()], std::array{item, found->second}, added, 0);
+    }
+    sum.set(index, std::move(added));
+  }
+}
+
 void add_n_kernel(KernelContext& k) {
+  if (k.input(0).dtype() == DType::variant) {
+    k.output() = k.take_input(0);
+    for (const Tensor& term : k.inputs().subspan(1)) add_lists(k.output(), term);
+    return;
+  }
   if (k.inputs().size() == 1) {
     k.output_from(0);
     return;
@@ -50,9 +75,9 @@ void define_arithmetic_ops(Registry& registry) {
       .types(kNumbers | DTypeSet{DType::string})
       .kernel(with_strings(kAdd, [](const auto& x, const auto& y) { return x + y; }));
 
-  registry.define("AddN", "The sum of tensors of one shape.")
+  registry.define("AddN", "The sum of tensors of one shape, or of lists.")
       .signature("inputs: N*T", "sum: T")
-      .types(kNumbers)
+      .types(kNumbers | DTypeSet{DType::variant})
       .shape(add_n_shape)
       .kernel(add_n_kernel)
       .overwrites(0)

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/tensor_list.h"
 #include "core/ops/elementwise/define.h"
 
 namespace gradscope::ops {
@@ -12,6 +13,26 @@ OpDefiner like_op(Registry& registry, std::string_view name, std::string_view do
       .no_gradient("its result does not depend on the values of its input");
 }
 
+Tensor zero_list(const TensorList& like) {
+  Tensor zeros = TensorList::create(like.dtype(), like.item_shape(), like.length());
+  // An unset item reads as zeros, but only a set one remembers a shape that the list leaves open.
+  if (like.item_shape().is_known() && like.dtype() != DType::variant) return zeros;
+  for (const auto& [index, item] : like.items()) {
+    const bool is_list = item.dtype() == DType::variant;
+    TensorList::edit(zeros).set(index,
+                                is_list ? zero_list(TensorList::of(item)) : Tensor::zeros(item.dtype(), item.shape()));
+  }
+  return zeros;
+}
+
+void zeros_like_kernel(KernelContext& k) {
+  if (k.input(0).dtype() == DType::variant) {
+    k.output() = zero_list(TensorList::of(k.input(0)));
+  } else {
+    fill_zeros(k.output());
+  }
+}
+
 void fill_ones(Tensor& tensor) {
   visit_among<float, double, int32_t, int64_t, bool>(
       tensor.dtype(), [&]<class T>() { std::fill_n(tensor.mutable_data<T>(), tensor.size(), T{1}); });
@@ -20,9 +41,9 @@ void fill_ones(Tensor& tensor) {
 }  // namespace
 
 void define_zeros_and_ones_ops(Registry& registry) {
-  like_op(registry, "ZerosLike", "Zeros with the shape and dtype of x.", kValues).kernel([](KernelContext& k) {
-    fill_zeros(k.output());
-  });
+  like_op(registry, "ZerosLike", "Zeros with the shape and dtype of x.", kValues | DTypeSet{DType::variant})
+      .shape([](ShapeContext& c) { c.output(0) = c.spec(0); })
+      .kernel(zeros_like_kernel);
   like_op(registry, "OnesLike", "Ones with the shape and dtype of x.", kNumbersAndBool).kernel([](KernelContext& k) {
     fill_ones(k.output());
   });

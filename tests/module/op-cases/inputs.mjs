@@ -1,10 +1,10 @@
 // Each other file in this folder exports, by default, a list of cases for each op of one family:
 //
-//   { inputs, attrs?, fed?, expect?, state?, refused?, gradient? }
+//   { inputs, attrs?, fed?, fetches?, expect?, state?, refused?, gradient? }
 //
 // `inputs` is flat, with lists spread. `expect` has the elements of each output, and `state` those of each variable
 // after the op. `refused` matches the error of a bad call. `gradient: false` is for a case at a kink or a NaN.
-// `fed` is the value of an op that has none of its own.
+// `fed` is the value of an op that has none of its own. `fetches` picks the outputs to check.
 // Gradients are checked with respect to every float input, so an op with a rule needs a float case.
 
 const ARRAYS = { float32: Float32Array, float64: Float64Array, int32: Int32Array, bool: Uint8Array };
@@ -36,3 +36,6 @@ export function spread(shape, low = -2, high = 2, { dtype = "float64", phase = 0
 /** An input that is a VariableV2, or the handle of a variable, with this value. */
 export const ref = (value) => ({ ...value, variable: "VariableV2" });
 export const handle = (value) => ({ ...value, variable: "VarHandleOp" });
+
+/** An input that is a list of this tensor's rows. A list among the outputs is checked as its stacked float64 items. */
+export const list = (rows) => ({ ...rows, isList: true });

@@ -1,14 +1,25 @@
 import { toBinary } from "@bufbuild/protobuf";
-import type { GraphRecord, NodeRecord } from "../records.ts";
+import type { FunctionRecord, GraphRecord, NodeRecord } from "../records.ts";
 import { losesDetail, readAttr } from "./read-attr.ts";
-import { type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
+import { type FunctionDef, type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
 
 /** Each `extra` is the message itself, less what the record holds, so merging the two gives it back whole. */
 export function readGraphDef(graph: GraphDef): GraphRecord {
   return {
     nodes: graph.node.map(readNode),
+    functions: graph.library?.function.map(readFunction) ?? [],
     producer: graph.versions?.producer ?? 0,
     extra: toBinary(schemaOf("GraphDef"), { ...graph, node: [] }),
+  };
+}
+
+function readFunction({ signature, nodeDef, ret, controlRet }: FunctionDef): FunctionRecord {
+  return {
+    name: signature?.name ?? "",
+    params: signature?.inputArg.map(({ name }) => name) ?? [],
+    nodes: nodeDef.map(readNode),
+    results: signature?.outputArg.map(({ name, type }) => ({ name, dtype: type, source: ret[name] ?? "" })) ?? [],
+    effects: Object.values(controlRet),
   };
 }
 

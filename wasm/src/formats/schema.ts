@@ -61,8 +61,16 @@ export interface NodeDef extends Message<"tensorflow.NodeDef"> {
   attr: Record<string, AttrValue>;
 }
 
+export interface FunctionDef extends Message<"tensorflow.FunctionDef"> {
+  signature?: { name: string; inputArg: { name: string }[]; outputArg: { name: string; type: number }[] };
+  nodeDef: NodeDef[];
+  ret: Record<string, string>;
+  controlRet: Record<string, string>;
+}
+
 export interface GraphDef extends Message<"tensorflow.GraphDef"> {
   node: NodeDef[];
+  library?: { function: FunctionDef[] };
   versions?: { producer: number };
 }
 

@@ -1,4 +1,4 @@
-#include "core/graph/declared.h"
+#include "core/import/declared.h"
 
 #include "core/base/limits.h"
 

@@ -18,8 +18,25 @@ struct NodeRecord {
   std::string extra;
 };
 
+/// A function of a file's library. Its tensors are spelt as in a FunctionDef: `param`, or `node:output:index`.
+struct FunctionRecord {
+  struct Result {
+    std::string name;
+    DType dtype;
+    std::string source;
+  };
+
+  std::string name;
+  std::vector<std::string> params;
+  std::vector<NodeRecord> nodes;
+  std::vector<Result> results;
+  /// The nodes that run whether or not a result needs them.
+  std::vector<std::string> effects;
+};
+
 struct GraphRecord {
   std::vector<NodeRecord> nodes;
+  std::vector<FunctionRecord> functions;
   /// The GraphDef's producer version, on which the meaning of an empty shape depends.
   int producer = 0;
 };

@@ -1,11 +1,13 @@
-#include "core/graph/import.h"
+#include "core/import/import.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/base/limits.h"
-#include "core/graph/declared.h"
 #include "core/graph/infer.h"
+#include "core/import/declared.h"
+#include "core/import/frames.h"
+#include "core/import/functions.h"
 
 namespace gradscope {
 namespace {
@@ -27,7 +29,8 @@ bool closes_loop(const Node& source) { return source.op == "NextIteration" || so
 /// Turns the records of one list of nodes into wired nodes with dtypes and shapes.
 class Importer {
  public:
-  Importer(Graph& graph, int producer) : graph_(graph), producer_(producer), first_id_(graph.next_id()) {}
+  Importer(Graph& graph, FunctionLibrary& library, int producer, Body* body)
+      : graph_(graph), library_(library), producer_(producer), body_(body), first_id_(graph.next_id()) {}
 
   void import(std::vector<NodeRecord> records) {
     entries_.reserve(records.size());
@@ -47,7 +50,15 @@ class Importer {
     size_t sources_seen = 0;
   };
 
-  Entry& entry_of(const Node& node) { return entries_[node.id - first_id_]; }
+  /// Null for a function's param, which is complete already.
+  Entry* entry_of(const Node& node) { return node.id < first_id_ ? nullptr : &entries_[node.id - first_id_]; }
+
+  /// An op that is the name of a function calls it.
+  const OpDef* find_op(const std::string& op) const {
+    if (op.starts_with('_')) return nullptr;
+    // Lifting treats both kinds of Switch alike.
+    return graph_.ops().find(library_.find(op) ? "PartitionedCall" : op == "RefSwitch" ? "Switch" : op);
+  }
 
   void adopt(NodeRecord record) {
     if (graph_.find(record.name)) {
@@ -58,14 +69,14 @@ class Importer {
     Node node;
     node.name = std::move(record.name);
     node.op = std::move(record.op);
-    node.def = graph_.ops().find(node.op);
+    node.def = find_op(node.op);
     node.attrs = std::move(record.attrs);
     node.device = std::move(record.device);
     node.file = std::make_unique<FileDetails>();
     node.file->inputs = std::move(record.inputs);
     node.file->extra = std::move(record.extra);
     if (!node.def) node.unsupported = cat("gradscope does not have the op ", node.op);
-    entries_.push_back({&graph_.adopt(std::move(node))});
+    entries_.push_back({&graph_.adopt(std::move(node), body_)});
   }
 
   /// Until a node is resolved, it has just the outputs that others refer to.
@@ -74,14 +85,15 @@ class Importer {
       const bool is_control = input.starts_with('^');
       const auto [name, index] = is_control ? std::pair(input.substr(1), 0) : split_output_name(input);
       const Node* source = graph_.find(name);
-      if (!source) {
+      if (!source || source->inside != body_ || (!entry_of(*source) && index > 0)) {
         mark_unsupported(node, cat("its input '", input, "' is not in the file"));
       } else if (is_control) {
         node.control_inputs.push_back(source);
       } else {
-        Entry& entry = entry_of(*source);
-        grow_outputs(*entry.node, static_cast<size_t>(index) + 1);
-        entry.consumers.push_back(&node);
+        if (Entry* entry = entry_of(*source)) {
+          grow_outputs(*entry->node, static_cast<size_t>(index) + 1);
+          entry->consumers.push_back(&node);
+        }
         node.inputs.push_back({source, index});
       }
     }
@@ -111,7 +123,7 @@ class Importer {
     const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
     if (dtypes.size() != node.inputs.size()) return;
     for (size_t i = 0; i < dtypes.size(); ++i) {
-      Node& source = *entry_of(*node.inputs[i].node).node;
+      Node& source = graph_.edit(*node.inputs[i].node);
       DType& dtype = source.outputs[static_cast<size_t>(node.inputs[i].index)].dtype;
       if (!source.unsupported.empty() && dtype == DType::unknown) dtype = dtypes[i];
     }
@@ -129,11 +141,11 @@ class Importer {
         resolve(entry);
         entry.progress = Progress::resolved;
         path.pop_back();
-      } else if (closes_loop(*source)) {
+      } else if (closes_loop(*source) || !entry_of(*source)) {
         continue;
-      } else if (entry_of(*source).progress == Progress::waiting) {
-        path.push_back(&entry_of(*source));
-      } else if (entry_of(*source).progress == Progress::started) {
+      } else if (entry_of(*source)->progress == Progress::waiting) {
+        path.push_back(entry_of(*source));
+      } else if (entry_of(*source)->progress == Progress::started) {
         mark_unsupported(*entry.node, cat("it depends on itself, through '", source->name, "'"));
       }
     }
@@ -167,9 +179,14 @@ class Importer {
 
   void bind(Node& node) {
     try {
-      bind_signature(node);
-      settle_input_dtypes(node);
+      // A direct call has no attributes to check, and must gain none.
+      if (!library_.find(node.op)) {
+        bind_signature(node);
+        settle_input_dtypes(node);
+      }
+      if (node.def->control != Control::none) library_.attach(node);
     } catch (const Error& error) {
+      if (error.code() == Code::resource_exhausted) throw;
       node.unsupported = error.what();
     }
   }
@@ -229,7 +246,9 @@ class Importer {
   }
 
   Graph& graph_;
+  FunctionLibrary& library_;
   int producer_;
+  Body* body_;
   uint32_t first_id_;
   std::vector<Entry> entries_;
   size_t output_count_ = 0;
@@ -243,7 +262,11 @@ void import_graph(Graph& graph, GraphRecord record) {
     fail(Code::resource_exhausted, "The file has ", record.nodes.size(), " nodes; the limit is ", limits::kNodes, ".");
   }
   Graph::Transaction transaction(graph);
-  Importer(graph, record.producer).import(std::move(record.nodes));
+  FunctionLibrary library(graph, std::move(record.functions), [&](std::vector<NodeRecord> nodes, Body& body) {
+    Importer(graph, library, record.producer, &body).import(std::move(nodes));
+  });
+  Importer(graph, library, record.producer, nullptr).import(std::move(record.nodes));
+  lift_frames(graph);
   transaction.commit();
 }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/base/tensor.h"
+
+namespace gradscope {
+
+/// What a variant tensor stands for. An item that was never set counts as zeros and takes no room, so the gradient of
+/// reading one item costs the same however long the list is.
+class TensorList final : public Storage {
+ public:
+  static Tensor create(DType dtype, const Shape& item_shape, int64_t length);
+  static const TensorList& of(const Tensor& handle);
+  /// The list, to be changed in place. Copies it first if anything else has it.
+  static TensorList& edit(Tensor& handle);
+
+  TensorList(DType dtype, Shape item_shape) : dtype_(dtype), item_shape_(std::move(item_shape)) {}
+
+  DType dtype() const { return dtype_; }
+  const Shape& item_shape() const { return item_shape_; }
+  int64_t length() const { return length_; }
+  /// Those that have been set, by position.
+  const std::unordered_map<int64_t, Tensor>& items() const { return items_; }
+
+  /// The shape of an item that was never set: from the list, from `hint`, and failing those from the other items.
+  Shape shape_of_unset(const Shape& hint) const;
+  Tensor get(int64_t index, const Shape& hint) const;
+  void set(int64_t index, Tensor item);
+  void resize(int64_t length);
+
+  /// The most items that pushing may give it; negative for no limit.
+  int64_t capacity_limit = -1;
+
+ private:
+  void check_index(int64_t index) const;
+
+  DType dtype_;
+  Shape item_shape_;
+  int64_t length_ = 0;
+  /// How deep lists lie inside it. Freeing them recurses.
+  int depth_ = 0;
+  std::unordered_map<int64_t, Tensor> items_;
+};
+
+}  // namespace gradscope

@@ -1,0 +1,149 @@
+#include "core/import/functions.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/import/declared.h"
+
+namespace gradscope {
+namespace {
+
+/// Turns a FunctionDef's spelling of a tensor, `arg` or `node:output:index`, into that of a GraphDef.
+class Respeller {
+ public:
+  Respeller(const Graph& graph, const FunctionLibrary& library) : graph_(graph), library_(library) {}
+
+  void add(const std::string& local_name, std::string full_name, const NodeRecord* record) {
+    named_[local_name] = {.full_name = std::move(full_name), .record = record};
+  }
+
+  std::string operator()(std::string_view spelling) {
+    if (spelling.starts_with('^')) return "^" + (*this)(spelling.substr(1));
+    const size_t colon = spelling.find(':');
+    const auto found = named_.find(std::string(spelling.substr(0, colon)));
+    // No node can have this name, so the input is reported as missing.
+    if (found == named_.end()) return cat("<", spelling, ">");
+    Named& source = found->second;
+    if (colon == std::string_view::npos || !source.record) return source.full_name;
+    const auto [output, index] = split_output_name(spelling.substr(colon + 1));
+    const size_t position = position_of(source, output, static_cast<size_t>(index));
+    return position == 0 ? source.full_name : cat(source.full_name, ":", position);
+  }
+
+ private:
+  struct Named {
+    std::string full_name;
+    const NodeRecord* record;
+    /// Of an unknown op, the outputs in the order in which they are first used.
+    std::vector<std::string> seen;
+  };
+
+  size_t position_of(Named& source, std::string_view output, size_t index) const {
+    if (const OpDef* def = graph_.ops().find(source.record->op)) {
+      const auto argument = std::ranges::find(def->outputs, output, &ArgDef::name);
+      if (argument == def->outputs.begin()) return index;
+      Node stand_in;
+      stand_in.def = def;
+      stand_in.attrs = source.record->attrs;
+      return declared_dtypes({def->outputs.begin(), argument}, stand_in).size() + index;
+    }
+    if (const FunctionRecord* function = library_.find(source.record->op)) {
+      return static_cast<size_t>(std::ranges::find(function->results, output, &FunctionRecord::Result::name) -
+                                 function->results.begin());
+    }
+    const std::string key = cat(output, ":", index);
+    if (std::ranges::count(source.seen, key) == 0) source.seen.push_back(key);
+    return static_cast<size_t>(std::ranges::find(source.seen, key) - source.seen.begin());
+  }
+
+  const Graph& graph_;
+  const FunctionLibrary& library_;
+  std::unordered_map<std::string, Named> named_;
+};
+
+}  // namespace
+
+FunctionLibrary::FunctionLibrary(Graph& graph, std::vector<FunctionRecord> functions, ImportNodes import_nodes)
+    : graph_(graph), import_nodes_(std::move(import_nodes)) {
+  for (FunctionRecord& function : functions) functions_[std::string(function.name)] = std::move(function);
+}
+
+const FunctionRecord* FunctionLibrary::find(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : &found->second;
+}
+
+const FunctionRecord& FunctionLibrary::function_of(const Node& owner, const std::string& role) const {
+  const std::string& name = owner.op == owner.def->name ? owner.attr<Opaque>(role).summary : owner.op;
+  const FunctionRecord* function = find(name);
+  require(function != nullptr, "its function '", name, "' is not in the file");
+  require(std::ranges::count(being_copied_, function) == 0, "its function '", name, "' calls itself");
+  return *function;
+}
+
+std::shared_ptr<Body> FunctionLibrary::instantiate(const Node& owner, const std::string& role,
+                                                   const std::vector<Spec>& arguments) {
+  const FunctionRecord& function = function_of(owner, role);
+  require(function.params.size() == arguments.size(), "its function '", function.name, "' takes ",
+          function.params.size(), " inputs, not ", arguments.size());
+  const Scope around = owner.inside ? graph_.root().inside(*owner.inside) : graph_.root();
+  BodyBuilder builder(around, role, body_path(owner.name, role));
+
+  Respeller respell(graph_, *this);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    respell.add(function.params[i], builder.add_param(arguments[i], function.params[i]).node->name, nullptr);
+  }
+  std::vector<NodeRecord> records = function.nodes;
+  for (size_t i = 0; i < records.size(); ++i) {
+    records[i].name = graph_.names().take_unique(join_path(builder.body().path, records[i].name));
+    respell.add(function.nodes[i].name, records[i].name, &function.nodes[i]);
+  }
+  for (NodeRecord& record : records) {
+    for (std::string& input : record.inputs) input = respell(input);
+  }
+
+  being_copied_.push_back(&function);
+  import_nodes_(std::move(records), builder.body());
+  being_copied_.pop_back();
+
+  Outputs results;
+  for (const FunctionRecord::Result& result : function.results) {
+    const std::string spelling = respell(result.source);
+    const auto [name, index] = split_output_name(spelling);
+    Node& source = graph_.edit(graph_.node(name));
+    // An unknown op has only the outputs that are referred to.
+    if (!source.unsupported.empty() && index == std::ssize(source.outputs)) source.outputs.emplace_back();
+    results.push_back(source.output(index));
+    if (!source.unsupported.empty()) source.outputs[static_cast<size_t>(index)].dtype = result.dtype;
+  }
+  for (const std::string& effect : function.effects) builder.body().effects.push_back(&graph_.node(respell(effect)));
+  return builder.finish(results);
+}
+
+void FunctionLibrary::attach(Node& owner) {
+  Graph::Transaction transaction(graph_);
+  std::vector<Spec> arguments;
+  for (const Output input : std::span(owner.inputs).subspan(first_operand(owner))) arguments.push_back(input.spec());
+
+  Bodies bodies;
+  if (owner.def->control == Control::loop) {
+    bodies = build_loop_bodies(graph_, arguments, [&](const std::vector<Spec>& assumed) {
+      return Bodies{instantiate(owner, "cond", assumed), instantiate(owner, "body", assumed)};
+    });
+  } else if (owner.def->control == Control::branch) {
+    bodies = {instantiate(owner, "then_branch", arguments), instantiate(owner, "else_branch", arguments)};
+    require(std::ranges::equal(bodies[kThen]->results, bodies[kElse]->results, {}, &Output::dtype, &Output::dtype),
+            "its branches give different dtypes");
+  } else {
+    bodies = {instantiate(owner, "f", arguments)};
+  }
+  try {
+    attach_bodies(owner, std::move(bodies));
+  } catch (const Error&) {
+    owner.bodies.clear();
+    throw;
+  }
+  transaction.commit();
+}
+
+}  // namespace gradscope

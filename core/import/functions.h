@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/graph/bodies.h"
+#include "core/import/import.h"
+
+namespace gradscope {
+
+/// A file's functions. Each node that uses one gets a copy of its own, named under the node and inferred for its
+/// inputs.
+class FunctionLibrary {
+ public:
+  /// Adds records, spelt as in a GraphDef, to a body.
+  using ImportNodes = std::function<void(std::vector<NodeRecord>, Body&)>;
+
+  FunctionLibrary(Graph& graph, std::vector<FunctionRecord> functions, ImportNodes import_nodes);
+
+  /// Null if there is none of that name.
+  const FunctionRecord* find(std::string_view name) const;
+  /// Gives a call, branch or loop its bodies, or refuses and leaves it without.
+  void attach(Node& owner);
+
+ private:
+  const FunctionRecord& function_of(const Node& owner, const std::string& role) const;
+  std::shared_ptr<Body> instantiate(const Node& owner, const std::string& role, const std::vector<Spec>& arguments);
+
+  Graph& graph_;
+  std::map<std::string, FunctionRecord, std::less<>> functions_;
+  ImportNodes import_nodes_;
+  std::vector<const FunctionRecord*> being_copied_;
+};
+
+}  // namespace gradscope

@@ -1,0 +1,135 @@
+#include "core/ops/control/control.h"
+
+#include "core/graph/bodies.h"
+#include "core/ops/define.h"
+
+namespace gradscope::ops {
+namespace {
+
+void check_predicate(Output predicate, std::string_view what) {
+  require(predicate.dtype() == DType::boolean && predicate.shape().compatible_with({}), what,
+          " must be one bool, but '", predicate, "' is ", predicate.dtype(), predicate.shape(),
+          "; compare it, or reduce it with All or Any");
+}
+
+/// A literal takes the dtype in its position among `likes`, if that has one.
+Outputs to_outputs(const Scope& scope, const std::vector<Input>& inputs, const Outputs& likes = {}) {
+  Outputs outputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    outputs.push_back(scope.to_output(inputs[i], i < likes.size() && likes[i] ? likes[i].dtype() : DType::float32));
+  }
+  return outputs;
+}
+
+/// Builds under a composite's name, which any refusal then carries.
+Outputs build_named(const Scope& scope, std::string_view name, std::string_view op,
+                    const std::function<Outputs(const Scope& parts, const Scope& last)>& build) {
+  Graph::Transaction transaction(scope.graph());
+  const auto [parts, last] = scope.composite_op_scopes(name);
+  try {
+    Outputs outputs = build(parts, last);
+    transaction.commit();
+    return outputs;
+  } catch (Error& error) {
+    error.blame(parts.path(), op);
+    throw;
+  }
+}
+
+void switch_shape(ShapeContext& c) {
+  c.with_rank(1, 0);
+  c.output(0) = c.output(1) = c.spec(0);
+}
+
+void define_owners(Registry& registry) {
+  const Attr function = Opaque{};
+  registry.define("PartitionedCall", "Calls a function of the graph's file.")
+      .signature("args: list(Tin)", "output: list(Tout)")
+      .attr("f", function)
+      .control(Control::call);
+  registry.define("If", "Runs one of two branches.")
+      .signature("cond: Tcond, input: list(Tin)", "output: list(Tout)")
+      .type("Tcond", kNumbersAndBool)
+      .attr("then_branch", function)
+      .attr("else_branch", function)
+      .control(Control::branch);
+  registry.define("While", "Runs a body for as long as a condition holds.")
+      .signature("input: list(T)", "output: list(T)")
+      .attr("cond", function)
+      .attr("body", function)
+      .control(Control::loop);
+  registry.define_like("PartitionedCall", "StatefulPartitionedCall", "Calls a function that may have effects.");
+  registry.define_like("If", "StatelessIf", "An If without effects.");
+  registry.define_like("While", "StatelessWhile", "A While without effects.");
+
+  registry.define("_Arg", "What a function, branch or loop is given.")
+      .signature("", "output: T")
+      .attr("index", AttrKind::integer)
+      .no_gradient("it has no inputs");
+}
+
+}  // namespace
+
+Outputs cond(const Scope& scope, const Input& predicate, const Branch& if_true, const Branch& if_false) {
+  return build_named(scope, "cond", "If", [&](const Scope& parts, const Scope& last) {
+    const Output test = parts.to_output(predicate, DType::boolean);
+    check_predicate(test, "the predicate");
+    BodyBuilder first(parts, "then_branch", body_path(parts.path(), "then_branch"));
+    const std::vector<Input> firsts = if_true(first.scope());
+    BodyBuilder second(parts, "else_branch", body_path(parts.path(), "else_branch"));
+    const std::vector<Input> seconds = if_false(second.scope());
+    require(firsts.size() == seconds.size(), "one branch gives ", firsts.size(), " results and the other ",
+            seconds.size(), "; return as many from both");
+
+    Outputs likes;
+    for (const Input& result : seconds) likes.push_back(result.outputs().empty() ? Output() : result.outputs()[0]);
+    const Outputs then_results = to_outputs(first.scope(), firsts, likes);
+    const Outputs else_results = to_outputs(second.scope(), seconds, then_results);
+    for (size_t i = 0; i < firsts.size(); ++i) {
+      require(then_results[i].dtype() == else_results[i].dtype(), "result ", i, " is ", then_results[i].dtype(),
+              " in one branch and ", else_results[i].dtype(), " in the other; cast one of them");
+    }
+    return add_owner(last, "If", {test}, {first.finish(then_results), second.finish(else_results)}).all_outputs();
+  });
+}
+
+Outputs while_loop(const Scope& scope, const LoopCondition& condition, const LoopBody& body,
+                   const std::vector<Input>& initial) {
+  return build_named(scope, "while", "While", [&](const Scope& parts, const Scope& last) {
+    const Outputs operands = to_outputs(parts, initial);
+    std::vector<Spec> specs;
+    for (const Output operand : operands) specs.push_back(operand.spec());
+
+    Bodies bodies = build_loop_bodies(scope.graph(), specs, [&](const std::vector<Spec>& assumed) {
+      BodyBuilder test(parts, "cond", body_path(parts.path(), "cond"));
+      for (const Spec& spec : assumed) test.add_param(spec);
+      const Output goes_on = test.scope().to_output(condition(test.scope(), test.body().params), DType::boolean);
+      check_predicate(goes_on, "the condition");
+      const auto finished_test = test.finish({goes_on});
+
+      BodyBuilder trip(parts, "body", body_path(parts.path(), "body"));
+      for (const Spec& spec : assumed) trip.add_param(spec);
+      return Bodies{finished_test,
+                    trip.finish(to_outputs(trip.scope(), body(trip.scope(), trip.body().params), operands))};
+    });
+    Outputs outputs = add_owner(last, "While", operands, std::move(bodies)).all_outputs();
+    outputs.resize(operands.size());
+    return outputs;
+  });
+}
+
+void define_control_ops(Registry& registry) {
+  define_owners(registry);
+
+  registry.define("Switch", "Gives data to the output that pred picks; whatever uses the other one cannot run.")
+      .signature("data: T, pred: bool", "output_false: T, output_true: T")
+      .types(kAnything)
+      .shape(switch_shape)
+      .hands_on([](KernelContext& k) { k.output(k.input(1).scalar<bool>() ? 1 : 0) = k.take_input(0); })
+      .gradient([](const Backward& b) {
+        require(!b.has_dy(0) || !b.has_dy(1), "both of its sides are used, and no Merge joins them");
+        return b.dy(b.has_dy(0) ? 0 : 1);
+      });
+}
+
+}  // namespace gradscope::ops

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "core/graph/builder.h"
+
+namespace gradscope::ops {
+
+using Branch = std::function<std::vector<Input>(const Scope&)>;
+using LoopCondition = std::function<Input(const Scope&, const Outputs& variables)>;
+using LoopBody = std::function<std::vector<Input>(const Scope&, const Outputs& variables)>;
+
+// A callback builds with the scope that it is given, and may use any tensor from around it. Whatever in it writes a
+// variable or asserts runs with it. If it throws, the graph is left as it was.
+
+/// Adds an `If` named `cond`, which runs one of two branches, and returns its results.
+Outputs cond(const Scope& scope, const Input& predicate, const Branch& if_true, const Branch& if_false);
+
+/// Adds a `While` named `while`, and returns the last values of its variables. Where the body changes a variable's
+/// shape, both callbacks are called again with less of that shape known, and only the last call's nodes are kept.
+Outputs while_loop(const Scope& scope, const LoopCondition& condition, const LoopBody& body,
+                   const std::vector<Input>& initial);
+
+inline constexpr Builder<2, Outputs> switch_on{"Switch"};
+
+}  // namespace gradscope::ops
