@@ -1,4 +1,7 @@
+import { WhyNonFinite } from "../explain/WhyNonFinite";
 import type { NodeInfo } from "../sandbox/protocol";
+import { kindOf } from "../scatter/routing";
+import { ScatterPicture } from "../scatter/ScatterPicture";
 import { outputValue, run, steps, stepsByNode } from "../state/values";
 import { formatType } from "../ui/format";
 import { ProblemNote } from "../ui/ProblemNote";
@@ -7,8 +10,11 @@ import { TensorView } from "./TensorView";
 export function NodeValues({ node }: { node: NodeInfo }) {
   const step = stepsByNode.value.get(node.name);
   const leftOut = steps.value.length > 0 && !step && node.owner === null;
+  const routingKind = kindOf(node.op);
   return (
     <>
+      {routingKind && <ScatterPicture node={node} kind={routingKind} />}
+      <ProblemNote problem={step?.problem} />
       {node.outputs.map((output, index) => {
         const value = outputValue(output.name);
         return (
@@ -16,11 +22,11 @@ export function NodeValues({ node }: { node: NodeInfo }) {
             <h3>
               {node.outputs.length > 1 ? `Output ${index}` : "Output"} · {formatType(value ?? output)}
             </h3>
-            {value && <TensorView tensor={value} />}
+            {value && <TensorView output={output.name} value={value} />}
+            {value && <WhyNonFinite output={output.name} value={value} />}
           </div>
         );
       })}
-      <ProblemNote problem={step?.problem} />
       {leftOut && (
         <div class="stack">
           <p class="muted">

@@ -1,46 +1,82 @@
-import type { Preview } from "../sandbox/protocol";
-import { formatElement, formatShape } from "../ui/format";
+import type { Tensor } from "gradscope";
+import { useMemo, useState } from "preact/hooks";
+import { shortName } from "../sandbox/names";
+import type { Preview } from "../sandbox/running";
+import { ProblemNote } from "../ui/ProblemNote";
+import { toCsv } from "../values/csv";
+import { download } from "../values/download";
+import { Glance, SummaryLine } from "../values/Glance";
+import { gridOf } from "../values/grid";
+import { HeatMap } from "../values/HeatMap";
+import { IndexField } from "../values/IndexField";
+import { fitsTable, ValueTable } from "../values/ValueTable";
+import { useWholeValue } from "../values/whole";
 
-const MOST_ROWS = 12;
-const MOST_COLUMNS = 12;
-
-const upTo = (length: number) => Array.from({ length }, (_, index) => index);
-
-/** The indices of a row, over every axis but the last. */
-function rowIndices(row: number, shape: readonly number[]): number[] {
-  let rest = row;
-  return shape.slice(0, -1).reduceRight<number[]>((indices, size) => {
-    indices.unshift(rest % size);
-    rest = Math.floor(rest / size);
-    return indices;
-  }, []);
+function CsvButton({ output, tensor }: { output: string; tensor: Tensor }) {
+  const name = `${shortName(output).replace(/[/:]/g, "_")}.csv`;
+  return (
+    <button type="button" class="small" onClick={() => download(name, new Blob([toCsv(tensor)], { type: "text/csv" }))}>
+      Save as CSV
+    </button>
+  );
 }
 
-/** A scalar as a number, and anything else as a table whose columns are the last axis. */
-export function TensorView({ tensor: { dtype, shape, data } }: { tensor: Preview }) {
-  const element = (index: number) => formatElement(data[index], dtype);
-  const width = shape.at(-1);
-  if (width === undefined) return <output class="scalar">{element(0)}</output>;
-  if (data.length === 0) return <span class="muted">empty {formatShape(shape)}</span>;
-
-  const columns = Math.min(width, MOST_COLUMNS);
-  const rows = Math.min(Math.floor((data.length - columns) / width) + 1, MOST_ROWS);
-  const whole = rows * columns === shape.reduce((a, b) => a * b);
+function Slices({ output, tensor, value }: { output: string; tensor: Tensor; value: Preview }) {
+  const leading = tensor.shape.slice(0, -2);
+  const [slice, setSlice] = useState(leading.map(() => 0));
+  const grid = useMemo(() => gridOf(tensor, slice), [tensor, slice]);
+  const numeric = tensor.dtype !== "string";
+  const [asHeatMap, setAsHeatMap] = useState(numeric && !fitsTable(grid));
   return (
-    <div class="tensor">
-      <table>
-        {!whole && <caption>The start of {formatShape(shape)}</caption>}
-        <tbody>
-          {upTo(rows).map((row) => (
-            <tr key={row}>
-              {shape.length > 2 && <th scope="row">{formatShape(rowIndices(row, shape))}</th>}
-              {upTo(columns).map((column) => (
-                <td key={column}>{element(row * width + column)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+    <>
+      <div class="controls">
+        {numeric && (
+          <span class="segmented">
+            <button type="button" class="small" aria-pressed={!asHeatMap} onClick={() => setAsHeatMap(false)}>
+              Table
+            </button>
+            <button type="button" class="small" aria-pressed={asHeatMap} onClick={() => setAsHeatMap(true)}>
+              Heat map
+            </button>
+          </span>
+        )}
+        <CsvButton output={output} tensor={tensor} />
+        {leading.map((length, axis) => (
+          <IndexField
+            key={axis}
+            label={`Axis ${axis}`}
+            value={slice[axis] ?? 0}
+            length={length}
+            onChange={(position) => setSlice(slice.map((old, other) => (other === axis ? position : old)))}
+          />
+        ))}
+      </div>
+      {asHeatMap ? (
+        <HeatMap grid={grid} summary={value.summary} />
+      ) : (
+        <ValueTable grid={grid} summary={value.summary} headed />
+      )}
+    </>
+  );
+}
+
+/** All of an output's value, a matrix at a time. */
+export function TensorView({ output, value }: { output: string; value: Preview }) {
+  const { tensor, problem } = useWholeValue(output);
+  if (value.data.length === 0) return <Glance value={value} />;
+  if (value.shape.length === 0) {
+    return (
+      <div class="controls spread">
+        <Glance value={value} />
+        <CsvButton output={output} tensor={value} />
+      </div>
+    );
+  }
+  return (
+    <>
+      <SummaryLine value={value} />
+      <ProblemNote problem={problem} />
+      {tensor && <Slices key={`${tensor.dtype} ${tensor.shape}`} output={output} tensor={tensor} value={value} />}
+    </>
   );
 }

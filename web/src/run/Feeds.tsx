@@ -5,6 +5,14 @@ import { typedFeeds, typeFeed } from "../state/sketch";
 import { run } from "../state/values";
 import { formatType } from "../ui/format";
 
+const MOST_LINES = 5;
+
+function runOnEnter(event: KeyboardEvent): void {
+  if (event.key !== "Enter" || event.shiftKey) return;
+  event.preventDefault();
+  void run();
+}
+
 export function Feeds() {
   const { feeds } = graph.value;
   if (feeds.length === 0) return null;
@@ -20,18 +28,21 @@ export function Feeds() {
 
 /** An empty field leaves the script's own value in force, and shows it. */
 function FeedField({ feed }: { feed: FeedInfo }) {
+  const text = typedFeeds.value.get(feed.name) ?? "";
   return (
     <label class="feed">
       <span class="code">{shortName(feed.name)}</span>
       <span class="type muted">{formatType(feed)}</span>
-      <input
+      <textarea
+        rows={Math.min(text.trimEnd().split("\n").length, MOST_LINES)}
+        wrap="off"
         aria-label={`Feed ${shortName(feed.name)}`}
         autocomplete="off"
         spellcheck={false}
         placeholder={feed.scripted ?? "No value yet"}
-        value={typedFeeds.value.get(feed.name) ?? ""}
+        value={text}
         onInput={(event) => typeFeed(feed.name, event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && run()}
+        onKeyDown={runOnEnter}
       />
     </label>
   );

@@ -1,11 +1,12 @@
 import { computed } from "@preact/signals";
-import { TensorView } from "../inspector/TensorView";
+import { WhyNonFinite } from "../explain/WhyNonFinite";
 import { shortName } from "../sandbox/names";
 import { graph } from "../state/graph";
 import { failures, outputValue, runProblem, steps } from "../state/values";
 import { formatDerivative } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ProblemNote } from "../ui/ProblemNote";
+import { Glance } from "../values/Glance";
 
 const MOST_RESULTS = 12;
 const MOST_FAILURES = 3;
@@ -52,7 +53,8 @@ export function Results() {
             <span>
               <NodeLink name={output} label={label} /> <span class="type muted">{scope}</span>
             </span>
-            <TensorView tensor={value} />
+            <Glance value={value} />
+            <WhyNonFinite output={output} value={value} />
           </li>
         ))}
       </ul>

@@ -1,14 +1,12 @@
 // All that passes between the page and the sandbox, which alone holds the module, the graph and the session.
 // To add a request, declare it in SandboxApi and write its handler in worker/main.ts.
 
-import type { Shape, Tensor } from "gradscope";
-import type { Problem } from "../rpc/problem";
+import type { Shape } from "gradscope";
+import type { RunningApi, TrainingInfo } from "./running";
 
-export interface SandboxApi {
+export interface SandboxApi extends RunningApi {
   /** Runs a script. Its graph replaces the current one only if the script succeeds. */
   build(source: Source): Promise<GraphInfo>;
-  /** Runs the current graph. */
-  run(request: RunRequest): NodeRun[];
 }
 
 export interface Source {
@@ -22,6 +20,7 @@ export interface GraphInfo {
   nodes: NodeInfo[];
   gradientCalls: GradientCallInfo[];
   feeds: FeedInfo[];
+  training?: TrainingInfo | undefined;
 }
 
 export interface NodeInfo {
@@ -68,22 +67,4 @@ export interface GradientCallInfo {
 export interface FeedInfo extends OutputInfo {
   /** The script's own value as short text, if it gave one. */
   scripted: string | null;
-}
-
-export type Literal = number | boolean | string | Literal[];
-
-export interface RunRequest {
-  /** By output name. These take the place of the script's own feeds. */
-  feeds: [string, Literal][];
-  /** Nodes to run for their effect, before the values are read. */
-  targets: string[];
-}
-
-/** A tensor whose `data` may stop short of its shape: large values stay in the sandbox. */
-export type Preview = Tensor;
-
-export interface NodeRun {
-  node: string;
-  outputs: Preview[];
-  problem: Problem | null;
 }

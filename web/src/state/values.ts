@@ -1,10 +1,10 @@
 // What the last run computed.
 
 import { batch, computed, signal } from "@preact/signals";
-import JSON5 from "json5";
 import { type Problem, ProblemError, toProblem } from "../rpc/problem";
+import { parseFeed } from "../run/parse-feed";
 import { indexOf, nodeOf, shortName } from "../sandbox/names";
-import type { Literal, NodeRun, Preview, RunRequest } from "../sandbox/protocol";
+import type { Fed, NodeRun, Preview } from "../sandbox/running";
 import { caughtUp, graph, scriptProblem } from "./graph";
 import { ask } from "./sandbox";
 import { typedFeeds } from "./sketch";
@@ -31,25 +31,21 @@ function show(nextSteps: readonly NodeRun[], problem: Problem | null = null): vo
   });
 }
 
+export const forgetValues = (): void => show([]);
+
 // Values never outlive the graph and the feeds that gave them.
-graph.subscribe(() => show([]));
-typedFeeds.subscribe(() => show([]));
+graph.subscribe(forgetValues);
+typedFeeds.subscribe(forgetValues);
 
-function parseFeed(output: string, text: string): Literal {
-  try {
-    return JSON5.parse(text);
-  } catch {
-    throw new ProblemError({
-      message: `Cannot read the feed for ${shortName(output)}. Write a value such as 3, true, "text" or [[1, 2], [3, 4]].`,
-      node: nodeOf(output),
-    });
-  }
-}
-
-function readFeeds(): RunRequest["feeds"] {
-  return graph.value.feeds.flatMap(({ name }): RunRequest["feeds"] => {
-    const text = typedFeeds.value.get(name)?.trim();
-    return text ? [[name, parseFeed(name, text)]] : [];
+export function readFeeds(): Fed["feeds"] {
+  return graph.value.feeds.flatMap((feed): Fed["feeds"] => {
+    const text = typedFeeds.value.get(feed.name);
+    try {
+      return text?.trim() ? [[feed.name, parseFeed(text, feed)]] : [];
+    } catch (error) {
+      const message = `Cannot read the feed for ${shortName(feed.name)}. ${toProblem(error).message}`;
+      throw new ProblemError({ message, node: nodeOf(feed.name) });
+    }
   });
 }
 

@@ -49,7 +49,8 @@ export function describeGraph(sketch: Sketch): GraphInfo {
   }
 
   const nodes = sketch.graph.nodes.flatMap((node) => describeWithBodies(node, null));
-  return { nodes, gradientCalls, feeds: describeFeeds(sketch, nodes) };
+  const training = sketch.training && { loss: sketch.training.loss.name, variables: names(sketch.training.variables) };
+  return { nodes, gradientCalls, feeds: describeFeeds(sketch, nodes), training };
 }
 
 function describeFeeds({ feeds }: Sketch, nodes: NodeInfo[]): FeedInfo[] {

@@ -3,7 +3,7 @@ import wasm from "gradscope/core.wasm";
 import { serve } from "../../rpc/channel";
 import type { SandboxApi } from "../protocol";
 import { describeGraph } from "./describe";
-import { runSketch } from "./run";
+import { runningHandlers } from "./running";
 import { Sketch } from "./sketch";
 
 let current: Sketch | undefined;
@@ -22,7 +22,7 @@ serve<SandboxApi>(
       current = next;
       return info;
     },
-    run: (request) => runSketch(sketch(), request),
+    ...runningHandlers(sketch),
   },
   init({ wasm }),
 );

@@ -1,4 +1,14 @@
-import { Graph, type Node, type Output, type OutputLike, readGraph, Session, type TensorLike } from "gradscope";
+import {
+  Graph,
+  type MinimizeOptions,
+  type Node,
+  type Output,
+  type OutputLike,
+  readGraph,
+  Session,
+  type TensorLike,
+  type Training,
+} from "gradscope";
 import { indexOf, nodeOf } from "../names";
 import type { Source } from "../protocol";
 import { evaluate, runningLine } from "./evaluate";
@@ -10,13 +20,14 @@ export class Sketch {
   /** By output name. */
   readonly feeds = new Map<string, TensorLike>();
   graph = new Graph({ onNode: (node) => this.#noteLine(node) });
+  training?: Training & { loss: Output };
   #session?: Session;
 
-  static async build({ script, files }: Source): Promise<Sketch> {
-    const sketch = new Sketch(files);
+  static async build(source: Source): Promise<Sketch> {
+    const sketch = new Sketch(source);
     try {
       sketch.#defineGlobals();
-      await evaluate(script);
+      await evaluate(source.script);
       return sketch;
     } catch (error) {
       sketch.dispose();
@@ -24,7 +35,7 @@ export class Sketch {
     }
   }
 
-  private constructor(private readonly files: Source["files"]) {}
+  private constructor(readonly source: Source) {}
 
   get session(): Session {
     this.#session ??= new Session(this.graph);
@@ -50,12 +61,20 @@ export class Sketch {
       feed: (target: OutputLike, value: TensorLike) => {
         this.feeds.set(this.output(String(target)).name, value);
       },
+      train: (loss: OutputLike, options?: MinimizeOptions) => this.#train(loss, options),
       load: (fileName: string) => this.#load(fileName),
     });
   }
 
+  #train(loss: OutputLike, options?: MinimizeOptions): Training {
+    if (this.training) throw new Error("A sketch trains one loss. Add the losses up, and call train() once.");
+    const training = this.graph.root.minimize(loss, options);
+    this.training = { ...training, loss: this.output(String(loss)) };
+    return training;
+  }
+
   #load(fileName: string): void {
-    const bytes = this.files.get(fileName);
+    const bytes = this.source.files.get(fileName);
     if (!bytes) throw new Error(`No file named "${fileName}" is open. Choose it with Open.`);
     if (this.graph.nodes.length > 0) throw new Error("load() starts the graph, so call it once, before adding nodes.");
     const loaded = readGraph(bytes);

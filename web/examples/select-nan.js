@@ -1,0 +1,17 @@
+// The NaN from Select
+// y is finite, yet its gradient is not. Run, then
+// press "Why is this NaN?" beside the result.
+
+const x = s.withOpName("x")
+  .placeholder("float32", [3]);
+feed(x, [4, 0, 9]);
+
+// Select sends a gradient of 0 to Sqrt, whose slope
+// at 0 is infinite, and 0 × ∞ is NaN. The cure is a
+// safe input: s.select(positive, x, s.onesLike(x)).
+const positive = s.greater(x, 0);
+const root = s.sqrt(x);
+const y = s.withOpName("y")
+  .select(positive, root, s.zerosLike(x));
+
+graph.addGradients([y], [x]);

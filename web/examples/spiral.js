@@ -1,0 +1,34 @@
+// Training on a spiral
+// A small network learns to tell three interleaved
+// spirals apart. Press Play.
+
+const ARMS = 3;
+const COUNT = 300;
+const arms = Array.from(Array(COUNT), (_, i) => i % ARMS);
+
+const points = s.withOpName("points")
+  .placeholder("float32", [null, 2]);
+const labels = s.withOpName("labels")
+  .placeholder("int32", [null]);
+feed(labels, arms);
+feed(points, arms.map((arm, i) => {
+  const r = (i + 1) / COUNT;
+  const angle = 5 * r + (2 * Math.PI * arm) / ARMS;
+  return [r * Math.cos(angle), r * Math.sin(angle)];
+}));
+
+function dense(name, x, from, to) {
+  const l = s.subScope(name);
+  const noise = l.truncatedNormal([from, to], "float32");
+  const w = l.variable("w", l.mul(noise, from ** -0.5));
+  const b = l.variable("b", Array(to).fill(0));
+  return l.biasAdd(l.matMul(x, w), b);
+}
+
+const hidden = s.tanh(dense("hidden", points, 2, 32));
+const logits = dense("output", hidden, 32, ARMS);
+const [losses] =
+  s.sparseSoftmaxCrossEntropyWithLogits(logits, labels);
+const loss = s.withOpName("loss").mean(losses, 0);
+
+train(loss, { optimizer: "adam", learningRate: 0.05 });

@@ -1,0 +1,73 @@
+import { useEffect, useRef } from "preact/hooks";
+import { shortName } from "../sandbox/names";
+import type { GradientReport } from "../sandbox/running";
+import { formatElement, formatShape } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { ProblemNote } from "../ui/ProblemNote";
+import { type Answer, dismiss } from "./findings";
+
+const MOST_COMPARISONS = 8;
+
+function Comparisons({ report: { comparisons, tolerance } }: { report: GradientReport }) {
+  const worst = [...comparisons]
+    .sort((a, b) => Number(Number.isNaN(b.error)) || b.error - a.error)
+    .slice(0, MOST_COMPARISONS);
+  return (
+    <table class="comparisons">
+      {worst.length < comparisons.length && (
+        <caption>
+          The {worst.length} furthest apart, of {comparisons.length}
+        </caption>
+      )}
+      <thead>
+        <tr>
+          <th scope="col">Element</th>
+          <th scope="col">Gradient</th>
+          <th scope="col">Finite difference</th>
+        </tr>
+      </thead>
+      <tbody>
+        {worst.map(({ x, index, analytic, numeric, error }) => (
+          <tr key={`${x} ${index}`} class={error <= tolerance ? undefined : "differs"}>
+            <th scope="row">
+              {error <= tolerance ? "✓" : "✗"} {shortName(x)}
+              {index.length > 0 && formatShape(index)}
+            </th>
+            <td>{formatElement(analytic, "float64", 4)}</td>
+            <td>{formatElement(numeric, "float64", 4)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function AnswerCard({ answer }: { answer: Answer }) {
+  const { question, finding, problem } = answer;
+  const card = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    card.current?.scrollIntoView({ block: "nearest" });
+  }, [answer]);
+  return (
+    <div ref={card} class="card stack" role="status" aria-label={question}>
+      <div class="controls spread">
+        <h3>{question}</h3>
+        <button type="button" class="small" onClick={dismiss}>
+          Close
+        </button>
+      </div>
+      <ProblemNote problem={problem} />
+      {finding && <p>{finding.message}</p>}
+      {finding && finding.path.length > 0 && (
+        <ol class="trail" aria-label="Path">
+          {finding.path.map((name) => (
+            <li key={name}>
+              <NodeLink name={name} />
+            </li>
+          ))}
+        </ol>
+      )}
+      {finding && "comparisons" in finding && <Comparisons report={finding} />}
+    </div>
+  );
+}

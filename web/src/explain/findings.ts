@@ -1,0 +1,46 @@
+// The questions that the user can ask of a graph, and the last answer.
+
+import { signal } from "@preact/signals";
+import { type Problem, toProblem } from "../rpc/problem";
+import type { Derivative, Finding, GradientReport } from "../sandbox/running";
+import { caughtUp, graph } from "../state/graph";
+import { ask } from "../state/sandbox";
+import { lightPath } from "../state/spotlight";
+import { readFeeds, steps } from "../state/values";
+
+export interface Answer {
+  question: string;
+  finding?: Finding | GradientReport;
+  problem?: Problem;
+}
+
+export const answer = signal<Answer | null>(null);
+
+export function dismiss(): void {
+  if (answer.peek()) lightPath([]);
+  answer.value = null;
+}
+
+graph.subscribe(dismiss);
+steps.subscribe(dismiss);
+
+async function pose(question: string, find: () => Promise<Finding>): Promise<void> {
+  await caughtUp();
+  try {
+    const finding = await find();
+    answer.value = { question, finding };
+    lightPath(finding.path);
+  } catch (error) {
+    answer.value = { question, problem: toProblem(error) };
+    lightPath([]);
+  }
+}
+
+export const explainNonFinite = (question: string, output: string) =>
+  pose(question, () => ask("explainNonFinite", { output, feeds: readFeeds() }));
+
+export const explainNoGradient = (derivative: Derivative) =>
+  pose("Why no gradient?", () => ask("explainNoGradient", derivative));
+
+export const checkGradients = (derivative: Derivative) =>
+  pose("Gradient check", () => ask("checkGradients", { ...derivative, feeds: readFeeds() }));

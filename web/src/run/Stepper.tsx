@@ -1,0 +1,71 @@
+import { useEffect } from "preact/hooks";
+import { graph } from "../state/graph";
+import { outputValue } from "../state/values";
+import { formatDerivative } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { Glance } from "../values/Glance";
+import { endWalk, listenForWalkKeys, position, walk, walkBy, walkTo } from "./walk";
+
+export function StepButtons() {
+  useEffect(listenForWalkKeys, []);
+  return (
+    <span class="segmented">
+      <button
+        type="button"
+        class="small"
+        aria-label="Step back"
+        aria-keyshortcuts=","
+        title="Previous node ( , )"
+        onClick={() => walkBy(-1)}
+      >
+        ‹
+      </button>
+      <button
+        type="button"
+        class="small"
+        aria-label="Step forward"
+        aria-keyshortcuts="."
+        title="Next node ( . )"
+        onClick={() => walkBy(1)}
+      >
+        Step ›
+      </button>
+    </span>
+  );
+}
+
+export function CurrentStep() {
+  const node = walk.value[position.value];
+  if (!node) return null;
+  const call = node.gradientCall === null ? undefined : graph.value.gradientCalls[node.gradientCall];
+  const value = outputValue(node.name);
+  return (
+    <div class="card stack current-step">
+      <div class="controls spread">
+        <h3>
+          {call ? "Backward" : "Forward"} · {position.value + 1} of {walk.value.length}
+        </h3>
+        <button type="button" class="small" aria-keyshortcuts="Escape" onClick={endWalk}>
+          Done
+        </button>
+      </div>
+      <input
+        type="range"
+        aria-label="Step"
+        aria-valuetext={node.name}
+        max={walk.value.length - 1}
+        value={position.value}
+        onInput={(event) => walkTo(event.currentTarget.valueAsNumber)}
+      />
+      <div class="controls spread" role="status" aria-label="Current step">
+        <span>
+          <NodeLink name={node.name} />{" "}
+          <span class="type muted">
+            {call && node.derivativeOf ? `for ${formatDerivative(call.ys, node.derivativeOf)}` : node.op}
+          </span>
+        </span>
+        {value && <Glance key={node.name} value={value} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+// Stepping through the last run: the forward pass, then each backward pass.
+
+import { computed } from "@preact/signals";
+import { nodeOf } from "../sandbox/names";
+import { nodesByName } from "../state/graph";
+import { currentNode, markCurrent } from "../state/spotlight";
+import { run, steps } from "../state/values";
+
+/** Each node comes after its inputs. Constants compute nothing, and are passed over. */
+export const walk = computed(() => {
+  const nodes = steps.value.flatMap(({ node }) => nodesByName.value.get(node) ?? []);
+  const passes = new Map<string, number>();
+  for (const { name, inputs, gradientCall } of nodes) {
+    const own = gradientCall === null ? 0 : gradientCall + 1;
+    passes.set(name, Math.max(own, ...inputs.map((input) => passes.get(nodeOf(input)) ?? 0)));
+  }
+  const passOf = ({ name }: { name: string }) => passes.get(name) ?? 0;
+  return nodes.filter(({ role }) => role !== "constant").sort((a, b) => passOf(a) - passOf(b));
+});
+
+/** -1 while no walk is under way. */
+export const position = computed(() => walk.value.findIndex(({ name }) => name === currentNode.value));
+
+const ahead = computed(
+  () => new Set(position.value < 0 ? [] : walk.value.slice(position.value + 1).map(({ name }) => name)),
+);
+
+/** The walk has yet to come to this node. */
+export const liesAhead = (node: string): boolean => ahead.value.has(node);
+
+export function walkTo(index: number): void {
+  markCurrent(walk.value[Math.max(0, Math.min(index, walk.value.length - 1))]?.name ?? null);
+}
+
+export async function walkBy(distance: number): Promise<void> {
+  if (steps.value.length === 0) await run();
+  walkTo(position.value + distance);
+}
+
+export const endWalk = (): void => markCurrent(null);
+
+export function listenForWalkKeys(): () => void {
+  function onKeyDown({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) {
+    const typing = target instanceof Element && target.closest("input:not([type=range]), textarea, select, .cm-editor");
+    if (typing || ctrlKey || metaKey || altKey) return;
+    if (key === ".") void walkBy(1);
+    if (key === ",") void walkBy(-1);
+    if (key === "Escape") endWalk();
+  }
+  addEventListener("keydown", onKeyDown);
+  return () => removeEventListener("keydown", onKeyDown);
+}
+
+steps.subscribe(endWalk);

@@ -1,0 +1,81 @@
+// The requests that run, train and examine the current graph.
+
+import type { Tensor } from "gradscope";
+import type { Problem } from "../rpc/problem";
+
+export interface RunningApi {
+  /** Gives every node its value. Variables that have none are initialised first. */
+  run(request: RunRequest): NodeRun[];
+  /** All of a value of the last run. */
+  wholeValue(output: string): Tensor;
+  /** Takes up to `steps` steps: fewer if they are slow, or if one is not finite. */
+  train(request: Fed & { steps: number }): Progress;
+  resetTraining(request: null): void;
+  explainNonFinite(request: Fed & { output: string }): Finding;
+  explainNoGradient(request: Derivative): Promise<Finding>;
+  checkGradients(request: Fed & Derivative): GradientReport;
+}
+
+export type Literal = number | boolean | string | Literal[];
+
+export interface Fed {
+  /** By output name. These take the place of the script's own feeds. */
+  feeds: [string, Literal][];
+}
+
+export interface RunRequest extends Fed {
+  /** Nodes to run for their effect, before the values are read. */
+  targets: string[];
+}
+
+export interface Summary {
+  /** Of the finite elements; null if there are none. */
+  range: { min: number; max: number } | null;
+  nans: number;
+  infinities: number;
+}
+
+/** A tensor whose `data` may stop short of its shape: large values stay in the sandbox. The summary is of all of it. */
+export type Preview = Tensor & { summary: Summary };
+
+export interface NodeRun {
+  node: string;
+  outputs: Preview[];
+  problem: Problem | null;
+}
+
+/** What the script's `train` call set up, as names of outputs. */
+export interface TrainingInfo {
+  loss: string;
+  variables: string[];
+}
+
+/** The state after `step` updates. There is one gradient norm per variable. */
+export interface Reading {
+  step: number;
+  loss: number;
+  norms: number[];
+}
+
+export interface Progress {
+  readings: Reading[];
+  /** The next step has a loss or a gradient that is not finite, and was not taken. */
+  diverged: boolean;
+}
+
+export interface Derivative {
+  ys: string[];
+  xs: string[];
+}
+
+export interface Finding {
+  message: string;
+  /** Nodes, starting with the one at fault. Empty if nothing is wrong. */
+  path: string[];
+}
+
+export interface GradientReport extends Finding {
+  ok: boolean;
+  tolerance: number;
+  comparisons: { x: string; index: number[]; analytic: number; numeric: number; error: number }[];
+}

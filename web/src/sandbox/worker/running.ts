@@ -1,0 +1,67 @@
+// Answers the requests of RunningApi.
+
+import { GradscopeError } from "gradscope";
+import type { Derivative, Finding, RunningApi } from "../running";
+import { Runner } from "./run";
+import { Sketch } from "./sketch";
+import { Trainer } from "./train";
+
+/** Tries it on a second copy of the sketch, because a gradient that does exist would stay in the graph. */
+async function explainNoGradient({ source }: Sketch, { ys, xs }: Derivative): Promise<Finding> {
+  const copy = await Sketch.build(source);
+  try {
+    copy.graph.addGradients(ys, xs);
+    return { message: "Nothing blocks this gradient: it can be added.", path: [] };
+  } catch (error) {
+    if (error instanceof GradscopeError && error.node) return { message: error.message, path: [error.node] };
+    throw error;
+  } finally {
+    copy.dispose();
+  }
+}
+
+export function runningHandlers(sketch: () => Sketch): RunningApi {
+  let current: { runner: Runner; trainer?: Trainer } | undefined;
+
+  function tools() {
+    if (current?.runner.sketch !== sketch()) current = { runner: new Runner(sketch()) };
+    return current;
+  }
+
+  function trainer(): Trainer {
+    const own = tools();
+    own.trainer ??= new Trainer(own.runner);
+    return own.trainer;
+  }
+
+  return {
+    run: (request) => tools().runner.run(request),
+    wholeValue: (output) => tools().runner.wholeValue(output),
+    train: (request) => trainer().train(request),
+    resetTraining: () => trainer().reset(),
+    explainNoGradient: (request) => explainNoGradient(sketch(), request),
+
+    explainNonFinite(request) {
+      const found = sketch().session.explainNonFinite(request.output, tools().runner.prepare(request));
+      if (!found) return { message: "Run again, every value was finite. It may depend on a random draw.", path: [] };
+      const path = found.path.length > 0 ? found.path : [found.node];
+      return { message: found.message, path: path.map(({ name }) => name) };
+    },
+
+    checkGradients(request) {
+      const feeds = tools().runner.prepare(request);
+      const { ok, tolerance, message, culprit, comparisons } = sketch().session.checkGradients(
+        request.ys,
+        request.xs,
+        feeds,
+      );
+      return {
+        ok,
+        tolerance,
+        message,
+        path: culprit ? [culprit.name] : [],
+        comparisons: comparisons.map((comparison) => ({ ...comparison, x: comparison.x.name })),
+      };
+    },
+  };
+}

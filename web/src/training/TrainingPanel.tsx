@@ -1,0 +1,68 @@
+import "./training.css";
+import { shortName } from "../sandbox/names";
+import type { Reading, TrainingInfo } from "../sandbox/running";
+import { graph } from "../state/graph";
+import { formatElement } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { ProblemNote } from "../ui/ProblemNote";
+import { Chart, Curve } from "./Curve";
+import { pause, play, playing, readings, reset, trainingProblem } from "./progress";
+
+function Gauges({ training: { loss, variables }, latest }: { training: TrainingInfo; latest: Reading }) {
+  const series = (pick: (reading: Reading) => number) =>
+    readings.value.map((reading) => ({ step: reading.step, value: pick(reading) }));
+  return (
+    <>
+      <div class="controls spread">
+        <span>
+          <NodeLink name={loss} />{" "}
+          <span class="type muted" data-step={latest.step}>
+            at step {latest.step}
+          </span>
+        </span>
+        <span class="scalar">{formatElement(latest.loss, "float64", 4)}</span>
+      </div>
+      <Chart label="Loss by step" points={series((reading) => reading.loss)} />
+      <h3>Gradient norms</h3>
+      <ul class="norms" aria-label="Gradient norms">
+        {variables.map((variable, index) => (
+          <li key={variable}>
+            <NodeLink name={variable} />
+            <Curve
+              label={`Norm for ${shortName(variable)} by step`}
+              points={series(({ norms }) => norms[index] ?? 0)}
+            />
+            <span class="code">{formatElement(latest.norms[index], "float64", 3)}</span>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function TrainingPanel() {
+  const { training } = graph.value;
+  if (!training) return null;
+  const latest = readings.value.at(-1);
+  return (
+    <section class="training" aria-label="Training">
+      <div class="bar">
+        <h2>Training</h2>
+        <button type="button" class="small" onClick={reset}>
+          Reset
+        </button>
+        <button type="button" class="small primary" onClick={playing.value ? pause : play}>
+          {playing.value ? "Pause" : "Play"}
+        </button>
+      </div>
+      <div class="stack section-body">
+        <ProblemNote problem={trainingProblem.value} />
+        {latest ? (
+          <Gauges training={training} latest={latest} />
+        ) : (
+          <p class="muted">Press Play to minimise {shortName(training.loss)}.</p>
+        )}
+      </div>
+    </section>
+  );
+}

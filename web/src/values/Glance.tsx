@@ -1,0 +1,41 @@
+import "./values.css";
+import type { Preview } from "../sandbox/running";
+import { formatElement, formatShape } from "../ui/format";
+import { gridOf, isNonFinite } from "./grid";
+import { fitsTable, ValueTable } from "./ValueTable";
+
+const MOST_ROWS = 6;
+
+export function SummaryLine({ value: { dtype, summary } }: { value: Preview }) {
+  if (dtype === "string" || dtype === "bool") return null;
+  const { range, nans, infinities } = summary;
+  return (
+    <p class="summary">
+      {range && <span>min {formatElement(range.min, dtype, 4)} </span>}
+      {range && <span>max {formatElement(range.max, dtype, 4)} </span>}
+      {dtype.startsWith("float") && <span class={nans > 0 ? "non-finite" : undefined}>{nans} NaN </span>}
+      {infinities > 0 && <span class="non-finite">{infinities} infinite</span>}
+    </p>
+  );
+}
+
+/** A value in little room: all of a small one, and the summary of a large one. */
+export function Glance({ value }: { value: Preview }) {
+  const { dtype, shape, data, summary } = value;
+  if (shape.length === 0) {
+    return (
+      <output class={`scalar ${isNonFinite(data[0]) ? "non-finite" : ""}`}>{formatElement(data[0], dtype)}</output>
+    );
+  }
+  if (data.length === 0) return <span class="muted">empty {formatShape(shape)}</span>;
+  const grid = gridOf(value, []);
+  if (shape.length <= 2 && grid.rows <= MOST_ROWS && fitsTable(grid)) {
+    return <ValueTable grid={grid} summary={summary} headed={false} />;
+  }
+  return (
+    <div class="controls">
+      <span class="type muted">{formatShape(shape)}</span>
+      <SummaryLine value={value} />
+    </div>
+  );
+}
