@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+import { openPage } from "./harness.mjs";
+
+async function savedCsv(app) {
+  const download = app.page.waitForEvent("download");
+  await app.button("Save as CSV").click();
+  return readFile(await (await download).path(), "utf8");
+}
+
+test("a feed is the same however it was written, or its fault is named", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`s.withOpName("copy").identity(s.withOpName("m").placeholder("float32", [2, 2]));`);
+  const feed = app.page.getByLabel("Feed m");
+  for (const text of [
+    "[[1.5, -2], [3, 4],]",
+    "[[ 1.5 -2. ]\n [ 3.   4. ]]",
+    "1.5\t-2\r\n3\t4\r\n",
+    "\ufeffWeights\nleft;right\n1,5;-2\n\n3;4\n;\n",
+    "1.5,-2\n3,4",
+    " 1.5  -2\n 3  4",
+  ]) {
+    await feed.fill(text);
+    await feed.press("Enter");
+    assert.deepEqual(await app.result("copy"), [1.5, -2, 3, 4], text);
+  }
+  for (const [text, message] of [
+    ["1\t2\n3\tfour", /feed for m\. Row 2, column 2 holds "four"/],
+    ["1\t\n3\t4", /Row 1, column 2 is empty/],
+    ["1\t2\n3", /differ in length/],
+    ["1,250\t2\n3\t4", /decimals or thousands/],
+  ]) {
+    await feed.fill(text);
+    await feed.press("Enter");
+    assert.match(await app.problemIn("Values"), message);
+  }
+});
+
+test("a large tensor is summarised, sliced and saved whole, and text is saved as text", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`const data = Array.from(Array(6000), (_, i) => (i === 5999 ? NaN : (i - 1) / 10));
+s.withOpName("cube").constant({ dtype: "float32", shape: [3, 50, 40], data });
+s.withOpName("words").constant(["=1+1", "a,b", "é"]);`);
+  await app.node("cube").click();
+  await app.run();
+  const inspector = app.pane("Inspector");
+  await inspector.getByRole("img", { name: "Heat map of 50 by 40" }).waitFor();
+  assert.match(await inspector.locator(".summary").textContent(), /min -0.1 max 599.7 1 NaN/);
+
+  await app.button("Table").click();
+  await inspector.getByLabel("Axis 0").fill("2");
+  await inspector.getByLabel("From row").fill("49");
+  await inspector.getByLabel("From column").fill("38");
+  assert.deepEqual(await inspector.locator("td").allTextContents(), ["599.7", "NaN"]);
+
+  const rows = (await savedCsv(app)).trimEnd().split("\r\n");
+  assert.equal(rows.length, 150);
+  assert.match(rows[0], /^-0.1,0,0.1,/);
+  assert.match(rows[149], /,599.7,NaN$/);
+
+  await app.node("words").click();
+  assert.equal(await savedCsv(app), `\ufeff"'=1+1"\r\n"a,b"\r\n"é"\r\n`);
+});
+
+test("the keyboard steps through the forward pass and then the backward pass", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`const a = s.withOpName("a").placeholder("float32", []);
+feed(a, 3);
+graph.addGradients(s.withOpName("b").square(a), a);
+s.withOpName("late").neg(a);`);
+  await app.node("late").waitFor();
+  await app.run();
+  await app.result("late");
+  const card = app.page.locator(".current-step");
+  const visited = [];
+  for (let step = 1; step <= 4; step++) {
+    await app.page.keyboard.press(".");
+    const heading = await card.getByText(`· ${step} of`).textContent();
+    visited.push(`${heading.split(" ")[0]} ${(await card.locator(".link").textContent()).split("/")[0]}`);
+  }
+  assert.deepEqual(visited, ["Forward a", "Forward b", "Forward late", "Backward gradients"]);
+  await app.page.keyboard.press(",");
+  await app.node("late").and(app.page.locator(".current")).waitFor();
+  assert.equal(await card.locator("output").textContent(), "-3");
+  await app.page.keyboard.press("Escape");
+  await card.waitFor({ state: "detached" });
+});
