@@ -69,6 +69,8 @@ test("a typed feed replaces the script's, and a bad one is explained", async (t)
 
 test("every example draws its gradients and runs", async (t) => {
   const expected = {
+    embedding: ["loss", [84]],
+    "select-nan": ["/∂x", [0.25, NaN, 0.166667]],
     matmul: ["/∂a", [1, 2, 3, 1, 2, 3]],
     scatter: ["/∂updates", [80, 40, 80]],
     squares: ["/∂x", [108]],
@@ -76,11 +78,13 @@ test("every example draws its gradients and runs", async (t) => {
   const app = await openPage(t);
   for (const file of readdirSync(new URL("../../web/examples", import.meta.url))) {
     const id = file.replace(".js", "");
+    // These are run in training.test.mjs and explain.test.mjs.
+    if (id === "spiral" || id === "scatter-mistake") continue;
     const [label, values] = expected[id];
     await app.page.getByLabel("Examples").selectOption(id);
     await app.run();
     assert.deepEqual(await app.result(label), values, id);
-    await app.page.locator("[data-node].coloured").first().waitFor();
+    await app.page.locator("[data-node].coloured, [data-group].coloured").first().waitFor();
   }
 });
 

@@ -14,11 +14,10 @@ function Comparisons({ report: { comparisons, tolerance } }: { report: GradientR
     .slice(0, MOST_COMPARISONS);
   return (
     <table class="comparisons">
-      {worst.length < comparisons.length && (
-        <caption>
-          The {worst.length} furthest apart, of {comparisons.length}
-        </caption>
-      )}
+      <caption>
+        {worst.length < comparisons.length && `The ${worst.length} furthest apart, of ${comparisons.length}. `}
+        Unless y is a scalar, its elements are weighted unevenly, so that errors cannot cancel.
+      </caption>
       <thead>
         <tr>
           <th scope="col">Element</th>

@@ -5,10 +5,11 @@ import type { Move, Routing } from "./routing";
 
 const CELL_HEIGHT = 22;
 const CHARACTER = 6.7;
-const HEAD = 24;
+const HEAD = 26;
 const LEAST_WIDTH = 284;
 const LEAST_SPAN = 44;
 const MOST_CHARACTERS = 10;
+const STUB = 14;
 const TIP = 5;
 
 interface Props {
@@ -57,7 +58,7 @@ export function RoutingFigure({
   const tipRight = (x: number, y: number) => `M${x},${y}l${-TIP},-3v6z`;
 
   function wire({ place }: Move, y: number) {
-    if (!place) return <path class="wire" d={`M${listPort},${y}H${middle}m-4,-4l8,8m0,-8l-8,8`} />;
+    if (!place) return <path class="wire" d={`M${listPort},${y}h${STUB}m-4,-4l8,8m0,-8l-8,8`} />;
     const centre = rowY(rows.findIndex(({ row }) => row === place.row));
     const top = centre - CELL_HEIGHT / 2;
     const lane = place.column === null ? centre : top - 10;

@@ -6,13 +6,15 @@ import { useWholeValue } from "../values/whole";
 import { RoutingFigure } from "./RoutingFigure";
 import { type Kind, type Routing, route } from "./routing";
 
+const times = (count: number) => (count === 2 ? "twice" : `${count} times`);
+
 function remarks({ moves, moveCount, cropped }: Routing, { gathers, repeats }: Kind, failed: boolean): string[] {
   const shared = moves.filter(({ sharers }) => sharers > 1);
   const fate = repeats ? `the updates ${repeats}` : "the last update overwrites the others";
   const sentences = shared.map(({ index, sharers }) =>
     gathers
-      ? `${formatShape(index)} is read ${sharers} times.`
-      : `${formatShape(index)} is hit ${sharers} times: ${fate}.`,
+      ? `${formatShape(index)} is read ${times(sharers)}.`
+      : `${formatShape(index)} is hit ${times(sharers)}: ${fate}.`,
   );
   if (!failed && moves.some(({ place }) => !place)) sentences.push("An index out of range is ignored.");
   if (moves.length < moveCount) sentences.push(`${moves.length} of ${moveCount} indices are drawn.`);
