@@ -17,9 +17,8 @@ const results = computed(() => {
   const forward = nodes.filter(({ gradientCall, owner }) => gradientCall === null && owner === null);
   const used = new Set(forward.flatMap(({ inputs }) => inputs));
   const ends = forward
-    .filter(({ role }) => role !== "constant")
-    .flatMap(({ outputs }) => outputs.map(({ name }) => name))
-    .filter((name) => !used.has(name));
+    .filter(({ role, outputs }) => role !== "constant" && !outputs.some(({ name }) => used.has(name)))
+    .flatMap(({ outputs }) => outputs.map(({ name }) => name));
   const values = new Set([...gradientCalls.flatMap(({ ys }) => ys), ...ends]);
   return [
     ...Array.from(values, (output) => ({ output, label: shortName(output), scope: "" })),

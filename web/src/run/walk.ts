@@ -21,13 +21,6 @@ export const walk = computed(() => {
 /** -1 while no walk is under way. */
 export const position = computed(() => walk.value.findIndex(({ name }) => name === currentNode.value));
 
-const ahead = computed(
-  () => new Set(position.value < 0 ? [] : walk.value.slice(position.value + 1).map(({ name }) => name)),
-);
-
-/** The walk has yet to come to this node. */
-export const liesAhead = (node: string): boolean => ahead.value.has(node);
-
 export function walkTo(index: number): void {
   markCurrent(walk.value[Math.max(0, Math.min(index, walk.value.length - 1))]?.name ?? null);
 }
