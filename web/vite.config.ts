@@ -1,6 +1,7 @@
 import { build } from "esbuild";
 import { defineConfig, type Plugin } from "vite";
 import { viteSingleFile } from "vite-plugin-singlefile";
+import { reference } from "./reference";
 
 /**
  * `import source from "./worker.ts?bundle"` gives that file and its imports as the text of one classic script.
@@ -32,6 +33,6 @@ function bundleAsText(): Plugin {
 
 export default defineConfig({
   base: "./",
-  plugins: [bundleAsText(), viteSingleFile()],
+  plugins: [bundleAsText(), reference(), viteSingleFile()],
   build: { target: "es2022", modulePreload: false, reportCompressedSize: false },
 });

@@ -1,16 +1,27 @@
 import "./editor.css";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Palette } from "../palette/Palette";
+import { goToLine, selectedLine } from "../state/cursor";
 import { scriptProblem } from "../state/graph";
+import { sketchNumber } from "../state/sketch";
 import { ProblemNote } from "../ui/ProblemNote";
 import { mountEditor } from "./editor";
 
 export function EditorPane() {
   const host = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => (host.current ? mountEditor(host.current) : undefined), []);
+  // Each sketch gets a new editor, so that Undo never brings another sketch's text into it.
+  useLayoutEffect(() => (host.current ? mountEditor(host.current) : undefined), [sketchNumber.value]);
+  const line = selectedLine.value;
   return (
     <section class="editor" aria-label="Script">
       <div class="bar">
         <h2>Script</h2>
+        {line !== null && (
+          <button type="button" class="quiet" title="The line that made the selected node" onClick={() => goToLine(line)}>
+            Go to line {line}
+          </button>
+        )}
+        <Palette />
       </div>
       <div class="editor-host" ref={host} />
       <ProblemNote problem={scriptProblem.value} />

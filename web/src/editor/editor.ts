@@ -8,7 +8,10 @@ import { EditorView } from "@codemirror/view";
 import { basicSetup } from "codemirror";
 import type { Problem } from "../rpc/problem";
 import { scriptProblem } from "../state/graph";
-import { script } from "../state/sketch";
+import { script, sketchNumber } from "../state/sketch";
+import { selectedLine, wantedLine } from "../state/cursor";
+import { help } from "./help";
+import { lines, markLine, moveCursor } from "./lines";
 import { theme } from "./theme";
 
 /** Shows a script that was set from outside the editor, as one step that Undo takes back. */
@@ -32,22 +35,28 @@ function diagnose(doc: Text, problem: Problem | null): Diagnostic[] {
 
 /** Returns the function that removes the editor. */
 export function mountEditor(parent: HTMLElement): () => void {
+  const number = sketchNumber.peek();
+  wantedLine.value = null;
   const view = new EditorView({
     parent,
     doc: script.peek(),
     extensions: [
       basicSetup,
       javascript(),
+      help,
+      lines,
       theme,
       EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": "Script" }),
+      EditorView.contentAttributes.of({ "aria-label": "Script", tabindex: "0" }),
       EditorView.updateListener.of(({ docChanged, state }) => {
         if (docChanged) script.value = state.doc.toString();
       }),
     ],
   });
   const subscriptions = [
-    script.subscribe((next) => showScript(view, next)),
+    script.subscribe((next) => sketchNumber.peek() === number && showScript(view, next)),
+    selectedLine.subscribe((line) => markLine(view, line)),
+    wantedLine.subscribe((wanted) => wanted && moveCursor(view, wanted.line)),
     scriptProblem.subscribe((problem) => view.dispatch(setDiagnostics(view.state, diagnose(view.state.doc, problem)))),
   ];
   return () => {

@@ -21,6 +21,9 @@ const parts = EditorView.theme({
   ".cm-tooltip, .cm-panels": { border: "1px solid var(--outline)", background: "var(--raised)", color: "var(--ink)" },
   ".cm-tooltip": { maxWidth: "min(60ch, 90vw)", borderRadius: "var(--radius)" },
   ".cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent)", color: "var(--on-accent)" },
+  ".cm-tooltip.cm-completionInfo": { padding: "0" },
+  ".cm-completionDetail": { marginLeft: "0", fontStyle: "normal", opacity: "0.8" },
+  ".cm-completionIcon": { display: "none" },
   ".cm-button": { background: "var(--raised)" },
   ".cm-textfield": { background: "var(--surface)" },
 });

@@ -1,22 +1,42 @@
 import "./files.css";
 import { useSignal } from "@preact/signals";
 import { useRef } from "preact/hooks";
-import { type Problem, toProblem } from "../rpc/problem";
-import { ProblemNote } from "../ui/ProblemNote";
-import { examples, openExample } from "./examples";
+import { toProblem } from "../rpc/problem";
+import { notify } from "../state/notice";
+import { sketch } from "../state/sketch";
+import { address } from "../storage/autosave";
+import { writeLink } from "../storage/link";
+import { Dialog } from "../ui/Dialog";
+import { EXAMPLE_PREFIX, examples, openExample } from "./examples";
 import { openFile } from "./open";
+import { Sketches } from "./Sketches";
+import { saveSketch } from "./save";
 
-export function ExamplePicker() {
+export function FileControls() {
+  return (
+    <nav class="file-controls" aria-label="Files">
+      <ExamplePicker />
+      <Sketches />
+      <OpenButton />
+      <button type="button" class="quiet" title="Save the sketch as a file (Ctrl+S)" onClick={saveSketch}>
+        Save
+      </button>
+      <ShareButton />
+    </nav>
+  );
+}
+
+function ExamplePicker() {
   return (
     <select
       class="example-picker"
       aria-label="Examples"
-      onChange={({ currentTarget: list }) => {
-        openExample(list.value);
-        list.value = "";
-      }}
+      value={examples.find(({ id }) => address.value === EXAMPLE_PREFIX + id)?.id ?? ""}
+      onChange={({ currentTarget }) => openExample(currentTarget.value)}
     >
-      <option value="">Examples</option>
+      <option value="" disabled>
+        Examples
+      </option>
       {examples.map(({ id, title }) => (
         <option key={id} value={id}>
           {title}
@@ -26,35 +46,65 @@ export function ExamplePicker() {
   );
 }
 
-export function OpenButton() {
+function OpenButton() {
   const chooser = useRef<HTMLInputElement>(null);
-  const problem = useSignal<Problem | null>(null);
 
   async function open(input: HTMLInputElement) {
     const file = input.files?.[0];
     if (!file) return;
     input.value = ""; // So that choosing the same file again is a change too.
-    problem.value = null;
     try {
       await openFile(file);
     } catch (error) {
-      problem.value = { message: `Cannot open ${file.name}. ${toProblem(error).message}` };
+      notify(`Cannot open ${file.name}. ${toProblem(error).message}`, "problem");
     }
   }
 
   return (
     <>
-      <button type="button" title="Open a TensorFlow .pb or .pbtxt" onClick={() => chooser.current?.click()}>
+      <button
+        type="button"
+        class="quiet"
+        title="Open a sketch, a script, or a TensorFlow .pb or .pbtxt"
+        onClick={() => chooser.current?.click()}
+      >
         Open
       </button>
       <input ref={chooser} type="file" hidden onChange={(event) => open(event.currentTarget)} />
-      {problem.value && (
-        <div class="stack file-problem">
-          <ProblemNote problem={problem.value} />
-          <button type="button" onClick={() => (problem.value = null)}>
-            Dismiss
-          </button>
-        </div>
+    </>
+  );
+}
+
+function ShareButton() {
+  const link = useSignal<string | null>(null);
+  const copied = useSignal(false);
+
+  async function share() {
+    copied.value = false;
+    try {
+      link.value = new URL(writeLink(sketch.value), location.href).href;
+      await navigator.clipboard.writeText(link.value);
+      copied.value = true;
+    } catch (error) {
+      // Without the clipboard, the link is still there to be copied by hand.
+      if (!link.value) notify(toProblem(error).message, "problem");
+    }
+  }
+
+  return (
+    <>
+      <button type="button" class="quiet" title="Copy a link that holds the whole sketch" onClick={share}>
+        Share
+      </button>
+      {link.value && (
+        <Dialog title="Share this sketch" onClose={() => (link.value = null)}>
+          <input aria-label="Link" readOnly autofocus value={link.value} onFocus={(e) => e.currentTarget.select()} />
+          <p role="status">
+            <strong>{copied.value ? "Copied." : "Copy this link."}</strong> It holds the script, the typed feeds and the
+            opened files. Nothing is uploaded.
+            {location.protocol === "file:" && " This page is on your disk, so the link works only on this computer."}
+          </p>
+        </Dialog>
       )}
     </>
   );

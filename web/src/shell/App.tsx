@@ -1,12 +1,14 @@
 import "./shell.css";
 import { useEffect } from "preact/hooks";
 import { EditorPane } from "../editor/EditorPane";
-import { ExamplePicker, OpenButton } from "../files/FileControls";
+import { FileControls } from "../files/FileControls";
 import { AddGradients } from "../gradients/AddGradients";
 import { Inspector } from "../inspector/Inspector";
 import { RunControls } from "../run/RunControls";
 import { RunPanel } from "../run/RunPanel";
 import { GraphPane } from "../view/GraphPane";
+import { Notice } from "./Notice";
+import { ThemeSwitch } from "./ThemeSwitch";
 import { listenForShortcuts } from "./shortcuts";
 
 export function App() {
@@ -20,10 +22,11 @@ export function App() {
           </svg>
           gradscope
         </h1>
-        <ExamplePicker />
-        <OpenButton />
+        <FileControls />
+<ThemeSwitch />
         <RunControls />
       </header>
+<Notice />
       <main class="panes">
         <div class="pane build">
           <EditorPane />

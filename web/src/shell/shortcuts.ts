@@ -1,12 +1,21 @@
+import { saveSketch } from "../files/save";
+import { paletteOpen } from "../palette/Palette";
 import { run } from "../state/values";
+
+const WITH_CONTROL = new Map<string, () => unknown>([
+  ["Enter", () => run()],
+  ["k", () => (paletteOpen.value = true)],
+  ["s", saveSketch],
+]);
 
 /** Keys that work anywhere on the page. They are caught on the way down, before the editor can take them. */
 export function listenForShortcuts(): () => void {
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    const action = WITH_CONTROL.get(event.key);
+    if (action && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey) {
       event.preventDefault();
       event.stopPropagation();
-      void run();
+      action();
     }
   }
   addEventListener("keydown", onKeyDown, true);

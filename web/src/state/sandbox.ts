@@ -4,8 +4,13 @@ import { signal } from "@preact/signals";
 import { type Ask, Remote } from "../rpc/channel";
 import { launchSandbox } from "../sandbox/frame";
 import type { GraphInfo, SandboxApi, Source } from "../sandbox/protocol";
+import { notice, notify } from "./notice";
 
 const PATIENCE_MS = 1500;
+
+/** A worker that has died, say for want of memory, cannot be told from a busy one. Stop replaces either. */
+const SILENCE_MS = 8000;
+const SILENT = "The sandbox is still busy, or has died. Stop starts a new one; your sketch is not affected.";
 
 const sandbox = new Remote<SandboxApi>(launchSandbox);
 let lastGoodSource: Source | undefined;
@@ -15,6 +20,7 @@ export const openRequests = signal(0);
 /** Asks about the last good graph, which is first built again if Stop took it. */
 export const ask: Ask<SandboxApi> = async (method, params) => {
   openRequests.value++;
+  const watchdog = setTimeout(notify, SILENCE_MS, SILENT);
   try {
     if (!sandbox.started && lastGoodSource) {
       // Its failure shows in the answer to the request that follows.
@@ -23,6 +29,8 @@ export const ask: Ask<SandboxApi> = async (method, params) => {
     return await sandbox.ask(method, params);
   } finally {
     openRequests.value--;
+    clearTimeout(watchdog);
+    if (notice.peek()?.message === SILENT) notify(null);
   }
 };
 

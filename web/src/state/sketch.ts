@@ -3,9 +3,14 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Source } from "../sandbox/protocol";
 
+export interface Sketch extends Source {
+  feeds: ReadonlyMap<string, string>;
+}
+
+export const sketchOf = (script: string, files: Source["files"] = new Map()): Sketch => ({ script, files, feeds: new Map() });
+
 export const script = signal("");
 
-/** Files stay after the script stops loading them, so that Undo in the editor brings their graph back. */
 export const files = signal<Source["files"]>(new Map());
 
 /** The text of the feed fields that the user has typed in, by output name. */
@@ -13,14 +18,16 @@ export const typedFeeds = signal<ReadonlyMap<string, string>>(new Map());
 
 export const source = computed<Source>(() => ({ script: script.value, files: files.value }));
 
+export const sketch = computed<Sketch>(() => ({ ...source.value, feeds: typedFeeds.value }));
+
 /** Counts the sketches opened. State that belongs to one sketch, such as the selection, resets when it changes. */
 export const sketchNumber = signal(0);
 
-export function openSketch(next: Source): void {
+export function openSketch(next: Sketch): void {
   batch(() => {
     script.value = next.script;
-    files.value = new Map([...files.value, ...next.files]);
-    typedFeeds.value = new Map();
+    files.value = new Map(next.files);
+    typedFeeds.value = next.feeds;
     sketchNumber.value++;
   });
 }

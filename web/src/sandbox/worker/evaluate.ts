@@ -8,6 +8,11 @@ const SCRIPT_FRAME = /sketch\.js:(\d+):\d+/;
 // The script's frame lies below those of the module and the wasm.
 Object.assign(Error, { stackTraceLimit: 100 });
 
+// A worker that closed itself would leave every later request unanswered.
+self.close = () => {
+  throw new Error("A script cannot close the sandbox.");
+};
+
 function lineOf(error: unknown): number | undefined {
   const frame = error instanceof Error ? SCRIPT_FRAME.exec(error.stack ?? "") : null;
   return frame ? Number(frame[1]) : undefined;

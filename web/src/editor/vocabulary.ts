@@ -1,0 +1,50 @@
+// Every word that a script can use, with its signature and meaning.
+
+import { type Entry, graphMembers, ops, scopeMembers } from "virtual:reference";
+import type { OpInfo } from "gradscope";
+
+export interface Word extends Entry {
+  op?: OpInfo;
+}
+
+export const camelCase = (name: string): string =>
+  name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()).replace(/^./, (letter) => letter.toLowerCase());
+
+function toWord(op: OpInfo): Word {
+  const parameters = [
+    ...op.inputs.map(({ name, list }) => (list ? `[…${camelCase(name)}]` : camelCase(name))),
+    ...op.attrs.filter(({ required }) => required).map(({ name }) => camelCase(name)),
+  ];
+  const options = op.attrs.flatMap(({ option }) => (option ? [`${option}?`] : []));
+  if (options.length > 0) parameters.push(`{ ${options.join(", ")} }`);
+  const noGradient = !op.gradient && op.noGradientReason ? ` It has no gradient because ${op.noGradientReason}.` : "";
+  return { name: op.builder, signature: `${op.builder}(${parameters.join(", ")})`, doc: op.doc + noGradient, op };
+}
+
+/** Scope writes a few builders by hand, and then its own signature is the right one. */
+export const opWords: Word[] = ops.map((op) => ({
+  ...toWord(op),
+  ...scopeMembers.find(({ name }) => name === op.builder),
+}));
+
+export const scopeWords: Word[] = [
+  ...opWords,
+  ...scopeMembers.filter(({ name }) => !ops.some(({ builder }) => builder === name)),
+];
+
+export const graphWords: Word[] = graphMembers.filter(({ name }) => name !== "dispose");
+
+export const globalWords: Word[] = [
+  { name: "graph", signature: "graph", doc: "The Graph that is drawn." },
+  { name: "s", signature: "s", doc: "The graph's root Scope. It has a builder for each op, such as `s.matMul(a, b)`." },
+  {
+    name: "feed",
+    signature: "feed(output, value)",
+    doc: "The value that Run feeds to an output, unless one is typed in its field.",
+  },
+  {
+    name: "load",
+    signature: "load(fileName)",
+    doc: "Starts `graph` and `s` from a file chosen with Open. Call it before adding nodes.",
+  },
+];

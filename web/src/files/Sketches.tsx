@@ -1,0 +1,70 @@
+import { useSignal } from "@preact/signals";
+import { sketchOf } from "../state/sketch";
+import { currentId, show } from "../storage/autosave";
+import { titleOf } from "../storage/format";
+import { type Entry, entries, remove } from "../storage/shelf";
+import { Dialog } from "../ui/Dialog";
+
+const BLANK = "// Untitled\n// Type s. to list the ops, or press Add op.\n\n";
+
+const formatTime = (time: number) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export function Sketches() {
+  const listed = useSignal<Entry[] | null>(null);
+  const doomed = useSignal<string | null>(null);
+
+  function close() {
+    listed.value = null;
+    doomed.value = null;
+  }
+
+  /** Reads the entry afresh, since another tab may have changed it while the list was open. */
+  function open(id: string | null) {
+    show(entries().find((entry) => entry.id === id)?.sketch ?? sketchOf(BLANK), { id });
+    close();
+  }
+
+  function askThenDelete(id: string) {
+    if (doomed.value === id) {
+      remove(id);
+      if (currentId.value === id) currentId.value = null;
+      listed.value = entries();
+    }
+    doomed.value = id;
+  }
+
+  return (
+    <>
+      <button type="button" class="quiet" onClick={() => (listed.value = entries())}>
+        Sketches
+      </button>
+      {listed.value && (
+        <Dialog title="Your sketches" onClose={close}>
+          <p class="muted">Whatever you edit is kept here, in this browser, under the title on its first line.</p>
+          <ul class="sketch-list">
+            {listed.value.map((entry) => (
+              <li key={entry.id}>
+                {entry.sketch ? (
+                  <button type="button" class="quiet sketch-entry" onClick={() => open(entry.id)}>
+                    <strong>{titleOf(entry.sketch.script)}</strong>
+                    <span class="muted">{entry.id === currentId.value ? "Open now" : formatTime(entry.savedAt)}</span>
+                  </button>
+                ) : (
+                  <p class="muted sketch-entry">This one cannot be opened. {entry.why}</p>
+                )}
+                <button type="button" class="quiet" onClick={() => askThenDelete(entry.id)}>
+                  {doomed.value === entry.id ? "Delete for good" : "Delete"}
+                </button>
+              </li>
+            ))}
+          </ul>
+          <p>
+            <button type="button" onClick={() => open(null)}>
+              New sketch
+            </button>
+          </p>
+        </Dialog>
+      )}
+    </>
+  );
+}

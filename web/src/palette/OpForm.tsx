@@ -1,0 +1,87 @@
+import { useSignal } from "@preact/signals";
+import type { OpInfo } from "gradscope";
+import { type Problem, toProblem } from "../rpc/problem";
+import { shortName } from "../sandbox/names";
+import { appendLine, graph } from "../state/graph";
+import { showNode } from "../state/spotlight";
+import { formatType } from "../ui/format";
+import { ProblemNote } from "../ui/ProblemNote";
+import { type Answers, type Field, fieldsOf, toLine } from "./line";
+
+export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
+  const answers = useSignal<Answers>({});
+  const name = useSignal("");
+  const problem = useSignal<Problem | null>(null);
+  const adding = useSignal(false);
+  const line = () => toLine(op, name.value.trim(), answers.value);
+
+  function preview(): string {
+    try {
+      return line();
+    } catch {
+      return "";
+    }
+  }
+
+  async function submit(event: Event) {
+    event.preventDefault();
+    adding.value = true;
+    try {
+      await appendLine(line());
+      const added = graph.value.nodes.at(-1);
+      if (added) showNode(added.name);
+      onAdded();
+    } catch (error) {
+      // The refused line is not in the script, so its number would mislead.
+      problem.value = { ...toProblem(error), line: undefined };
+    }
+    adding.value = false;
+  }
+
+  const row = ({ name, type, choices, hint }: Field) => (
+    <label key={name}>
+      <span>{name}</span>
+      <input
+        list={type.startsWith("input") ? "palette-outputs" : `palette-${name}-choices`}
+        placeholder={type === "type" ? choices.slice(0, 2).join(", ") : hint}
+        autocomplete="off"
+        onInput={({ currentTarget }) => (answers.value = { ...answers.value, [name]: currentTarget.value })}
+      />
+      <datalist id={`palette-${name}-choices`}>
+        {choices.map((choice) => (
+          <option key={choice} value={choice} />
+        ))}
+      </datalist>
+    </label>
+  );
+
+  return (
+    <form class="stack op-form" spellcheck={false} onSubmit={submit} onInput={() => (problem.value = null)}>
+      {fieldsOf(op)
+        .filter(({ optional }) => !optional)
+        .map(row)}
+      <h3>Optional</h3>
+      <label>
+        <span>Node name</span>
+        <input placeholder={op.name} onInput={({ currentTarget }) => (name.value = currentTarget.value)} />
+      </label>
+      {fieldsOf(op)
+        .filter(({ optional }) => optional)
+        .map(row)}
+      <datalist id="palette-outputs">
+        {graph.value.nodes
+          .flatMap(({ outputs, owner }) => (owner === null ? outputs : []))
+          .map((output) => (
+            <option key={output.name} value={shortName(output.name)} label={formatType(output)} />
+          ))}
+      </datalist>
+      <ProblemNote problem={problem.value} />
+      <div class="op-line">
+        <code class="code">{preview()}</code>
+        <button type="submit" class="primary" disabled={adding.value}>
+          Add line
+        </button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,92 @@
+import "./palette.css";
+import { signal, useSignal } from "@preact/signals";
+import { useRef } from "preact/hooks";
+import { opWords, type Word } from "../editor/vocabulary";
+import { Dialog } from "../ui/Dialog";
+import { OpForm } from "./OpForm";
+
+export const paletteOpen = signal(false);
+
+const close = () => (paletteOpen.value = false);
+
+/** Ops that have the query in their name come first, the shortest first; then those that have it in their doc. */
+function search(query: string): Word[] {
+  const terms = query.toLowerCase().match(/[^\s_]+/g);
+  if (!terms) return opWords;
+  const matches = (text: string) => terms.every((term) => text.toLowerCase().includes(term));
+  const byName = opWords.filter(({ name }) => matches(name)).sort((a, b) => a.name.length - b.name.length);
+  return [...new Set([...byName, ...opWords.filter(({ name, doc }) => matches(`${name} ${doc}`))])];
+}
+
+export function Palette() {
+  return (
+    <>
+      <button type="button" title="Find an op and write its line (Ctrl+K)" onClick={() => (paletteOpen.value = true)}>
+        Add op
+      </button>
+      {paletteOpen.value && (
+        <Dialog title="Add an op" onClose={close}>
+          <Chooser />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function Chooser() {
+  const query = useSignal("");
+  const picked = useSignal("");
+  const details = useRef<HTMLDivElement>(null);
+  const found = search(query.value);
+  const word = found.find(({ name }) => name === picked.value) ?? found[0];
+
+  function onKeyDown(event: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!word || !(step || event.key === "Enter")) return;
+    event.preventDefault();
+    if (step) picked.value = (found[found.indexOf(word) + step] ?? word).name;
+    else details.current?.querySelector("input")?.focus();
+  }
+
+  return (
+    <>
+      <input
+        aria-label="Search ops"
+        placeholder="Search by name or meaning"
+        autofocus
+        onKeyDown={onKeyDown}
+        onInput={({ currentTarget }) => {
+          query.value = currentTarget.value;
+          picked.value = "";
+        }}
+      />
+      {word?.op ? (
+        <div class="palette">
+          <select
+            aria-label="Ops"
+            size={6}
+            value={word.name}
+            onKeyDown={onKeyDown}
+            onChange={({ currentTarget }) => (picked.value = currentTarget.value)}
+          >
+            {found.map(({ name, op }) => (
+              <option key={name} value={name}>
+                {op?.name}
+              </option>
+            ))}
+          </select>
+          <div class="stack" ref={details}>
+            <p aria-live="polite">
+              <strong>{word.op.name}.</strong> {word.doc.replaceAll("`", "")}
+            </p>
+            <OpForm key={word.name} op={word.op} onAdded={close} />
+          </div>
+        </div>
+      ) : (
+        <p class="muted" role="status">
+          No op matches. Try another word, such as “product” or “largest”.
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+// What the palette asks about an op, and the line of script that the answers make.
+
+import type { OpInfo } from "gradscope";
+import JSON5 from "json5";
+import { camelCase } from "../editor/vocabulary";
+import { outputInfo } from "../state/graph";
+
+export interface Field {
+  name: string;
+  /** "input", "inputs" for a list of them, or an attribute's type. */
+  type: string;
+  optional: boolean;
+  choices: string[];
+  hint: string;
+}
+
+export type Answers = Record<string, string>;
+
+const EXAMPLES: Answers = { shape: "[2, 3]", tensor: "[1, 2, 3]", "list(int)": "[1, 1]", int: "1", float: "0.5" };
+
+/** In the order that the op's builder takes them. */
+export function fieldsOf({ name, inputs, attrs }: OpInfo): Field[] {
+  const fields = [
+    ...inputs.map(({ name, list }) => ({
+      name: camelCase(name),
+      type: list ? "inputs" : "input",
+      optional: false,
+      choices: [],
+      hint: list ? "nodes, with commas between" : "a node, or a value such as [1, 2]",
+    })),
+    ...attrs
+      .filter(({ required, option }) => required || option)
+      .map(({ name, type, required, option, choices, default: fallback }) => ({
+        name: option ?? camelCase(name),
+        type,
+        optional: !required,
+        choices: type === "bool" ? ["true", "false"] : choices,
+        hint: JSON.stringify(fallback ?? undefined) ?? (EXAMPLES[type] ? `such as ${EXAMPLES[type]}` : type),
+      })),
+  ];
+  // The builder of a constant takes its value before its dtype.
+  return name === "Const" ? fields.reverse() : fields;
+}
+
+const write = (value: unknown): string =>
+  Array.isArray(value) ? `[${value.map(write).join(", ")}]` : JSON5.stringify(value, { quote: '"' });
+
+function read({ name, type }: Field, text: string): unknown {
+  if (type === "type" || type === "string" || (type === "input" && outputInfo(text))) return text;
+  const parts = text.replace(/^\[|\]$/g, "").split(/\s*,\s*/);
+  if (type === "inputs" && parts.every(outputInfo)) return parts;
+  try {
+    return JSON5.parse(text);
+  } catch {
+    const wanted = type.startsWith("input") ? "a node's name, or a value" : "a value";
+    throw new Error(`Cannot read "${text}" for ${name}. Write ${wanted} such as 3 or [1, 2].`);
+  }
+}
+
+/** Throws if an answer is missing or cannot be read. */
+export function toLine(op: OpInfo, nodeName: string, answers: Answers): string {
+  const parameters: string[] = [];
+  const options: string[] = [];
+  for (const field of fieldsOf(op)) {
+    const text = answers[field.name]?.trim();
+    if (!text && !field.optional) throw new Error(`${op.name} needs ${field.name}.`);
+    if (!text) continue;
+    const value = write(read(field, text));
+    if (field.optional) options.push(`${field.name}: ${value}`);
+    else parameters.push(value);
+  }
+  if (options.length > 0) parameters.push(`{ ${options.join(", ")} }`);
+  return `s${nodeName ? `.withOpName(${write(nodeName)})` : ""}.${op.builder}(${parameters.join(", ")});`;
+}

@@ -1,0 +1,14 @@
+import { notice, notify } from "../state/notice";
+
+export function Notice() {
+  if (!notice.value) return null;
+  const { message, tone } = notice.value;
+  return (
+    <aside class={`bar notice notice-${tone}`} aria-label="Notice">
+      <p role={tone === "problem" ? "alert" : "status"}>{message}</p>
+      <button type="button" class="quiet" onClick={() => notify(null)}>
+        Dismiss
+      </button>
+    </aside>
+  );
+}

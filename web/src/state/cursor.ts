@@ -1,0 +1,26 @@
+// Ties the lines of the script to the nodes that they made.
+
+import { computed, signal } from "@preact/signals";
+import { graph, scriptProblem } from "./graph";
+import { selectedNode } from "./selection";
+
+/** Null while the editor does not have the focus. */
+export const cursorLine = signal<number | null>(null);
+
+// A script with an error has an older graph, whose line numbers may have moved.
+
+export const nodesAtCursor = computed(() =>
+  cursorLine.value === null || scriptProblem.value
+    ? []
+    : graph.value.nodes.filter(({ line }) => line === cursorLine.value).map(({ name }) => name),
+);
+
+export const selectedLine = computed(() => (scriptProblem.value ? null : (selectedNode.value?.line ?? null)));
+
+/** An object, so that asking twice for one line is a change. */
+export const wantedLine = signal<{ line: number } | null>(null);
+
+/** Puts the editor's cursor on a line. */
+export function goToLine(line: number): void {
+  wantedLine.value = { line };
+}

@@ -1,0 +1,40 @@
+// Decides what the page shows first, and again when its address changes.
+
+import { EXAMPLE_PREFIX, examples, FIRST_EXAMPLE, openExample } from "../files/examples";
+import { toProblem } from "../rpc/problem";
+import { notify } from "../state/notice";
+import { show, startAutosave, tabsOwnId } from "./autosave";
+import { LINK_PREFIX, readLink } from "./link";
+import { entries } from "./shelf";
+
+function restore(): void {
+  const all = entries();
+  const wanted = all.find(({ id }) => id === tabsOwnId()) ?? all[0];
+  const readable = wanted?.sketch ? wanted : all.find(({ sketch }) => sketch);
+  if (readable?.sketch) show(readable.sketch, { id: readable.id });
+  else show(FIRST_EXAMPLE);
+  if (wanted && !wanted.sketch) notify(`Cannot restore your last sketch. ${wanted.why}`, "problem");
+}
+
+function follow(fragment: string): void {
+  try {
+    if (fragment.startsWith(LINK_PREFIX)) {
+      show(readLink(fragment), { fragment });
+      if (entries().length > 0) notify("This sketch came from a link. Your own are under Sketches.");
+    } else if (fragment.startsWith(EXAMPLE_PREFIX)) {
+      const id = fragment.slice(EXAMPLE_PREFIX.length);
+      if (!examples.some((example) => example.id === id)) throw new Error("There is no example of that name.");
+      openExample(id);
+    }
+  } catch (error) {
+    notify(`Cannot open this link. ${toProblem(error).message}`, "problem");
+  }
+}
+
+export function openFirstSketch(): void {
+  const fragment = location.hash;
+  restore();
+  follow(fragment);
+  startAutosave();
+  addEventListener("hashchange", () => follow(location.hash));
+}
