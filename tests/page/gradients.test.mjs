@@ -73,6 +73,9 @@ test("every example draws its gradients and runs", async (t) => {
     "select-nan": ["/∂x", [0.25, NaN, 0.166667]],
     matmul: ["/∂a", [1, 2, 3, 1, 2, 3]],
     scatter: ["/∂updates", [80, 40, 80]],
+    "scatter-family": ["∂last/∂updates", [0, 1, 1]],
+    "second-order": ["/∂x second", [48]],
+    "two-calls": ["/∂x gradients_1", [114]],
     squares: ["/∂x", [108]],
   };
   const app = await openPage(t);

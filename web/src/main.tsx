@@ -1,10 +1,10 @@
 import "./ui/tokens.css";
 import "./ui/ui.css";
 import { render } from "preact";
-import { openFirstSketch } from "./storage/start";
 import { App } from "./shell/App";
 import { followScript } from "./state/graph";
 import { followDrawing } from "./state/placement";
+import { openFirstSketch } from "./storage/start";
 
 openFirstSketch();
 followScript();

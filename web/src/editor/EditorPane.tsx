@@ -17,7 +17,12 @@ export function EditorPane() {
       <div class="bar">
         <h2>Script</h2>
         {line !== null && (
-          <button type="button" class="quiet" title="The line that made the selected node" onClick={() => goToLine(line)}>
+          <button
+            type="button"
+            class="quiet"
+            title="The line that made the selected node"
+            onClick={() => goToLine(line)}
+          >
             Go to line {line}
           </button>
         )}

@@ -7,7 +7,8 @@ import { titleOf, unixLines } from "../storage/format";
 export const EXAMPLE_PREFIX = "#example=";
 
 /** From simple to advanced. An example that is not named here comes last. */
-const ORDER = "squares matmul two-calls second-order scatter scatter-family scatter-mistake select-nan embedding spiral";
+const ORDER =
+  "squares matmul two-calls second-order scatter scatter-family scatter-mistake select-nan embedding spiral";
 
 const scripts = import.meta.glob<string>("../../examples/*.js", { query: "?raw", import: "default", eager: true });
 const rank = (id: string) => `${ORDER} ${id}`.split(" ").indexOf(id);

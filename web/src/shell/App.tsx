@@ -8,8 +8,8 @@ import { RunControls } from "../run/RunControls";
 import { RunPanel } from "../run/RunPanel";
 import { GraphPane } from "../view/GraphPane";
 import { Notice } from "./Notice";
-import { ThemeSwitch } from "./ThemeSwitch";
 import { listenForShortcuts } from "./shortcuts";
+import { ThemeSwitch } from "./ThemeSwitch";
 
 export function App() {
   useEffect(listenForShortcuts, []);
@@ -23,10 +23,10 @@ export function App() {
           gradscope
         </h1>
         <FileControls />
-<ThemeSwitch />
+        <ThemeSwitch />
         <RunControls />
       </header>
-<Notice />
+      <Notice />
       <main class="panes">
         <div class="pane build">
           <EditorPane />

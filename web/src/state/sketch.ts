@@ -7,7 +7,11 @@ export interface Sketch extends Source {
   feeds: ReadonlyMap<string, string>;
 }
 
-export const sketchOf = (script: string, files: Source["files"] = new Map()): Sketch => ({ script, files, feeds: new Map() });
+export const sketchOf = (script: string, files: Source["files"] = new Map()): Sketch => ({
+  script,
+  files,
+  feeds: new Map(),
+});
 
 export const script = signal("");
 

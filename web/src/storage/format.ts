@@ -19,7 +19,8 @@ export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
 export const titleOf = (script: string): string =>
   /^\s*(?:\/\/\s*|load\(")?([^\n"]{0,60})/.exec(script)?.[1]?.trim() || "Untitled";
 
-export const fileBytes = ({ files }: Sketch): number => [...files.values()].reduce((sum, { length }) => sum + length, 0);
+export const fileBytes = ({ files }: Sketch): number =>
+  [...files.values()].reduce((sum, { length }) => sum + length, 0);
 
 export function writeSketch({ script, feeds, files }: Sketch, extra: { savedAt?: number } = {}): string {
   return JSON.stringify({

@@ -1,6 +1,7 @@
 // What the state of the page adds to the drawing: the selection, values and failures.
 
 import { computed } from "@preact/signals";
+import { nodesAtCursor } from "../state/cursor";
 import { groupsOf } from "../state/drawing";
 import { selectedNode } from "../state/selection";
 import { currentNode, litPath } from "../state/spotlight";
@@ -12,6 +13,7 @@ const BADGE_DIGITS = 4;
 
 /** The nodes that bear each mark. A mark is a class in view.css. */
 const markedNodes = computed<Record<string, string[]>>(() => ({
+  "at-cursor": nodesAtCursor.value,
   selected: selectedNode.value ? [selectedNode.value.name] : [],
   path: [...litPath.value],
   current: currentNode.value === null ? [] : [currentNode.value],
