@@ -13,7 +13,7 @@ export function Inspector() {
       <div class="stack section-body">
         {node ? (
           <>
-            <NodeFacts node={node} />
+            <NodeFacts key={node.name} node={node} />
             <NodeValues node={node} />
           </>
         ) : (

@@ -1,19 +1,28 @@
 import type { ComponentChildren } from "preact";
+import { nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
 import { graph } from "../state/graph";
 import { formatDerivative } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
+import { ShortList } from "../ui/ShortList";
 
 type Fact = [term: string, detail: ComponentChildren];
 
-const links = (names: string[]) => names.map((name, index) => <NodeLink key={`${index} ${name}`} name={name} />);
+const MOST_LINKS = 6;
+
+function links(names: string[]) {
+  const items = names.map((name, index) => <NodeLink key={`${index} ${name}`} name={name} />);
+  return names.length > 0 && <ShortList items={items} most={MOST_LINKS} />;
+}
+
+const namesWhere = (test: (node: NodeInfo) => boolean) => graph.value.nodes.filter(test).map(({ name }) => name);
 
 /** Leaves out the facts that have nothing to say. */
 function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl class="facts">
       {facts
-        .filter(([, detail]) => (Array.isArray(detail) ? detail.length > 0 : detail))
+        .filter(([, detail]) => detail)
         .map(([term, detail]) => (
           <div key={term}>
             <dt>{term}</dt>
@@ -26,7 +35,10 @@ function Facts({ facts }: { facts: Fact[] }) {
 
 export function NodeFacts({ node }: { node: NodeInfo }) {
   const call = node.gradientCall === null ? undefined : graph.value.gradientCalls[node.gradientCall];
-  const attrs = Object.entries(node.attrs);
+  const attrs = Object.entries(node.attrs).filter(([key]) => key !== "_class");
+  const answers = call?.xs
+    .filter((_, index) => nodeOf(call.results[index] ?? "") === node.name)
+    .map((x) => formatDerivative(call.ys, x));
   return (
     <>
       <Facts
@@ -34,12 +46,16 @@ export function NodeFacts({ node }: { node: NodeInfo }) {
           ["Name", node.name],
           ["Op", node.op],
           ["Serves", call && node.derivativeOf && formatDerivative(call.ys, node.derivativeOf)],
+          ["Result", answers?.join(", ")],
           ["Made for", node.origin && links([node.origin])],
           ["Inputs", links(node.inputs)],
           ["Runs after", links(node.controlInputs)],
           ["Device", node.device],
           ["Assigned to", node.assignedDevice],
+          ["Colocated with", links(node.colocation)],
           ["Script line", node.line],
+          ["Read by", links(namesWhere(({ inputs }) => inputs.some((input) => nodeOf(input) === node.name)))],
+          ["Gradient nodes", links(namesWhere(({ origin }) => origin === node.name))],
         ]}
       />
       {attrs.length > 0 && (

@@ -17,16 +17,20 @@ interface Item {
 }
 
 export interface DrawingNode extends Item {
-  /** Written lightly before the label. */
+  /** A small line above the label, which it begins. */
   prefix: string;
-  /** The second line. */
+  /** A small line below the label. */
   caption: string;
-  look: "plain" | "round" | "faint";
+  /** For the tooltip and for screen readers. */
+  description: string;
+  look: "plain" | "round" | "faint" | "chip";
 }
 
 export interface DrawingGroup extends Item {
   /** How many nodes it holds, at any depth. */
   size: number;
+  /** Only a way to tidy the drawing, and so drawn more lightly. */
+  informal: boolean;
 }
 
 export interface DrawingEdge {

@@ -1,6 +1,7 @@
 // Lays out the direct children of one group in rows, with dagre. Edges that cross the group's border do so at ports.
 
 import { Graph, layout } from "@dagrejs/dagre";
+import { findDetours } from "./detours";
 import type { Box, Point, Size } from "./drawing";
 import { GROUP_PADDING } from "./metrics";
 
@@ -32,13 +33,26 @@ const SPACING = { ranksep: 32, nodesep: 22, edgesep: 14 };
 const MOST_PORT_LINKS = 20;
 /** Outweighs the unseen edges. Weights are whole numbers, because rounding can keep dagre's ranking from ending. */
 const LINK_WEIGHT = 100;
+const LEAST_COLUMNS = 4;
 const PORT = { width: 1, height: 1 };
 const [TOP, BOTTOM] = ["top", "bottom"];
 
 /** Dagre keeps nodes in plain objects, so it gets keys of ours and never the user's names. */
 type Keys = (id: string) => string;
 
-function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Graph {
+/** Pairs of boxes that stand side by side, left first. */
+export type Neighbours = [left: string, right: string][];
+
+export function neighboursIn({ boxes }: LevelLayout): Neighbours {
+  const row = ({ y, height }: Slot) => Math.round(y + height / 2);
+  const sorted = [...boxes].filter(([, box]) => box.height > 0).sort(([, a], [, b]) => row(a) - row(b) || a.x - b.x);
+  return sorted.flatMap(([id, box], index): Neighbours => {
+    const next = sorted[index + 1];
+    return next && row(next[1]) === row(box) ? [[id, next[0]]] : [];
+  });
+}
+
+function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys, kept: Neighbours): Graph {
   const graph = new Graph().setGraph({ ...SPACING });
   for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
   for (const port of [...entries, ...exits]) graph.setNode(key(port), { ...PORT });
@@ -46,6 +60,15 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Gra
   stacked.forEach((id, index) => {
     const next = stacked[index + 1];
     if (next !== undefined) graph.setEdge(key(id), key(next), {});
+  });
+
+  // Boxes without links would all stand in one row. Unseen edges wrap them into a block.
+  const linked = new Set([...links.flat(), ...stacked]);
+  const loners = boxes.filter(({ id }) => !linked.has(id));
+  const columns = Math.max(LEAST_COLUMNS, Math.ceil(Math.sqrt(loners.length / 2)));
+  loners.forEach(({ id }, index) => {
+    const below = loners[index + columns];
+    if (below) graph.setEdge(key(id), key(below.id), {});
   });
 
   // Dagre cannot be told a node's row. Unseen edges hold the ports in the outermost rows, and the boxes out of them.
@@ -62,29 +85,35 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys): Gra
     for (const port of exits) graph.setEdge(key(port), BOTTOM, { ...tight });
     for (const box of boxKeys) if (lasts.has(box)) graph.setEdge(box, BOTTOM, { ...loose });
   }
-  layout(graph);
+  const constraints = kept
+    .map(([left, right]) => ({ left: key(left), right: key(right) }))
+    .filter(({ left, right }) => graph.hasNode(left) && graph.hasNode(right));
+  layout(graph, { constraints });
   return graph;
 }
 
-export function layOutLevel(level: Level): LevelLayout {
+/** Boxes in `kept` that still share a row keep their order, so that an edit does not shuffle the drawing. */
+export function layOutLevel(level: Level, kept: Neighbours): LevelLayout {
   const ports = new Set([...level.entries, ...level.exits]);
   const inner = level.links.filter((ends) => !ends.some((id) => ports.has(id)));
-  const crowded = level.links.length - inner.length > MOST_PORT_LINKS;
-  return crowded ? layOutWithGutters(level, ports, inner) : layOutWithPorts(level);
+  const detours = findDetours(inner);
+  const crowded = detours.size > 0 || level.links.length - inner.length > MOST_PORT_LINKS;
+  if (!crowded) return layOutWithPorts(level, kept);
+  const links = inner.filter((link) => !detours.has(link));
+  return addGutters(level, layOutWithPorts({ ...level, entries: [], exits: [], links }, kept));
 }
 
-/** Entries run down a gutter on the left and exits down one on the right, so dagre has only the boxes to place. */
-function layOutWithGutters(level: Level, ports: Set<string>, links: Level["links"]): LevelLayout {
-  const { boxes, routes, width, height } = layOutWithPorts({ ...level, entries: [], exits: [], links });
+/** Routes the links that dagre was spared: entries down a gutter on the left, the others down one on the right. */
+function addGutters(level: Level, { boxes, routes, width, height }: LevelLayout): LevelLayout {
   const [left, right] = [-SPACING.edgesep, width + SPACING.edgesep];
+  const above = ({ y, slack }: Slot) => y - slack - SPACING.ranksep;
+  const below = (box: Slot) => Math.min(box.y + box.height + box.slack + SPACING.ranksep, height + GROUP_PADDING);
 
   for (const [from, to] of level.links) {
+    if (routes.has(linkKey(from, to))) continue;
     const [start, end] = [boxes.get(from), boxes.get(to)];
-    if (ports.has(from) && end) routes.set(linkKey(from, to), [{ x: left, y: end.y - end.slack - SPACING.ranksep }]);
-    if (ports.has(to) && start) {
-      const y = Math.min(start.y + start.height + start.slack + SPACING.ranksep, height + GROUP_PADDING);
-      routes.set(linkKey(from, to), [{ x: right, y }]);
-    }
+    const x = start ? right : left;
+    routes.set(linkKey(from, to), [...(start ? [{ x, y: below(start) }] : []), ...(end ? [{ x, y: above(end) }] : [])]);
   }
   for (const port of level.entries) boxes.set(port, portAt(left, 0));
   for (const port of level.exits) boxes.set(port, portAt(right, height));
@@ -93,11 +122,11 @@ function layOutWithGutters(level: Level, ports: Set<string>, links: Level["links
 
 const portAt = (x: number, y: number): Slot => ({ x, y, width: 0, height: 0, slack: 0 });
 
-function layOutWithPorts(level: Level): LevelLayout {
+function layOutWithPorts(level: Level, kept: Neighbours): LevelLayout {
   const ids = [...level.boxes.map(({ id }) => id), ...level.entries, ...level.exits];
   const numbers = new Map(ids.map((id, index) => [id, index]));
   const key: Keys = (id) => `n${numbers.get(id)}`;
-  const graph = solve(level, key);
+  const graph = solve(level, key, kept);
   const centre = (id: string): Point => graph.node(key(id));
 
   const rowHeights = new Map<number, number>();

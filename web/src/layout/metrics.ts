@@ -4,25 +4,34 @@ import type { DrawingGroup, DrawingNode, Size } from "./drawing";
 
 export const LABEL_CHARACTER = 7.9;
 export const CAPTION_CHARACTER = 6.7;
-export const TEXT_INSET = 12;
+export const TEXT_INSET = 10;
+export const SMALL_LINE = 13;
 export const GROUP_HEADER = 34;
 export const GROUP_PADDING = 16;
 
-/** Room beside a caption for a value, kept from the start so that a run moves nothing. */
-const BADGE_ROOM = 52;
+const CHIP_HEIGHT = 20;
+const LABEL_HEIGHT = 28;
+const LEAST_WIDTH = 52;
 const MOST_LABEL_CHARACTERS = 30;
-const MOST_PREFIX_CHARACTERS = 16;
+const MOST_PREFIX_CHARACTERS = 30;
 
 const keepEnd = (text: string, most: number) => (text.length > most ? `…${text.slice(1 - most)}` : text);
 
 export const shownLabel = ({ label }: { label: string }): string => keepEnd(label, MOST_LABEL_CHARACTERS);
 export const shownPrefix = ({ prefix }: DrawingNode): string => keepEnd(prefix, MOST_PREFIX_CHARACTERS);
-export const groupCaption = ({ size }: DrawingGroup): string => `${size} ${size === 1 ? "node" : "nodes"}`;
+export const formatNodeCount = (count: number): string =>
+  `${count.toLocaleString("en")} ${count === 1 ? "node" : "nodes"}`;
+export const groupCaption = ({ size }: DrawingGroup): string => formatNodeCount(size);
 
 export function nodeSize(node: DrawingNode): Size {
-  const label = (shownPrefix(node).length + shownLabel(node).length) * LABEL_CHARACTER;
-  const caption = node.caption.length * CAPTION_CHARACTER + BADGE_ROOM;
-  return { width: Math.ceil(Math.max(label, caption)) + 2 * TEXT_INSET, height: 42 };
+  const { length } = shownLabel(node);
+  if (node.look === "chip") return { width: Math.ceil(length * CAPTION_CHARACTER) + 2 * TEXT_INSET, height: CHIP_HEIGHT };
+  const smallLines = [shownPrefix(node), node.caption].filter(Boolean);
+  const text = Math.max(length * LABEL_CHARACTER, ...smallLines.map((line) => line.length * CAPTION_CHARACTER));
+  return {
+    width: Math.max(Math.ceil(text) + 2 * TEXT_INSET, LEAST_WIDTH),
+    height: LABEL_HEIGHT + smallLines.length * SMALL_LINE,
+  };
 }
 
 /** Also the least width of the group when unfolded. */

@@ -1,7 +1,7 @@
 // Places a whole drawing one group at a time: sizes go from the inside out, then positions from the outside in.
 
 import type { Box, Drawing, Placement, Size } from "./drawing";
-import { type Level, type LevelLayout, layOutLevel, linkKey } from "./level";
+import { type Level, type LevelLayout, layOutLevel, linkKey, type Neighbours, neighboursIn } from "./level";
 import { foldedSize, GROUP_HEADER, GROUP_PADDING, nodeSize } from "./metrics";
 import {
   ENTRY,
@@ -25,6 +25,13 @@ function toLevel(boxes: Level["boxes"], legs: Leg[], stacked: string[]): Level {
 
 /** The levels of the last placement. An edit or a fold lays out again only the groups that it changed. */
 let remembered = new Map<string, LevelLayout>();
+let lastLayouts = new Map<Group, LevelLayout>();
+
+/** The order to keep from a group's last layout, unless it has mostly new boxes and is better started afresh. */
+function orderToKeep(group: Group, { boxes }: Level): Neighbours {
+  const last = lastLayouts.get(group);
+  return last && boxes.filter(({ id }) => last.boxes.has(id)).length > boxes.length / 2 ? neighboursIn(last) : [];
+}
 
 export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placement {
   const children = childrenByGroup(drawing);
@@ -43,7 +50,7 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
     const stacked = items.filter(({ id, colour }) => colour !== null && unfolded.has(id)).map(({ id }) => id);
     const level = toLevel(boxes, legsByGroup.get(group) ?? [], stacked);
     const key = JSON.stringify(level);
-    const layout = remembered.get(key) ?? layOutLevel(level);
+    const layout = remembered.get(key) ?? layOutLevel(level, orderToKeep(group, level));
     used.set(key, layout);
     layouts.set(group, layout);
     return { width: layout.width, height: layout.height };
@@ -61,6 +68,7 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
 
   const placement: Placement = { ...measureInside(null), nodes: [], groups: [], edges: [] };
   remembered = used;
+  lastLayouts = layouts;
   const frames = new Map<Group, Frame>();
 
   function position(group: Group, border: Box, headroom: number): void {

@@ -36,6 +36,8 @@ export interface NodeInfo {
   attrs: Record<string, string>;
   device: string;
   assignedDevice: string;
+  /** Names of the nodes whose colocation groups it is in. */
+  colocation: string[];
   /** For a node of a body, the node that owns the body. */
   owner: string | null;
   /** The line of the script that made the node. */

@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import { EditorPane } from "../editor/EditorPane";
 import { FileControls } from "../files/FileControls";
 import { AddGradients } from "../gradients/AddGradients";
+import { GradientCalls } from "../gradients/GradientCalls";
 import { Inspector } from "../inspector/Inspector";
 import { RunControls } from "../run/RunControls";
 import { RunPanel } from "../run/RunPanel";
@@ -36,6 +37,7 @@ export function App() {
         <div class="pane examine">
           <RunPanel />
           <Inspector />
+          <GradientCalls />
         </div>
       </main>
     </div>

@@ -1,56 +1,59 @@
 // Decides what the drawing shows of the graph.
 
 import { computed } from "@preact/signals";
-import type { Drawing, DrawingEdge, DrawingGroup, DrawingNode } from "../layout/drawing";
+import type { Drawing, DrawingEdge, DrawingNode } from "../layout/drawing";
 import { nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
-import { formatShape } from "../ui/format";
-import { graph, nodesByName, outputInfo } from "./graph";
+import { formatElement, formatShape } from "../ui/format";
+import { nodesByName, outputInfo } from "./graph";
+import { groupNodes, scopeOf } from "./grouping";
+import { shownNodes } from "./hiding";
 
 const LOOKS = { input: "round", variable: "round", constant: "faint", op: "plain" } as const;
+const CONSTANT_DIGITS = 4;
+const MOST_CONSTANT_CHARACTERS = 10;
 
-/** A group's id ends in "/", which keeps it apart from a node of the same name. */
-export const groupId = (scope: string): string => `${scope}/`;
+const grouping = computed(() => groupNodes(shownNodes.value));
 
-/** The groups round a node, outermost first. */
-export function groupsOf(name: string): string[] {
-  const parts = name.split("/").slice(0, -1);
-  return parts.map((_, depth) => groupId(parts.slice(0, depth + 1).join("/")));
+/** The groups round a node or a group, outermost first. */
+export function groupsOf(id: string): string[] {
+  const { parents } = grouping.value;
+  const groups: string[] = [];
+  for (let group = parents.get(id); group; group = parents.get(group)) groups.unshift(group);
+  return groups;
 }
 
-function toNode({ name, op, role, gradientCall }: NodeInfo): DrawingNode {
-  const parent = groupsOf(name).at(-1) ?? null;
-  const label = name.slice(parent?.length);
-  const prefix = gradientCall === null ? "" : (parent ?? "");
-  return { id: name, parent, prefix, label, caption: op, look: LOOKS[role], colour: gradientCall };
+/** The value of a scalar or vector constant, if it can be written in a few characters. */
+export function smallConstant({ role, attrs: { value }, outputs: [output] }: NodeInfo): string | undefined {
+  if (role !== "constant" || !value || !output?.shape || output.shape.length > 1) return undefined;
+  const isFloat = output.shape.length === 0 && output.dtype?.startsWith("float");
+  const text = isFloat ? formatElement(Number(value), "float64", CONSTANT_DIGITS) : value.replaceAll(", ", ",");
+  return text.length <= MOST_CONSTANT_CHARACTERS ? text : undefined;
 }
 
-function toGroups(nodes: NodeInfo[]): DrawingGroup[] {
-  const groups = new Map<string, DrawingGroup>();
-  for (const { name, gradientCall: colour } of nodes) {
-    let parent: string | null = null;
-    for (const id of groupsOf(name)) {
-      const group: DrawingGroup = groups.get(id) ?? {
-        id,
-        parent,
-        label: id.slice(parent?.length, -1),
-        size: 0,
-        colour,
-      };
-      group.size++;
-      if (group.colour !== colour) group.colour = null;
-      groups.set(id, group);
-      parent = id;
-    }
+/** A gradient node is never a chip, because it has to show its whole name. */
+export const isChip = (node: NodeInfo): boolean => node.gradientCall === null && smallConstant(node) !== undefined;
+
+function toNode(node: NodeInfo): DrawingNode {
+  const { name: id, op, role, gradientCall: colour } = node;
+  const label = id.slice(scopeOf(id).length);
+  const namedAfterOp = label.replace(/_\d+$/, "") === op;
+  const common = { id, parent: grouping.value.parents.get(id) ?? null, colour, description: `${id}, ${op}` };
+  if (isChip(node)) {
+    const text = `${namedAfterOp ? "" : `${label} = `}${smallConstant(node)}`;
+    return { ...common, prefix: "", label: text, caption: "", look: "chip" };
   }
-  return [...groups.values()];
+  const prefix = colour === null ? "" : scopeOf(id);
+  return { ...common, prefix, label, caption: namedAfterOp ? "" : op, look: LOOKS[role] };
 }
 
 function toEdges({ name: to, inputs, controlInputs, gradientCall }: NodeInfo): DrawingEdge[] {
   const edge = (from: string, label: string, dashed: boolean): DrawingEdge[] => {
     const source = nodesByName.value.get(from);
+    if (!source || !grouping.value.parents.has(from)) return [];
     // Only an edge between gradient nodes is coloured, so the backward flow stands out from the values that it reads.
-    return source ? [{ from, to, label, dashed, colour: gradientCall === null ? null : source.gradientCall }] : [];
+    const colour = gradientCall === null ? null : source.gradientCall;
+    return [{ from, to, label: isChip(source) ? "" : label, dashed, colour }];
   };
   const shapeLabel = (output: string) => {
     const shape = outputInfo(output)?.shape;
@@ -62,7 +65,8 @@ function toEdges({ name: to, inputs, controlInputs, gradientCall }: NodeInfo): D
   ];
 }
 
-export const drawing = computed<Drawing>(() => {
-  const { nodes } = graph.value;
-  return { nodes: nodes.map(toNode), groups: toGroups(nodes), edges: nodes.flatMap(toEdges) };
-});
+export const drawing = computed<Drawing>(() => ({
+  nodes: shownNodes.value.map(toNode),
+  groups: grouping.value.groups,
+  edges: shownNodes.value.flatMap(toEdges),
+}));

@@ -1,47 +1,59 @@
 // Which groups of the drawing are unfolded.
 
-import { computed, signal } from "@preact/signals";
-import { drawing } from "./drawing";
-import { graphSketchNumber } from "./graph";
+import { batch, computed, signal } from "@preact/signals";
+import type { Drawing } from "../layout/drawing";
+import { drawing, groupsOf } from "./drawing";
+import { graph, graphSketchNumber, nodesByName } from "./graph";
+import { setHidden } from "./hiding";
 
 /** Groups start unfolded, a level at a time, while the drawing stays within this many boxes. */
-const BOXES_AT_FIRST = 48;
+const BOXES_AT_FIRST = 40;
 
 const chosen = signal<ReadonlyMap<string, boolean>>(new Map());
 
-const unfoldedAtFirst = computed(() => {
-  const { nodes, groups } = drawing.value;
+function unfoldedAtFirst({ nodes, groups }: Drawing): Set<string> {
   const children = new Map<string | null, number>();
   for (const { parent } of [...nodes, ...groups]) children.set(parent, (children.get(parent) ?? 0) + 1);
 
   const unfolded = new Set<string>();
   let boxes = children.get(null) ?? 0;
   for (let level = groups.filter(({ parent }) => parent === null); level.length > 0; ) {
-    const added = level.reduce((sum, { id }) => sum + (children.get(id) ?? 0), 0);
-    boxes += added;
-    if (boxes > BOXES_AT_FIRST) break;
+    boxes += level.reduce((sum, { id }) => sum + (children.get(id) ?? 0), 0);
+    // A lone box says nothing until it is unfolded.
+    if (boxes > BOXES_AT_FIRST && (children.get(level[0]?.parent ?? null) !== 1 || level.length > 1)) break;
     for (const { id } of level) unfolded.add(id);
     level = groups.filter(({ id, parent }) => parent !== null && unfolded.has(parent) && !unfolded.has(id));
   }
   return unfolded;
+}
+
+/** How each group of a sketch first appeared. It stays so as the graph grows, or typing would fold it. */
+let firstSeen = { sketch: 0, unfolded: new Map<string, boolean>() };
+
+const defaults = computed(() => {
+  const sketch = graphSketchNumber.value;
+  const before = firstSeen.sketch === sketch ? firstSeen.unfolded : undefined;
+  const fresh = unfoldedAtFirst(drawing.value);
+  firstSeen = { sketch, unfolded: new Map(drawing.value.groups.map(({ id }) => [id, before?.get(id) ?? fresh.has(id)])) };
+  return firstSeen.unfolded;
 });
 
-export const unfolded = computed<ReadonlySet<string>>(() => {
-  const ids = drawing.value.groups.map(({ id }) => id);
-  return new Set(ids.filter((id) => chosen.value.get(id) ?? unfoldedAtFirst.value.has(id)));
-});
+export const unfolded = computed<ReadonlySet<string>>(
+  () => new Set([...defaults.value].filter(([id, open]) => chosen.value.get(id) ?? open).map(([id]) => id)),
+);
 
 export function toggleFold(group: string): void {
   chosen.value = new Map(chosen.value).set(group, !unfolded.value.has(group));
 }
 
-/** Unfolds the groups round a node or group. */
+/** Puts a node or group in the drawing: shows its gradient scope, and unfolds the groups round it. */
 export function reveal(id: string): void {
-  const { nodes, groups } = drawing.value;
-  const parents = new Map([...nodes, ...groups].map((item) => [item.id, item.parent]));
-  for (let group = parents.get(id); group; group = parents.get(group)) {
-    chosen.value = new Map(chosen.value).set(group, true);
-  }
+  batch(() => {
+    const call = graph.value.gradientCalls[nodesByName.value.get(id)?.gradientCall ?? -1];
+    if (call) setHidden(call.scope, false);
+    const folded = groupsOf(id).filter((group) => !unfolded.value.has(group));
+    if (folded.length > 0) chosen.value = new Map([...chosen.value, ...folded.map((group) => [group, true] as const)]);
+  });
 }
 
 graphSketchNumber.subscribe(() => (chosen.value = new Map()));

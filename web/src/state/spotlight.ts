@@ -10,11 +10,15 @@ export const litPath = signal<readonly string[]>([]);
 /** The node that a walk through the graph has come to. */
 export const currentNode = signal<string | null>(null);
 
+/** A node that the camera has yet to turn to. */
+export const soughtNode = signal<string | null>(null);
+
 /** Unfolds the groups round a node, selects it and brings it into sight. */
 export function showNode(name: string): void {
   batch(() => {
     reveal(name);
     select(name);
+    soughtNode.value = name;
   });
 }
 
@@ -32,4 +36,5 @@ export function markCurrent(name: string | null): void {
 graph.subscribe(() => {
   litPath.value = [];
   currentNode.value = null;
+  soughtNode.value = null;
 });

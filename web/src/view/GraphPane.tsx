@@ -1,52 +1,59 @@
 import "./view.css";
-import { effect } from "@preact/signals";
+import "./controls.css";
+import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { toggleFold } from "../state/folding";
+import { download } from "../files/download";
+import { ScopeSwitches } from "../gradients/ScopeSwitches";
+import { type Problem, toProblem } from "../rpc/problem";
 import { graph, scriptProblem } from "../state/graph";
-import { layoutProblem, placedSketchNumber, placement, placing } from "../state/placement";
+import { pointedGroup } from "../state/kinship";
+import { layoutProblem, placement, placing } from "../state/placement";
 import { select, selectedNode } from "../state/selection";
+import { formatNodeCount } from "../layout/metrics";
 import { ProblemNote } from "../ui/ProblemNote";
-import { Camera } from "./camera";
 import { decorate } from "./decorate";
+import { boxesOf, boxOf, cheapest } from "./neighbours";
+import { PICTURE_FORMATS } from "./picture";
+import { lastFocused, Pilot, ZOOM_STEP } from "./pilot";
 import { Scene } from "./Scene";
+import { Search } from "./Search";
 
-const ZOOM_STEP = 1.3;
-
-/** Returns the function that undoes it. */
-function steer(camera: Camera): () => void {
-  let shown: string | undefined;
-  const subscriptions = [
-    placement.subscribe((placed) => camera.setContent(placed)),
-    placedSketchNumber.subscribe(() => camera.fit()),
-    // A node is brought into sight once when it is selected, which may be only after its group has unfolded.
-    effect(() => {
-      const box = placement.value.nodes.find(({ id }) => id === selectedNode.value?.name);
-      if (box && box.id !== shown) camera.show(box);
-      shown = box?.id;
-    }),
-  ];
-  return () => {
-    for (const unsubscribe of subscriptions) unsubscribe();
-    camera.dispose();
-  };
-}
+const KEYS =
+  "Arrow keys move between nodes. Enter selects a node, or folds or unfolds a scope. Backspace folds the scope " +
+  "round the focus. Plus and minus zoom, 0 fits, and slash searches.";
 
 function summary(): string {
   const { length } = graph.value.nodes;
-  if (scriptProblem.value && length > 0) return "as it was before the script's error";
-  return `${length.toLocaleString("en")} ${length === 1 ? "node" : "nodes"}`;
+  return scriptProblem.value && length > 0 ? "as it was before the script's error" : formatNodeCount(length);
+}
+
+function tabStop(): string | undefined {
+  const placed = placement.value;
+  const first = () => cheapest(boxesOf(placed), ({ y }) => y);
+  return (boxOf(placed, selectedNode.value?.name) ?? boxOf(placed, lastFocused.value) ?? first())?.id;
 }
 
 export function GraphPane() {
   const svg = useRef<SVGSVGElement>(null);
   const scene = useRef<SVGGElement>(null);
-  const camera = useRef<Camera | null>(null);
+  const pilot = useRef<Pilot | null>(null);
+  const exportProblem = useSignal<Problem | null>(null);
 
   useLayoutEffect(() => {
     if (!svg.current || !scene.current) return;
-    camera.current = new Camera(svg.current, scene.current);
-    return steer(camera.current);
+    pilot.current = new Pilot(svg.current, scene.current);
+    return () => pilot.current?.dispose();
   }, []);
+
+  async function save({ name, make }: (typeof PICTURE_FORMATS)[number]) {
+    if (!scene.current) return;
+    exportProblem.value = null;
+    try {
+      download(`graph.${name.toLowerCase()}`, await make(scene.current));
+    } catch (error) {
+      exportProblem.value = toProblem(error);
+    }
+  }
 
   return (
     <section class="pane graph" aria-label="Graph" aria-busy={placing.value}>
@@ -54,30 +61,58 @@ export function GraphPane() {
         <h2>
           Graph <span class="summary muted">{summary()}</span>
         </h2>
-        <div class="zoom">
-          <button type="button" aria-label="Zoom out" onClick={() => camera.current?.zoomBy(1 / ZOOM_STEP)}>
+        <Search />
+        <div class="tools">
+          {PICTURE_FORMATS.map((format) => (
+            <button
+              key={format.name}
+              type="button"
+              aria-label={`Export ${format.name}`}
+              title={`Export the drawing as ${format.name}`}
+              disabled={graph.value.nodes.length === 0}
+              onClick={() => save(format)}
+            >
+              {format.name}
+            </button>
+          ))}
+        </div>
+      </div>
+      <ProblemNote problem={layoutProblem.value ?? exportProblem.value} />
+      <svg
+        ref={svg}
+        class="drawing"
+        role="application"
+        aria-label="Drawing of the graph"
+        aria-description={KEYS}
+        onClick={() => select(null)}
+        onKeyDown={(event) => pilot.current?.onKeyDown(event)}
+      >
+        <g ref={scene}>
+          <Scene
+            placement={placement.value}
+            decorate={decorate}
+            tabStop={tabStop()}
+            onNode={select}
+            onGroup={(id) => pilot.current?.toggle(id)}
+            onFocus={(id, byKeyboard) => pilot.current?.onFocus(id, byKeyboard)}
+            onPointAtGroup={(id) => (pointedGroup.value = id)}
+          />
+        </g>
+      </svg>
+      <div class="bar graph-foot">
+        <ScopeSwitches />
+        <div class="tools">
+          <button type="button" aria-label="Zoom out" onClick={() => pilot.current?.camera.zoomBy(1 / ZOOM_STEP)}>
             −
           </button>
-          <button type="button" aria-label="Zoom in" onClick={() => camera.current?.zoomBy(ZOOM_STEP)}>
+          <button type="button" aria-label="Zoom in" onClick={() => pilot.current?.camera.zoomBy(ZOOM_STEP)}>
             +
           </button>
-          <button type="button" onClick={() => camera.current?.fit()}>
+          <button type="button" onClick={() => pilot.current?.camera.fit()}>
             Fit
           </button>
         </div>
       </div>
-      <ProblemNote problem={layoutProblem.value} />
-      <svg
-        ref={svg}
-        class="drawing"
-        aria-label="Drawing of the graph"
-        onClick={() => select(null)}
-        onKeyDown={(event) => event.key === "Escape" && select(null)}
-      >
-        <g ref={scene}>
-          <Scene placement={placement.value} decorate={decorate} onNode={select} onGroup={toggleFold} />
-        </g>
-      </svg>
     </section>
   );
 }

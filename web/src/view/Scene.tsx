@@ -1,118 +1,146 @@
 // Draws a placement. Like the layout, it knows nothing of ops.
 
 import type { PlacedEdge, PlacedGroup, PlacedNode, Placement, Point } from "../layout/drawing";
-import {
-  CAPTION_CHARACTER,
-  GROUP_HEADER,
-  groupCaption,
-  LABEL_CHARACTER,
-  shownLabel,
-  shownPrefix,
-  TEXT_INSET,
-} from "../layout/metrics";
+import { GROUP_HEADER, groupCaption, LABEL_CHARACTER, SMALL_LINE, shownLabel, shownPrefix } from "../layout/metrics";
 import { colourClass } from "../ui/palette";
 
 /** What is shown on a node or a folded group, without moving it. */
 export interface Decoration {
   /** CSS classes, such as "selected". */
   marks: string[];
-  /** Short text beside a node's caption. */
+  /** Short text below a node, in the place of its edge's label. */
   badge?: string;
 }
 
 interface Props {
   placement: Placement;
   decorate: (id: string) => Decoration;
+  /** The one box that Tab stops at. */
+  tabStop: string | undefined;
   onNode: (id: string) => void;
   onGroup: (id: string) => void;
+  onFocus: (id: string, byKeyboard: boolean) => void;
+  onPointAtGroup: (id: string | null) => void;
 }
 
 const ARROW = { length: 7, halfWidth: 3.5 };
+const LABEL_OFFSET = { x: 7, y: 13 };
 
-export function Scene({ placement: { nodes, groups, edges }, decorate, onNode, onGroup }: Props) {
-  const isSelected = (id: string) => decorate(id).marks.includes("selected");
+export function Scene(scene: Props) {
+  const { nodes, groups, edges } = scene.placement;
+  const decorations = new Map([...nodes, ...groups].map(({ id }) => [id, scene.decorate(id)]));
+  const marksOf = (id: string) => decorations.get(id)?.marks ?? [];
+
+  function edgeMark({ from, to }: PlacedEdge): string {
+    const ends = [marksOf(from), marksOf(to)];
+    if (ends.every((marks) => marks.includes("path"))) return "path";
+    return ends.some((marks) => marks.includes("selected")) ? "lit" : "";
+  }
+
+  const labelled = edges.filter(({ from, label }) => label && !decorations.get(from)?.badge);
   return (
     <>
-      {groups.map(({ id, x, y, width, height, colour, unfolded }) => (
+      {groups.map(({ id, x, y, width, height, colour, unfolded, informal }) => (
         <rect
           key={id}
-          class={`group-box ${colourClass(colour)} ${unfolded ? "" : ["folded", ...decorate(id).marks].join(" ")}`}
+          class={[
+            "group-box",
+            colourClass(colour),
+            informal ? "informal" : "",
+            ...(unfolded ? [] : ["folded", ...marksOf(id)]),
+          ].join(" ")}
+          data-box={id}
           {...{ x, y, width, height }}
           rx={10}
         />
       ))}
       {edges.map((edge) => (
-        <Edge key={`${edge.from} ${edge.to}`} edge={edge} lit={isSelected(edge.from) || isSelected(edge.to)} />
+        <Edge key={`${edge.from} ${edge.to}`} edge={edge} mark={edgeMark(edge)} />
       ))}
-      {[...new Map(edges.filter(({ label }) => label).map((edge) => [edge.from, edge])).values()].map((edge) => (
+      {[...new Map(labelled.map((edge) => [edge.from, edge])).values()].map((edge) => (
         <EdgeLabel key={edge.from} edge={edge} />
       ))}
       {groups.map((group) => (
-        <GroupHeader key={group.id} group={group} onPress={onGroup} />
+        <GroupHeader key={group.id} group={group} scene={scene} />
       ))}
       {nodes.map((node) => (
-        <Node key={node.id} node={node} decoration={decorate(node.id)} onPress={onNode} />
+        <Node key={node.id} node={node} decoration={decorations.get(node.id)} scene={scene} />
       ))}
     </>
   );
 }
 
-function pressable(press: () => void, expanded?: boolean) {
+function pressable(id: string, press: (id: string) => void, { tabStop, onFocus }: Props, expanded?: boolean) {
   return {
     role: "button" as const,
-    tabindex: 0,
+    tabindex: id === tabStop ? 0 : -1,
     "aria-expanded": expanded,
+    onFocus: ({ currentTarget }: { currentTarget: Element }) => onFocus(id, currentTarget.matches(":focus-visible")),
     onClick(event: Event) {
       event.stopPropagation();
-      press();
+      press(id);
     },
     onKeyDown(event: KeyboardEvent) {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
-      press();
+      press(id);
     },
   };
 }
 
-function Node(props: { node: PlacedNode; decoration: Decoration; onPress: (id: string) => void }) {
-  const { node, decoration, onPress } = props;
-  const { id, x, y, width, height, look, colour, caption } = node;
-  const room = Math.floor((width - 2 * TEXT_INSET) / CAPTION_CHARACTER) - caption.length - 1;
-  const { badge = "", marks } = decoration;
+const RADII = { plain: 6, faint: 6, round: 15, chip: 10 };
+
+function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Decoration; scene: Props }) {
+  const { id, x, y, width, height, look, colour, prefix, caption, description } = node;
+  const { badge, marks = [] } = decoration ?? {};
+  const middle = width / 2;
+  const baseline = look === "chip" ? 14 : 18.5 + (prefix ? SMALL_LINE : 0);
   return (
     <g
       class={`node ${look} ${colourClass(colour)} ${marks.join(" ")}`}
       transform={`translate(${x} ${y})`}
       data-node={id}
-      aria-label={`${id}, ${caption}`}
-      {...pressable(() => onPress(id))}
+      aria-label={description}
+      {...pressable(id, scene.onNode, scene)}
     >
-      <title>{id}</title>
-      <rect width={width} height={height} rx={look === "round" ? 16 : 6} />
-      <text class="label" x={TEXT_INSET} y={18}>
-        <tspan class="prefix">{shownPrefix(node)}</tspan>
-        {shownLabel(node)}
+      <title>{description}</title>
+      <rect width={width} height={height} rx={RADII[look]} />
+      <text class="label">
+        {prefix && (
+          <tspan class="prefix" x={middle} y={baseline - SMALL_LINE - 2}>
+            {shownPrefix(node)}
+          </tspan>
+        )}
+        <tspan x={middle} y={baseline}>
+          {shownLabel(node)}
+        </tspan>
       </text>
-      <text class="caption" x={TEXT_INSET} y={33}>
-        {caption}
-      </text>
-      <text class="badge" x={width - TEXT_INSET} y={33}>
-        {badge.length > room ? "…" : badge}
-      </text>
+      {caption && (
+        <text class="caption" x={middle} y={baseline + SMALL_LINE + 1}>
+          {caption}
+        </text>
+      )}
+      {badge && (
+        <text class="badge" x={middle + LABEL_OFFSET.x} y={height + LABEL_OFFSET.y}>
+          {badge}
+        </text>
+      )}
     </g>
   );
 }
 
-function GroupHeader({ group, onPress }: { group: PlacedGroup; onPress: (id: string) => void }) {
-  const { id, x, y, width, height, colour, unfolded } = group;
+function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
+  const { id, x, y, width, height, colour, unfolded, informal } = group;
   const label = shownLabel(group);
+  const [point, leave] = [() => scene.onPointAtGroup(id), () => scene.onPointAtGroup(null)];
   return (
     <g
-      class={`group ${colourClass(colour)}`}
+      class={`group ${colourClass(colour)} ${informal ? "informal" : ""}`}
       transform={`translate(${x} ${y})`}
       data-group={id}
       aria-label={`${id}, ${groupCaption(group)}`}
-      {...pressable(() => onPress(id), unfolded)}
+      {...pressable(id, scene.onGroup, scene, unfolded)}
+      {...{ onPointerEnter: point, onFocusIn: point, onPointerLeave: leave, onFocusOut: leave }}
     >
       <rect width={width} height={unfolded ? GROUP_HEADER : height} rx={10} />
       <path d={unfolded ? "M12 16l4 4 4-4" : "M14 14l4 4-4 4"} />
@@ -137,13 +165,13 @@ function curveThrough(points: Point[]): string {
   return segments.join("");
 }
 
-function Edge({ edge: { points, colour, dashed }, lit }: { edge: PlacedEdge; lit: boolean }) {
+function Edge({ edge: { points, colour, dashed }, mark }: { edge: PlacedEdge; mark: string }) {
   const tip = points.at(-1);
   if (!tip) return null;
   const base = tip.y - ARROW.length;
   const shaft = points.map(({ x, y }, index) => ({ x, y: index < points.length - 2 ? y : Math.min(y, base) }));
   return (
-    <g class={`edge ${colourClass(colour)} ${dashed ? "dashed" : ""} ${lit ? "lit" : ""}`}>
+    <g class={`edge ${colourClass(colour)} ${dashed ? "dashed" : ""} ${mark}`}>
       <path class="shaft" d={curveThrough(shaft)} />
       <path class="head" d={`M${tip.x} ${tip.y}L${tip.x - ARROW.halfWidth} ${base}h${2 * ARROW.halfWidth}z`} />
     </g>
@@ -154,7 +182,7 @@ function EdgeLabel({ edge: { points, label } }: { edge: PlacedEdge }) {
   const [start] = points;
   if (!start) return null;
   return (
-    <text class="edge-label" x={start.x + 7} y={start.y + 13}>
+    <text class="edge-label" x={start.x + LABEL_OFFSET.x} y={start.y + LABEL_OFFSET.y}>
       {label}
     </text>
   );

@@ -2,7 +2,10 @@
 
 import { computed } from "@preact/signals";
 import { nodesAtCursor } from "../state/cursor";
-import { groupsOf } from "../state/drawing";
+import { groupsOf, isChip, smallConstant } from "../state/drawing";
+import { nodesByName } from "../state/graph";
+import { kin } from "../state/kinship";
+import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
 import { currentNode, litPath } from "../state/spotlight";
 import { failures, outputValue } from "../state/values";
@@ -15,6 +18,8 @@ const BADGE_DIGITS = 4;
 const markedNodes = computed<Record<string, string[]>>(() => ({
   "at-cursor": nodesAtCursor.value,
   selected: selectedNode.value ? [selectedNode.value.name] : [],
+  kin: kin.value,
+  found: found.value.map(({ name }) => name),
   path: [...litPath.value],
   current: currentNode.value === null ? [] : [currentNode.value],
   failed: failures.value.map(({ node }) => node),
@@ -29,6 +34,9 @@ const markedIds = computed(() =>
 );
 
 function badgeOf(node: string): string | undefined {
+  const info = nodesByName.value.get(node);
+  if (!info || isChip(info)) return undefined;
+  if (info.role === "constant") return smallConstant(info);
   const value = outputValue(node);
   return value?.shape.length === 0 ? formatElement(value.data[0], value.dtype, BADGE_DIGITS) : undefined;
 }

@@ -18,6 +18,9 @@ const names = (items: readonly { name: string }[]) => items.map((item) => item.n
 
 const describeOutput = ({ name, dtype, shape }: Output): OutputInfo => ({ name, dtype, shape });
 
+const colocationOf = ({ attrs: { _class } }: Node): string[] =>
+  Array.isArray(_class) ? _class.map((group) => String(group).replace(/^loc:@/, "")) : [];
+
 export function describeGraph(sketch: Sketch): GraphInfo {
   const gradientCalls = sketch.graph.gradientCalls.map(({ scope, ys, xs, results, nodes }) => ({
     scope,
@@ -39,6 +42,7 @@ export function describeGraph(sketch: Sketch): GraphInfo {
       attrs: Object.fromEntries(Object.entries(node.attrs).map(([key, value]) => [key, shortText(value)])),
       device: node.device,
       assignedDevice: node.assignedDevice,
+      colocation: colocationOf(node),
       owner: owner?.name ?? null,
       line: sketch.lines.get(node.name) ?? owner?.line ?? null,
       gradientCall: callOf.get(node.name) ?? owner?.gradientCall ?? null,

@@ -1,0 +1,64 @@
+import "./scopes.css";
+import { useSignal } from "@preact/signals";
+import { formatNodeCount } from "../layout/metrics";
+import type { GradientCallInfo } from "../sandbox/protocol";
+import { graph, nodesByName } from "../state/graph";
+import { formatDerivative } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { colourClass } from "../ui/palette";
+import { ShortList } from "../ui/ShortList";
+
+/** What each call of `addGradients` added. */
+export function GradientCalls() {
+  const calls = graph.value.gradientCalls;
+  if (calls.length === 0) return null;
+  return (
+    <section class="gradient-calls" aria-label="What each call added">
+      <div class="bar">
+        <h2>What each call added</h2>
+      </div>
+      <div class="stack section-body">
+        {calls.map((call, index) => (
+          <Call key={call.scope} call={call} colour={index} />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Call({ call: { scope, ys, xs, results, nodes }, colour }: { call: GradientCallInfo; colour: number }) {
+  const open = useSignal(false);
+  const outcomes = xs.map((x, index) => (
+    <li key={`${index} ${x}`}>
+      <span class="code">{formatDerivative(ys, x)}</span>
+      <NodeLink name={results[index] ?? ""} />
+    </li>
+  ));
+  const added = nodes.map((name) => {
+    const origin = nodesByName.value.get(name)?.origin;
+    return (
+      <li key={name}>
+        <NodeLink name={name} />
+        {origin && <span class="muted">for {origin}</span>}
+      </li>
+    );
+  });
+  return (
+    <details onToggle={({ currentTarget }) => (open.value = currentTarget.open)}>
+      <summary>
+        <span class={`code ${colourClass(colour)}`}>{scope}</span>{" "}
+        <span class="muted">{formatNodeCount(nodes.length)}</span>
+      </summary>
+      {open.value && (
+        <div class="stack">
+          <h3>Gives</h3>
+          <ul>{outcomes}</ul>
+          <h3>Nodes, in the order made</h3>
+          <ul>
+            <ShortList items={added} most={30} wrap={(button) => <li>{button}</li>} />
+          </ul>
+        </div>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,39 @@
+// Dagre's work grows with the number of rows that links pass. Where that is great, the longest go round the side.
+
+import type { Level } from "./level";
+
+type Link = Level["links"][number];
+
+const MOST_ROWS_PASSED = 400;
+const LONGEST_DIRECT = 3;
+
+/** The earliest row that each end of a link can have. Ends on a cycle get the row at which it is entered. */
+function earliestRows(links: Link[]): Map<string, number> {
+  const ends = new Map(links.flat().map((id) => [id, { row: 0, waiting: 0, targets: [] as string[] }]));
+  for (const [from, to] of links) {
+    ends.get(from)?.targets.push(to);
+    const target = ends.get(to);
+    if (target) target.waiting++;
+  }
+  const ready = [...ends.values()].filter(({ waiting }) => waiting === 0);
+  for (const { row, targets } of ready) {
+    for (const target of targets.flatMap((id) => ends.get(id) ?? [])) {
+      target.row = Math.max(target.row, row + 1);
+      if (--target.waiting === 0) ready.push(target);
+    }
+  }
+  return new Map([...ends].map(([id, { row }]) => [id, row]));
+}
+
+export function findDetours(links: Link[]): Set<Link> {
+  const earliest = earliestRows(links);
+  // A box without inputs sinks to just above its first reader.
+  const sunk = new Map<string, number>();
+  for (const [from, to] of links) {
+    if (earliest.get(from) === 0) sunk.set(from, Math.min(sunk.get(from) ?? Infinity, (earliest.get(to) ?? 0) - 1));
+  }
+  const row = (id: string) => sunk.get(id) ?? earliest.get(id) ?? 0;
+  const passed = ([from, to]: Link) => Math.max(0, row(to) - row(from) - 1);
+  if (links.reduce((sum, link) => sum + passed(link), 0) <= MOST_ROWS_PASSED) return new Set();
+  return new Set(links.filter((link) => passed(link) > LONGEST_DIRECT));
+}

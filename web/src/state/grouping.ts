@@ -1,0 +1,119 @@
+// Sorts nodes into nested groups: by scope, by the forward scope that they serve, and into parts where there are many.
+
+import type { DrawingGroup } from "../layout/drawing";
+import type { NodeInfo } from "../sandbox/protocol";
+
+/** A gradient scope with more nodes than this is divided as the forward scopes are. */
+const MOST_UNDIVIDED_GRADIENTS = 40;
+/** A group with more children than this would be slow to lay out, and is cut into parts. */
+const MOST_CHILDREN = 240;
+const PART_SIZE = 60;
+
+interface Branch {
+  id: string;
+  label: string;
+  /** Made by the drawing, and no part of any name. */
+  informal: boolean;
+  children: (Branch | NodeInfo)[];
+}
+
+type Step = Omit<Branch, "children">;
+
+export interface Grouping {
+  /** Each before the groups inside it. */
+  groups: DrawingGroup[];
+  /** By the id of a node or a group. */
+  parents: Map<string, string | null>;
+}
+
+/** A group's id ends in "/", which keeps it apart from a node of the same name. */
+export const groupId = (scope: string): string => `${scope}/`;
+
+/** "a/b/" for "a/b/c". */
+export const scopeOf = (name: string): string => name.slice(0, name.lastIndexOf("/") + 1);
+
+function scopeSteps(name: string): Step[] {
+  let id = "";
+  return name
+    .split("/")
+    .slice(0, -1)
+    .map((label) => {
+      id += groupId(label);
+      return { id, label, informal: false };
+    });
+}
+
+function insert(root: Branch, steps: Step[], item: Branch | NodeInfo, known: Map<string, Branch>): void {
+  let branch = root;
+  for (const step of steps) {
+    let next = known.get(step.id);
+    if (!next) {
+      next = { ...step, children: [] };
+      known.set(step.id, next);
+      branch.children.push(next);
+    }
+    branch = next;
+  }
+  branch.children.push(item);
+}
+
+function divideByOrigin(branch: Branch): void {
+  const items = branch.children.map((item) => ({
+    item,
+    steps: "op" in item && item.origin !== null ? scopeSteps(item.origin) : null,
+  }));
+  const paths = items.flatMap(({ steps }) => (steps ? [steps] : []));
+  if (paths.length <= MOST_UNDIVIDED_GRADIENTS) return;
+
+  // A forward scope that holds every origin divides nothing.
+  const shared = paths[0]?.filter(({ id }, depth) => paths.every((path) => path[depth]?.id === id)).length;
+  const known = new Map<string, Branch>();
+  branch.children = [];
+  for (const { item, steps } of items) {
+    const mirrored = (steps ?? [])
+      .slice(shared)
+      .map(({ id, label }) => ({ id: `${branch.id}for ${id}`, label: `for ${label}`, informal: true }));
+    insert(branch, mirrored, item, known);
+  }
+}
+
+/** Parts follow the order of creation, so adding to a graph changes only its last part. */
+function cutIntoParts(branch: Branch): void {
+  for (let word = "part"; branch.children.length > MOST_CHILDREN; word = `${word}s`) {
+    const whole = branch.children;
+    branch.children = Array.from({ length: Math.ceil(whole.length / PART_SIZE) }, (_, index) => ({
+      id: groupId(`${branch.id}${word} ${index + 1}`),
+      label: word === "part" ? `part ${index + 1}` : `section ${index + 1}`,
+      informal: true,
+      children: whole.slice(index * PART_SIZE, (index + 1) * PART_SIZE),
+    }));
+  }
+}
+
+export function groupNodes(nodes: readonly NodeInfo[]): Grouping {
+  const root: Branch = { id: "", label: "", informal: false, children: [] };
+  const scopes = new Map<string, Branch>();
+  for (const node of nodes) insert(root, scopeSteps(node.name), node, scopes);
+  for (const scope of scopes.values()) divideByOrigin(scope);
+
+  const grouping: Grouping = { groups: [], parents: new Map() };
+
+  /** Records what a branch holds, and gives the gradient call of each node in it. */
+  function record(branch: Branch, parent: string | null): (number | null)[] {
+    cutIntoParts(branch);
+    return branch.children.flatMap((child) => {
+      grouping.parents.set("op" in child ? child.name : child.id, parent);
+      if ("op" in child) return [child.gradientCall];
+      const { id, label, informal } = child;
+      const group: DrawingGroup = { id, label, informal, parent, size: 0, colour: null };
+      grouping.groups.push(group);
+      const calls = record(child, id);
+      group.size = calls.length;
+      group.colour = calls.every((call) => call === calls[0]) ? (calls[0] ?? null) : null;
+      return calls;
+    });
+  }
+
+  record(root, null);
+  return grouping;
+}

@@ -1,0 +1,25 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChild } from "preact";
+
+interface Props {
+  items: ComponentChild[];
+  most: number;
+  /** Makes the button a fit child of the list's parent. */
+  wrap?: (button: ComponentChild) => ComponentChild;
+}
+
+/** The first items of a list that may be long, and a button for the rest. */
+export function ShortList({ items, most, wrap = (button) => button }: Props) {
+  const whole = useSignal(false);
+  if (whole.value || items.length <= most + 1) return <>{items}</>;
+  return (
+    <>
+      {items.slice(0, most)}
+      {wrap(
+        <button type="button" class="link" onClick={() => (whole.value = true)}>
+          and {(items.length - most).toLocaleString("en")} more…
+        </button>,
+      )}
+    </>
+  );
+}

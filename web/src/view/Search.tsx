@@ -1,0 +1,93 @@
+import { useSignal } from "@preact/signals";
+import { found, query } from "../state/search";
+import { showNode } from "../state/spotlight";
+import { colourClass } from "../ui/palette";
+
+const MOST_LISTED = 50;
+
+const optionId = (index: number) => `found-${index}`;
+
+export function Search() {
+  const open = useSignal(false);
+  const active = useSignal(0);
+  const listed = found.value.slice(0, MOST_LISTED);
+  const expanded = open.value && query.value.trim() !== "";
+
+  function choose(index: number) {
+    const node = listed[index];
+    if (!node) return;
+    active.value = index;
+    open.value = false;
+    showNode(node.name);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const after = (step: number) => (active.value + step + listed.length) % Math.max(listed.length, 1);
+    if (event.key === "Enter") {
+      choose(open.value ? active.value : after(event.shiftKey ? -1 : 1));
+    } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+      if (open.value) active.value = after(event.key === "ArrowDown" ? 1 : -1);
+      open.value = true;
+      document.getElementById(optionId(active.value))?.scrollIntoView({ block: "nearest" });
+    } else if (event.key === "Escape") {
+      query.value = "";
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+
+  return (
+    <div class="search">
+      <input
+        id="find-node"
+        role="combobox"
+        aria-label="Find a node"
+        aria-controls="found-nodes"
+        aria-expanded={expanded}
+        aria-activedescendant={expanded && listed[active.value] ? optionId(active.value) : undefined}
+        placeholder="Find name or op"
+        autocomplete="off"
+        spellcheck={false}
+        value={query.value}
+        onInput={({ currentTarget }) => {
+          query.value = currentTarget.value;
+          active.value = 0;
+          open.value = true;
+        }}
+        onFocus={() => (open.value = true)}
+        onBlur={() => (open.value = false)}
+        onKeyDown={onKeyDown}
+      />
+      <div class="search-results" hidden={!expanded}>
+        <div id="found-nodes" role="listbox" aria-label="Nodes found" hidden={listed.length === 0}>
+          {listed.map(({ name, op, gradientCall }, index) => (
+            <div
+              key={name}
+              id={optionId(index)}
+              role="option"
+              tabindex={-1}
+              aria-selected={index === active.value}
+              class={`code ${colourClass(gradientCall)}`}
+              onMouseDown={(event) => {
+                event.preventDefault(); // The field keeps the focus.
+                choose(index);
+              }}
+            >
+              <span>{name}</span> <span class="muted">{op}</span>
+            </div>
+          ))}
+        </div>
+        <p class="muted" role="status">
+          {expanded && tally(found.value.length)}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+function tally(count: number): string {
+  if (count === 0) return "No node has that name or op.";
+  if (count > MOST_LISTED) return `The first ${MOST_LISTED} of ${count.toLocaleString("en")} matches`;
+  return `${count} ${count === 1 ? "match" : "matches"}`;
+}
