@@ -48,3 +48,29 @@ test("boxes lie inside their group and clear of each other, and edges join their
     }
   }
 });
+
+function flatDrawing(count, links) {
+  const node = (_, i) => ({ id: `m${i}`, parent: null, prefix: "", label: "m", caption: "", look: "plain" });
+  const edges = links.map(([from, to]) => ({ from: `m${from}`, to: `m${to}`, label: "" }));
+  return { nodes: Array.from({ length: count }, node), groups: [], edges };
+}
+
+test("an edit keeps the order of boxes that still share a row", () => {
+  const fan = [1, 2, 3, 4, 5].map((leaf) => [0, leaf]);
+  const row = ({ nodes }) =>
+    nodes
+      .slice(1, 6)
+      .sort((a, b) => a.x - b.x)
+      .map(({ id }) => id);
+  const before = row(place(flatDrawing(6, fan), new Set()));
+  // Laid out afresh, two leaves with a common reader would move next to each other.
+  const joined = [...fan, ...[1, 4].map((leaf) => [leaf, 6])];
+  assert.deepEqual(row(place(flatDrawing(7, joined), new Set())), before);
+});
+
+test("a long chain whose every step reads its start stays narrow", () => {
+  const links = Array.from({ length: 99 }, (_, i) => [i, i + 1]).flatMap((link) => [link, [0, link[1]]]);
+  const { width, edges } = place(flatDrawing(100, links), new Set());
+  assert.equal(edges.length, 197);
+  assert.ok(width < 300, `${width} wide`);
+});

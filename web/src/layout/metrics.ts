@@ -25,7 +25,8 @@ export const groupCaption = ({ size }: DrawingGroup): string => formatNodeCount(
 
 export function nodeSize(node: DrawingNode): Size {
   const { length } = shownLabel(node);
-  if (node.look === "chip") return { width: Math.ceil(length * CAPTION_CHARACTER) + 2 * TEXT_INSET, height: CHIP_HEIGHT };
+  if (node.look === "chip")
+    return { width: Math.ceil(length * CAPTION_CHARACTER) + 2 * TEXT_INSET, height: CHIP_HEIGHT };
   const smallLines = [shownPrefix(node), node.caption].filter(Boolean);
   const text = Math.max(length * LABEL_CHARACTER, ...smallLines.map((line) => line.length * CAPTION_CHARACTER));
   return {

@@ -34,7 +34,10 @@ const defaults = computed(() => {
   const sketch = graphSketchNumber.value;
   const before = firstSeen.sketch === sketch ? firstSeen.unfolded : undefined;
   const fresh = unfoldedAtFirst(drawing.value);
-  firstSeen = { sketch, unfolded: new Map(drawing.value.groups.map(({ id }) => [id, before?.get(id) ?? fresh.has(id)])) };
+  firstSeen = {
+    sketch,
+    unfolded: new Map(drawing.value.groups.map(({ id }) => [id, before?.get(id) ?? fresh.has(id)])),
+  };
   return firstSeen.unfolded;
 });
 

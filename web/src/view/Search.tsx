@@ -66,7 +66,7 @@ export function Search() {
               key={name}
               id={optionId(index)}
               role="option"
-              tabindex={-1}
+              tabIndex={-1}
               aria-selected={index === active.value}
               class={`code ${colourClass(gradientCall)}`}
               onMouseDown={(event) => {

@@ -79,7 +79,11 @@ const toSvg = async (scene: SVGGElement) => new Blob([snapshot(scene).text], { t
 
 async function toPng(scene: SVGGElement): Promise<Blob> {
   const { width, height, text } = snapshot(scene);
-  const scale = Math.min(PNG_SCALE, MOST_PNG_SIDE / Math.max(width, height), Math.sqrt(MOST_PNG_PIXELS / width / height));
+  const scale = Math.min(
+    PNG_SCALE,
+    MOST_PNG_SIDE / Math.max(width, height),
+    Math.sqrt(MOST_PNG_PIXELS / width / height),
+  );
   if (scale < LEAST_PNG_SCALE) {
     throw new Error("The drawing is too large for a legible PNG. Fold some scopes, or export it as SVG.");
   }

@@ -76,7 +76,9 @@ export class Pilot {
 
   #focus(id: string): void {
     const name = CSS.escape(id);
-    this.svg.querySelector<SVGGElement>(`[data-node="${name}"], [data-group="${name}"]`)?.focus({ preventScroll: true });
+    this.svg
+      .querySelector<SVGGElement>(`[data-node="${name}"], [data-group="${name}"]`)
+      ?.focus({ preventScroll: true });
   }
 
   /** Keeps still the box that the user is looking at, and turns to a group that has just unfolded. */
