@@ -52,10 +52,10 @@ export function NodeFacts({ node }: { node: NodeInfo }) {
           ["Runs after", links(node.controlInputs)],
           ["Device", node.device],
           ["Assigned to", node.assignedDevice],
-          ["Colocated with", links(node.colocation)],
+          ["Colocation", links(node.colocation)],
           ["Script line", node.line],
           ["Read by", links(namesWhere(({ inputs }) => inputs.some((input) => nodeOf(input) === node.name)))],
-          ["Gradient nodes", links(namesWhere(({ origin }) => origin === node.name))],
+          ["Gradients", links(namesWhere(({ origin }) => origin === node.name))],
         ]}
       />
       {attrs.length > 0 && (

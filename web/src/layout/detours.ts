@@ -1,6 +1,6 @@
-// Dagre's work grows with the number of rows that links pass. Where that is great, the longest go round the side.
+// Links that pass many rows make dagre slow and its layout wide. These choose the ones to send round the side.
 
-import type { Level } from "./level";
+import type { Level, LevelLayout } from "./level";
 
 type Link = Level["links"][number];
 
@@ -36,4 +36,20 @@ export function findDetours(links: Link[]): Set<Link> {
   const passed = ([from, to]: Link) => Math.max(0, row(to) - row(from) - 1);
   if (links.reduce((sum, link) => sum + passed(link), 0) <= MOST_ROWS_PASSED) return new Set();
   return new Set(links.filter((link) => passed(link) > LONGEST_DIRECT));
+}
+
+/** The links that pass a row of a finished layout, bar the shortest into each box and out of each source. */
+export function findLongLinks(links: Link[], { boxes }: LevelLayout): Set<Link> {
+  const middle = (id: string) => (boxes.get(id)?.y ?? 0) + (boxes.get(id)?.height ?? 0) / 2;
+  const rows = [...new Set(links.flat().map(middle))].sort((a, b) => a - b);
+  const span = ([from, to]: Link) => Math.abs(rows.indexOf(middle(to)) - rows.indexOf(middle(from)));
+  const readers = new Set(links.map(([, to]) => to));
+  const held = new Set<string>();
+  const long = new Set<Link>();
+  for (const link of [...links].sort((a, b) => span(a) - span(b))) {
+    const ends = readers.has(link[0]) ? [link[1]] : link;
+    if (span(link) > 1 && ends.every((id) => held.has(id))) long.add(link);
+    for (const id of ends) held.add(id);
+  }
+  return long;
 }

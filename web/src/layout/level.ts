@@ -1,7 +1,7 @@
 // Lays out the direct children of one group in rows, with dagre. Edges that cross the group's border do so at ports.
 
 import { Graph, layout } from "@dagrejs/dagre";
-import { findDetours } from "./detours";
+import { findDetours, findLongLinks } from "./detours";
 import type { Box, Point, Size } from "./drawing";
 import { GROUP_PADDING } from "./metrics";
 
@@ -34,6 +34,10 @@ const MOST_PORT_LINKS = 20;
 /** Outweighs the unseen edges. Weights are whole numbers, because rounding can keep dagre's ranking from ending. */
 const LINK_WEIGHT = 100;
 const LEAST_COLUMNS = 4;
+/** A level wider than this is tried again with its long links in a gutter, if it is small enough to do twice. */
+const WIDE = 900;
+const MOST_BOXES_RETRIED = 80;
+const WORTHWHILE_NARROWING = 0.8;
 const PORT = { width: 1, height: 1 };
 const [TOP, BOTTOM] = ["top", "bottom"];
 
@@ -96,11 +100,18 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys, kept
 export function layOutLevel(level: Level, kept: Neighbours): LevelLayout {
   const ports = new Set([...level.entries, ...level.exits]);
   const inner = level.links.filter((ends) => !ends.some((id) => ports.has(id)));
+  function withGutters(detours: Set<Level["links"][number]>): LevelLayout {
+    const links = inner.filter((link) => !detours.has(link));
+    return addGutters(level, layOutWithPorts({ ...level, entries: [], exits: [], links }, kept));
+  }
+
   const detours = findDetours(inner);
   const crowded = detours.size > 0 || level.links.length - inner.length > MOST_PORT_LINKS;
-  if (!crowded) return layOutWithPorts(level, kept);
-  const links = inner.filter((link) => !detours.has(link));
-  return addGutters(level, layOutWithPorts({ ...level, entries: [], exits: [], links }, kept));
+  const plain = crowded ? withGutters(detours) : layOutWithPorts(level, kept);
+  if (plain.width < Math.max(WIDE, plain.height) || level.boxes.length > MOST_BOXES_RETRIED) return plain;
+
+  const narrow = withGutters(findLongLinks(inner, plain));
+  return narrow.width < plain.width * WORTHWHILE_NARROWING ? narrow : plain;
 }
 
 /** Routes the links that dagre was spared: entries down a gutter on the left, the others down one on the right. */

@@ -6,8 +6,9 @@ export const LABEL_CHARACTER = 7.9;
 export const CAPTION_CHARACTER = 6.7;
 export const TEXT_INSET = 10;
 export const SMALL_LINE = 13;
+export const CHEVRON_WIDTH = 28;
 export const GROUP_HEADER = 34;
-export const GROUP_PADDING = 16;
+export const GROUP_PADDING = 18;
 
 const CHIP_HEIGHT = 20;
 const LABEL_HEIGHT = 28;
@@ -35,8 +36,14 @@ export function nodeSize(node: DrawingNode): Size {
   };
 }
 
-/** Also the least width of the group when unfolded. */
+/** A folded group has its count below its label. */
 export function foldedSize(group: DrawingGroup): Size {
+  const text = Math.max(shownLabel(group).length * LABEL_CHARACTER, groupCaption(group).length * CAPTION_CHARACTER);
+  return { width: CHEVRON_WIDTH + Math.ceil(text) + TEXT_INSET, height: GROUP_HEADER + SMALL_LINE };
+}
+
+/** An unfolded group has its count beside its label. */
+export function headerWidth(group: DrawingGroup): number {
   const text = shownLabel(group).length * LABEL_CHARACTER + groupCaption(group).length * CAPTION_CHARACTER;
-  return { width: Math.ceil(text) + 54, height: GROUP_HEADER + 2 };
+  return CHEVRON_WIDTH + Math.ceil(text) + 2 * TEXT_INSET;
 }

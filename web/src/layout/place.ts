@@ -2,7 +2,7 @@
 
 import type { Box, Drawing, Placement, Size } from "./drawing";
 import { type Level, type LevelLayout, layOutLevel, linkKey, type Neighbours, neighboursIn } from "./level";
-import { foldedSize, GROUP_HEADER, GROUP_PADDING, nodeSize } from "./metrics";
+import { foldedSize, GROUP_HEADER, GROUP_PADDING, headerWidth, nodeSize } from "./metrics";
 import {
   ENTRY,
   EXIT,
@@ -61,7 +61,7 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
     if (!unfolded.has(item.id)) return foldedSize(item);
     const inside = measureInside(item.id);
     return {
-      width: Math.max(inside.width + 2 * GROUP_PADDING, foldedSize(item).width),
+      width: Math.max(inside.width + 2 * GROUP_PADDING, headerWidth(item)),
       height: inside.height + GROUP_HEADER + 2 * GROUP_PADDING,
     };
   }

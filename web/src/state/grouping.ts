@@ -79,11 +79,12 @@ function divideByOrigin(branch: Branch): void {
 
 /** Parts follow the order of creation, so adding to a graph changes only its last part. */
 function cutIntoParts(branch: Branch): void {
-  for (let word = "part"; branch.children.length > MOST_CHILDREN; word = `${word}s`) {
+  for (const word of ["part", "section"]) {
+    if (branch.children.length <= MOST_CHILDREN) return;
     const whole = branch.children;
     branch.children = Array.from({ length: Math.ceil(whole.length / PART_SIZE) }, (_, index) => ({
       id: groupId(`${branch.id}${word} ${index + 1}`),
-      label: word === "part" ? `part ${index + 1}` : `section ${index + 1}`,
+      label: `${word} ${index + 1}`,
       informal: true,
       children: whole.slice(index * PART_SIZE, (index + 1) * PART_SIZE),
     }));

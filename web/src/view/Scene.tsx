@@ -1,7 +1,16 @@
 // Draws a placement. Like the layout, it knows nothing of ops.
 
 import type { PlacedEdge, PlacedGroup, PlacedNode, Placement, Point } from "../layout/drawing";
-import { GROUP_HEADER, groupCaption, LABEL_CHARACTER, SMALL_LINE, shownLabel, shownPrefix } from "../layout/metrics";
+import {
+  CHEVRON_WIDTH,
+  GROUP_HEADER,
+  groupCaption,
+  LABEL_CHARACTER,
+  SMALL_LINE,
+  shownLabel,
+  shownPrefix,
+  TEXT_INSET,
+} from "../layout/metrics";
 import { colourClass } from "../ui/palette";
 
 /** What is shown on a node or a folded group, without moving it. */
@@ -37,6 +46,8 @@ export function Scene(scene: Props) {
     return ends.some((marks) => marks.includes("selected")) ? "lit" : "";
   }
 
+  // Marked edges go on top, where they stand out of a shared lane.
+  const stacked = [...edges.filter((edge) => !edgeMark(edge)), ...edges.filter(edgeMark)];
   const labelled = edges.filter(({ from, label }) => label && !decorations.get(from)?.badge);
   return (
     <>
@@ -54,7 +65,7 @@ export function Scene(scene: Props) {
           rx={10}
         />
       ))}
-      {edges.map((edge) => (
+      {stacked.map((edge) => (
         <Edge key={`${edge.from} ${edge.to}`} edge={edge} mark={edgeMark(edge)} />
       ))}
       {[...new Map(labelled.map((edge) => [edge.from, edge])).values()].map((edge) => (
@@ -132,6 +143,9 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
 function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
   const { id, x, y, width, height, colour, unfolded, informal } = group;
   const label = shownLabel(group);
+  const count = unfolded
+    ? { x: CHEVRON_WIDTH + label.length * LABEL_CHARACTER + TEXT_INSET, y: 22 }
+    : { x: CHEVRON_WIDTH, y: 23 + SMALL_LINE };
   const [point, leave] = [() => scene.onPointAtGroup(id), () => scene.onPointAtGroup(null)];
   return (
     <g
@@ -144,10 +158,10 @@ function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
     >
       <rect width={width} height={unfolded ? GROUP_HEADER : height} rx={10} />
       <path d={unfolded ? "M12 16l4 4 4-4" : "M14 14l4 4-4 4"} />
-      <text class="label" x={28} y={22}>
+      <text class="label" x={CHEVRON_WIDTH} y={22}>
         {label}
       </text>
-      <text class="caption" x={38 + label.length * LABEL_CHARACTER} y={22}>
+      <text class="caption" {...count}>
         {groupCaption(group)}
       </text>
     </g>
