@@ -11,4 +11,5 @@ export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
 export { Scope } from "./scope.ts";
 export { type Feeds, type RunOptions, Session, type SessionOptions, type TraceEntry } from "./session.ts";
 export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";
+export { type ReadTensorOptions, readTensor, type TensorFormat, writeTensor } from "./tensor-files/index.ts";
 export type { MinimizeOptions, Training, VariableOptions } from "./training.ts";

@@ -1,0 +1,47 @@
+/** Single elements as text, and their way into a tensor. */
+import { core } from "../core.ts";
+import { type DType, type Tensor, type TensorLike, tensorFromRecord, toValue } from "../tensor.ts";
+
+export type Element = number | bigint | boolean | string;
+
+const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/;
+const INTEGER = /^[+-]?\d{1,19}$/;
+const INFINITY = /^[+-]?(inf|infinity|∞)$/;
+
+/** A number or truth value as JavaScript, Python or a spreadsheet spells it. Only an int64 needs every digit. */
+export function readElement(spelling: string, dtype?: DType): Element | undefined {
+  const text = spelling.trim().toLowerCase().replace("−", "-");
+  if (dtype === "int64" && INTEGER.test(text)) return BigInt(text);
+  if (NUMBER.test(text)) return Number(text);
+  if (INFINITY.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
+  if (text === "true" || text === "false") return text === "true";
+  return text === "nan" || text === "-nan" ? NaN : undefined;
+}
+
+/** The shortest decimal that is this float32: 0.1 rather than 0.10000000149011612. */
+function shortest(value: number): number {
+  if (value === 0) return value;
+  for (let digits = 1; digits <= 9; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return rounded;
+  }
+  return value;
+}
+
+export function elementsOf({ dtype, data }: Tensor): Element[] {
+  if (dtype === "float32") return Array.from(data, shortest);
+  return dtype === "bool" ? Array.from(data, Boolean) : [...data];
+}
+
+export const spell = (element: Element): string => (Object.is(element, -0) ? "-0" : String(element));
+
+/** Converts by the rules for a literal: floats round, and what an integer cannot hold is refused. */
+export function toTensor(value: TensorLike, dtype?: DType): Tensor {
+  const record = toValue(value);
+  return tensorFromRecord(core().convertValue(record, dtype ?? record.dtype));
+}
+
+export function fromElements(data: Element[], shape: readonly number[], dtype?: DType): Tensor {
+  const natural = typeof data[0] === "boolean" ? "bool" : typeof data[0] === "string" ? "string" : "float32";
+  return toTensor({ dtype: dtype ?? natural, shape, data } as TensorLike);
+}

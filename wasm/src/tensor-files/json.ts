@@ -1,0 +1,71 @@
+/** JSON: a nested array, or `{ dtype, shape, data }`. Also brackets as JavaScript, Python and NumPy print them. */
+import JSON5 from "json5";
+import { isPlainObject } from "../arguments.ts";
+import { refuse } from "../errors.ts";
+import { flattenLiteral } from "../literal.ts";
+import type { DType, Tensor } from "../tensor.ts";
+import { type Element, elementsOf, fromElements, readElement, spell } from "./elements.ts";
+
+/** Past the rank that a tensor may have, so that the refusal is the usual one. */
+const DEEPEST = 65;
+
+/** Quotes each bare element, which keeps all its digits, and puts in the commas that NumPy leaves out. */
+const quoteElements = (text: string): string =>
+  text.replace(/[^\s,[\]]+/g, '"$&"').replace(/(?<=["\]])\s+(?=["[])/g, ",$&");
+
+function parse(text: string, dtype: DType | undefined): unknown {
+  const isBare = dtype !== "string" && !/["'{/\\]/.test(text);
+  try {
+    if (!isBare) return JSON5.parse(text);
+    return JSON5.parse(quoteElements(text), (_, word) => (typeof word === "string" ? readWord(word, dtype) : word));
+  } catch (error) {
+    if (error instanceof RangeError) refuse("the brackets are nested too deeply for a tensor");
+    if (!(error instanceof SyntaxError)) throw error;
+    const fault = error.message.replace("JSON5: ", "").replace(/ at (\d+):\d+$/, " on line $1");
+    return refuse(`${fault}; write a value such as 3, true, "text" or [[1, 2], [3, 4]]`);
+  }
+}
+
+function readWord(word: string, dtype: DType | undefined): Element {
+  if (word === "...") refuse('NumPy left out elements where it printed "..."; save the array with numpy.save');
+  return readElement(word, dtype) ?? refuse(`"${word.slice(0, 40)}" is not a number; for a missing one, write NaN`);
+}
+
+function readNested(nested: unknown, dtype: DType | undefined, statedShape?: number[]): Tensor {
+  const literal = asNumbers(nested, dtype, 0);
+  const { shape } = flattenLiteral(literal);
+  const elements = [literal].flat(shape.length + 1) as Element[];
+  return fromElements(elements, statedShape ?? shape, dtype);
+}
+
+/** Strict JSON has no NaN, infinity or 64-bit integer, so those come as strings. */
+function asNumbers(value: unknown, dtype: DType | undefined, depth: number): unknown {
+  if (dtype === undefined || dtype === "string" || depth > DEEPEST) return value;
+  if (Array.isArray(value)) return value.map((item) => asNumbers(item, dtype, depth + 1));
+  if (dtype === "int64" && typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    refuse(`JSON numbers as large as ${value} lose digits; put it in quotes`);
+  }
+  return typeof value === "string" ? readWord(value, dtype) : value;
+}
+
+export function readJson(text: string, dtype?: DType): Tensor {
+  const value = parse(text, dtype);
+  if (!isPlainObject(value)) return readNested(value, dtype);
+  if (!("data" in value)) {
+    const keys = Object.keys(value).slice(0, 5).join(", ") || "nothing";
+    refuse(`expected a nested array or { dtype, shape, data }, but found an object with ${keys}`);
+  }
+  // The tensor's constructor checks both fields.
+  return readNested(value.data, dtype ?? (value.dtype as DType | undefined), value.shape as number[] | undefined);
+}
+
+function toJson(element: Element): string {
+  if (typeof element === "string") return JSON.stringify(element);
+  const isExact =
+    typeof element === "bigint" ? Number.isSafeInteger(Number(element)) : Number.isFinite(Number(element));
+  return isExact ? spell(element) : `"${element}"`;
+}
+
+export function writeJson(tensor: Tensor): string {
+  return `{"dtype":"${tensor.dtype}","shape":[${tensor.shape}],"data":[${elementsOf(tensor).map(toJson)}]}\n`;
+}
