@@ -13,7 +13,7 @@ inline std::optional<Dims> margins_of(ShapeContext& c, size_t input) {
   auto margins = c.integers(input);
   for (size_t i = 0; margins && i < margins->size(); ++i) {
     require((*margins)[i] >= 0, c.input_name(input), "[", i / 2, ",", i % 2, "] = ", (*margins)[i],
-            " must not be negative");
+            " must not be negative; to cut elements off, use Slice");
   }
   return margins;
 }
