@@ -6,13 +6,14 @@ import type { Plugin } from "vite";
 
 const ID = "virtual:reference";
 const DIST = new URL("../dist/", import.meta.url);
-const DOCUMENTED_MEMBER = /^ {4}\/\*\* (.*) \*\/\r?\n {4}(get )?(\w+)(\(.*?\))?[:({]/gm;
+const DOCUMENTED_MEMBER = /^ {4}\/\*\*((?:(?!\*\/)[\s\S])*)\*\/\r?\n {4}(get )?(\w+)(\(.*?\))?[:({]/gm;
 
 /** The members of the class that a declaration file ends with. Parameters keep their names and lose their types. */
 function membersOf(file: string) {
   const text = readFileSync(new URL(`types/src/${file}.d.ts`, DIST), "utf8");
   const body = text.slice(text.indexOf("export declare class"));
-  return Array.from(body.matchAll(DOCUMENTED_MEMBER), ([, doc, getter, name, parameters = ""]) => {
+  return Array.from(body.matchAll(DOCUMENTED_MEMBER), ([, comment = "", getter, name, parameters = ""]) => {
+    const doc = comment.replace(/\s*\n\s*\*?\s*/g, " ").trim();
     const names = parameters.match(/\w+\??(?=:)/g) ?? [];
     return { name, doc, signature: getter ? name : `${name}(${names.join(", ")})` };
   });

@@ -11,6 +11,9 @@ test("the editor completes and explains ops, helpers and globals", async (t) => 
     ["s.matM", "matMul(a, b, { transposeA?"],
     ["graph.addG", "addGradients(ys, xs, options?)"],
     ["s.withOpName('a').minimiz", "minimize(loss, options?)"],
+    ["s.whileL", "whileLoop(cond, body, initial)"],
+    ["s.cond", "cond(predicate, ifTrue, ifFalse)"],
+    ["trai", "train(loss, options?)"],
     ["fee", "feed(output, value)"],
   ]) {
     await app.setScript("");

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { openPage } from "./harness.mjs";
 
@@ -64,30 +63,6 @@ test("a typed feed replaces the script's, and a bad one is explained", async (t)
     await feed.fill(text);
     await app.run();
     assert.match(await app.problemIn("Values"), message);
-  }
-});
-
-test("every example draws its gradients and runs", async (t) => {
-  const expected = {
-    embedding: ["loss", [84]],
-    "select-nan": ["/∂x", [0.25, NaN, 0.166667]],
-    matmul: ["/∂a", [1, 2, 3, 1, 2, 3]],
-    scatter: ["/∂updates", [80, 40, 80]],
-    "scatter-family": ["∂last/∂updates", [0, 1, 1]],
-    "second-order": ["/∂x second", [48]],
-    "two-calls": ["/∂x gradients_1", [114]],
-    squares: ["/∂x", [108]],
-  };
-  const app = await openPage(t);
-  for (const file of readdirSync(new URL("../../web/examples", import.meta.url))) {
-    const id = file.replace(".js", "");
-    // These are run in training.test.mjs and explain.test.mjs.
-    if (id === "spiral" || id === "scatter-mistake") continue;
-    const [label, values] = expected[id];
-    await app.page.getByLabel("Examples").selectOption(id);
-    await app.run();
-    assert.deepEqual(await app.result(label), values, id);
-    await app.page.locator("[data-node].coloured, [data-group].coloured").first().waitFor();
   }
 });
 

@@ -63,6 +63,10 @@ class App {
     await this.page.keyboard.insertText(text);
   }
 
+  openExample(id) {
+    return this.page.getByLabel("Examples").selectOption(id);
+  }
+
   run() {
     return this.button("Run").click();
   }

@@ -1,7 +1,7 @@
 // A scatter mistake
 // The table has four rows, counted from 0, so there
 // is no row 4. Run, and select "table" to see it.
-// Then feed rows [[1], [3], [1], [0]].
+// Then, under Feeds, change the 4 to a 3.
 
 const input = (name, dtype, shape) =>
   s.withOpName(name).placeholder(dtype, shape);

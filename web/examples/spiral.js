@@ -3,8 +3,8 @@
 // spirals apart. Press Play.
 
 const ARMS = 3;
-const COUNT = 300;
-const arms = Array.from(Array(COUNT), (_, i) => i % ARMS);
+const N = 300;
+const arms = Array.from(Array(N), (_, i) => i % ARMS);
 
 const points = s.withOpName("points")
   .placeholder("float32", [null, 2]);
@@ -12,14 +12,15 @@ const labels = s.withOpName("labels")
   .placeholder("int32", [null]);
 feed(labels, arms);
 feed(points, arms.map((arm, i) => {
-  const r = (i + 1) / COUNT;
+  const r = (i + 1) / N;
   const angle = 5 * r + (2 * Math.PI * arm) / ARMS;
   return [r * Math.cos(angle), r * Math.sin(angle)];
 }));
 
 function dense(name, x, from, to) {
   const l = s.subScope(name);
-  const noise = l.truncatedNormal([from, to], "float32");
+  const noise =
+    l.truncatedNormal([from, to], "float32");
   const w = l.variable("w", l.mul(noise, from ** -0.5));
   const b = l.variable("b", Array(to).fill(0));
   return l.biasAdd(l.matMul(x, w), b);

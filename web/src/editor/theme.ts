@@ -8,7 +8,8 @@ const parts = EditorView.theme({
   "&": { height: "100%", fontSize: "var(--text-code)" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
-  ".cm-line": { padding: "0 var(--space-2) 0 0" },
+  // The rest of a wrapped line hangs, so that it is not taken for a new statement.
+  ".cm-line": { padding: "0 var(--space-1) 0 4ch", textIndent: "-4ch" },
   ".cm-gutters": { border: "none", background: "var(--surface)", color: "var(--muted)" },
   ".cm-lineNumbers .cm-gutterElement": { paddingLeft: "var(--space-3)" },
   ".cm-activeLine, .cm-activeLineGutter": { background: "none" },

@@ -43,6 +43,11 @@ export const globalWords: Word[] = [
     doc: "The value that Run feeds to an output, unless one is typed in its field.",
   },
   {
+    name: "train",
+    signature: "train(loss, options?)",
+    doc: "Calls `s.minimize` with these options, and gives the page its training controls.",
+  },
+  {
     name: "load",
     signature: "load(fileName)",
     doc: "Starts `graph` and `s` from a file chosen with Open. Call it before adding nodes.",

@@ -4,7 +4,7 @@ import { shortName } from "../sandbox/names";
 import type { Preview } from "../sandbox/running";
 import { ProblemNote } from "../ui/ProblemNote";
 import { toCsv } from "../values/csv";
-import { download } from "../values/download";
+import { download } from "../files/download";
 import { Glance, SummaryLine } from "../values/Glance";
 import { gridOf } from "../values/grid";
 import { HeatMap } from "../values/HeatMap";

@@ -1,3 +1,4 @@
+import { useSignal } from "@preact/signals";
 import { shortName } from "../sandbox/names";
 import type { FeedInfo } from "../sandbox/protocol";
 import { graph } from "../state/graph";
@@ -26,9 +27,13 @@ export function Feeds() {
   );
 }
 
-/** An empty field leaves the script's own value in force, and shows it. */
+/** The script's value, if it is shown in full and as it would be typed. */
+const editableText = ({ scripted, dtype }: FeedInfo) => (dtype === "string" || scripted?.includes("…") ? "" : scripted);
+
+/** A field starts from the script's own value. Emptied, it leaves that value in force. */
 function FeedField({ feed }: { feed: FeedInfo }) {
-  const text = typedFeeds.value.get(feed.name) ?? "";
+  const editing = useSignal(false);
+  const text = typedFeeds.value.get(feed.name) || (!editing.value && editableText(feed)) || "";
   return (
     <label class="feed">
       <span class="code">{shortName(feed.name)}</span>
@@ -41,7 +46,11 @@ function FeedField({ feed }: { feed: FeedInfo }) {
         spellcheck={false}
         placeholder={feed.scripted ?? "No value yet"}
         value={text}
-        onInput={(event) => typeFeed(feed.name, event.currentTarget.value)}
+        onInput={(event) => {
+          typeFeed(feed.name, event.currentTarget.value);
+          editing.value = true;
+        }}
+        onBlur={() => (editing.value = false)}
         onKeyDown={runOnEnter}
       />
     </label>

@@ -7,6 +7,7 @@ import { GradientCalls } from "../gradients/GradientCalls";
 import { Inspector } from "../inspector/Inspector";
 import { RunControls } from "../run/RunControls";
 import { RunPanel } from "../run/RunPanel";
+import { graphSketchNumber } from "../state/graph";
 import { GraphPane } from "../view/GraphPane";
 import { Notice } from "./Notice";
 import { listenForShortcuts } from "./shortcuts";
@@ -34,7 +35,8 @@ export function App() {
           <AddGradients />
         </div>
         <GraphPane />
-        <div class="pane examine">
+        {/* The key starts each sketch at the top of the pane. */}
+        <div class="pane examine" key={graphSketchNumber.value}>
           <RunPanel />
           <Inspector />
           <GradientCalls />
