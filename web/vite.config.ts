@@ -1,7 +1,7 @@
 import { build } from "esbuild";
 import { defineConfig, type Plugin } from "vite";
 import { viteSingleFile } from "vite-plugin-singlefile";
-import { reference } from "./reference";
+import { reference } from "./reference.ts";
 
 /**
  * `import source from "./worker.ts?bundle"` gives that file and its imports as the text of one classic script.

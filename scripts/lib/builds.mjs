@@ -30,7 +30,15 @@ export async function buildPreset(preset, options) {
 export async function buildModule() {
   const quick = process.env.GRADSCOPE_QUICK_LINK === "1";
   await buildPreset("wasm", [`-DGRADSCOPE_QUICK_LINK=${quick}`]);
+  await bundleModule();
 
+  const kilobytes = gzipSync(readFileSync("dist/core.wasm"), { level: 9 }).length / 1000;
+  console.log(`dist/core.wasm: ${kilobytes.toFixed(1)} KB gzipped${quick ? " (quick link)" : ""}`);
+  if (!quick && kilobytes > WASM_BUDGET_KB) throw new TaskError(`The wasm is over its ${WASM_BUDGET_KB} KB budget.`);
+}
+
+/** The part of the module's build that needs no C++ compiler. */
+export async function bundleModule() {
   announce("Building the module");
   await run("node", ["wasm/generate.mjs"]);
   rmSync("dist", { recursive: true, force: true });
@@ -46,10 +54,6 @@ export async function buildModule() {
   await run("tsc", ["--project", "tsconfig.types.json"]);
   writeFileSync("dist/index.d.ts", 'export * from "./types/src/index.js";\n');
   copyFileSync("wasm/generated/core.wasm", "dist/core.wasm");
-
-  const kilobytes = gzipSync(readFileSync("dist/core.wasm"), { level: 9 }).length / 1000;
-  console.log(`dist/core.wasm: ${kilobytes.toFixed(1)} KB gzipped${quick ? " (quick link)" : ""}`);
-  if (!quick && kilobytes > WASM_BUDGET_KB) throw new TaskError(`The wasm is over its ${WASM_BUDGET_KB} KB budget.`);
 }
 
 /** Writes web/dist/, from the module in dist/. */

@@ -16,6 +16,8 @@ test("the module exports what it means to keep", async () => {
     "init",
     "listOps",
     "readGraph",
+    "readTensor",
+    "writeTensor",
   ]);
 });
 
