@@ -142,6 +142,19 @@ test("a replay sees a variable as the forward pass did, or is refused", () => {
   assertRefused(() => graph.addGradients(after.square(scaled(s)), x), /changes the variable 'w'/, "UNIMPLEMENTED");
 });
 
+test("a session forgets a run of a node that was taken back", () => {
+  const { graph, s, x } = withX();
+  const session = new Session(graph);
+  const runThenThrow = () => {
+    s.withOpName("y").neg(x);
+    assert.equal(session.run("y", { x: 3 })[0].data[0], -3);
+    throw new Error("mine");
+  };
+  assert.throws(() => s.whileLoop(runThenThrow, runThenThrow, x), /mine/);
+  s.withOpName("y").square(x);
+  assert.equal(session.run("y", { x: 3 })[0].data[0], 9);
+});
+
 test("a callback that throws, or builds what cannot be, leaves the graph as it was", () => {
   const { graph, s, x } = withX();
   const failure = new Error("mine");

@@ -15,6 +15,8 @@ export class GraphState extends Lease {
   readonly #topLevel: Node[] = [];
   #snapshot: readonly Node[] | undefined;
   #announced = 0;
+  /** Changes whenever nodes may have been taken back, which outdates the plans that name them. */
+  revision = 0;
 
   constructor(inferShapes: boolean, onNode?: (node: Node) => void) {
     super("graph", core().createGraph(inferShapes));

@@ -73,6 +73,7 @@ export class Session {
   readonly #lease: Lease;
   /** The most recently used first. */
   #runs: StagedRun[] = [];
+  #revision = 0;
 
   constructor(graph: Graph, options?: SessionOptions) {
     if (!(graph instanceof Graph)) refuse(`a Session needs a Graph, not ${describe(graph)}`);
@@ -166,6 +167,10 @@ export class Session {
   }
 
   #stagedRun(request: Request): StagedRun {
+    if (this.#revision !== this.#graph.revision) {
+      this.#revision = this.#graph.revision;
+      this.#runs = [];
+    }
     const runs = this.#runs;
     if (runs[0]?.serves(request)) return runs[0];
     const found = runs.findIndex((run) => run.serves(request));
