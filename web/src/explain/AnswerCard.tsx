@@ -16,7 +16,8 @@ function Comparisons({ report: { comparisons, tolerance } }: { report: GradientR
     <table class="comparisons">
       <caption>
         {worst.length < comparisons.length && `The ${worst.length} furthest apart, of ${comparisons.length}. `}
-        Unless y is a scalar, its elements are weighted unevenly so that errors cannot cancel. These numbers then differ from those under Results.
+        Unless y is a scalar, its elements are weighted unevenly so that errors cannot cancel. These numbers then differ
+        from those under Results.
       </caption>
       <thead>
         <tr>

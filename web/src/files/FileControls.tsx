@@ -98,7 +98,13 @@ function ShareButton() {
       </button>
       {link.value && (
         <Dialog title="Share this sketch" onClose={() => (link.value = null)}>
-          <input aria-label="Link" readOnly autofocus value={link.value} onFocus={(e) => e.currentTarget.setSelectionRange(0, e.currentTarget.value.length, "backward")} />
+          <input
+            aria-label="Link"
+            readOnly
+            autofocus
+            value={link.value}
+            onFocus={(e) => e.currentTarget.setSelectionRange(0, e.currentTarget.value.length, "backward")}
+          />
           <p role="status">
             <strong>{copied.value ? "Copied." : "Copy this link."}</strong> It holds the script, the typed feeds and the
             opened files. Nothing is uploaded.

@@ -1,10 +1,10 @@
 import type { Tensor } from "gradscope";
 import { useMemo, useState } from "preact/hooks";
+import { download } from "../files/download";
 import { shortName } from "../sandbox/names";
 import type { Preview } from "../sandbox/running";
 import { ProblemNote } from "../ui/ProblemNote";
 import { toCsv } from "../values/csv";
-import { download } from "../files/download";
 import { Glance, SummaryLine } from "../values/Glance";
 import { gridOf } from "../values/grid";
 import { HeatMap } from "../values/HeatMap";
