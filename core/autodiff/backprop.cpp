@@ -114,10 +114,10 @@ void Backprop::differentiate(const Node& node) {
 Outputs Backprop::nested_gradient(const Node& owner, const Outputs& dys) const {
   check_replay_order(owner, dys);
   const Control control = owner.def->control;
-  const auto rule = control == Control::loop     ? loop_gradient
-                    : control == Control::branch ? branch_gradient
-                                                 : call_gradient;
-  return rule(flow_, scope_.for_gradient(owner, {}), owner, dys);
+  const Scope scope = scope_.for_gradient(owner, {});
+  if (control == Control::loop) return loop_gradient(flow_, scope, owner, dys);
+  if (control == Control::branch) return branch_gradient(flow_, scope, owner, dys);
+  return call_gradient(flow_, scope, owner, dys);
 }
 
 /// Checks what a rule returned, and lends it what is known of the tensor's shape, which keeps later rules lean.

@@ -1,6 +1,7 @@
 #include "core/graph/cloner.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "core/graph/bodies.h"
@@ -62,8 +63,8 @@ void Cloner::copy_with_sources(const Node& goal) {
         if (policy_.keeps_effects && is_to_copy(*control) && !outputs_.contains({control, 0}))
           waiting.push_back(control);
       }
-      for (auto input = node.inputs.rbegin(); input != node.inputs.rend(); ++input) {
-        if (is_to_copy(*input)) waiting.push_back(input->node);
+      for (const Output input : std::views::reverse(node.inputs)) {
+        if (is_to_copy(input)) waiting.push_back(input.node);
       }
     }
     if (waiting.size() == before) {

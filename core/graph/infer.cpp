@@ -65,6 +65,11 @@ void bind_attr(Node& node, const std::string& name, const Attr& value) {
   if (!given) node.attrs.set(name, value);
 }
 
+std::string_view remedy_for(DType given, DType wanted) {
+  if (given == DType::resource) return "read the variable first, with ReadVariableOp";
+  return wanted == DType::resource ? "make the variable with VarHandleOp" : "add a Cast";
+}
+
 void bind_input(Node& node, const ArgDef& argument, Output input) {
   const DType dtype = input.dtype();
   const OpDef* producer = input.node->def;
@@ -73,10 +78,7 @@ void bind_input(Node& node, const ArgDef& argument, Output input) {
   if (dtype == DType::unknown) return;
   if (!argument.type_attr.empty() && !node.attrs.find(argument.type_attr)) node.attrs.set(argument.type_attr, dtype);
   const DType wanted = argument.type_attr.empty() ? argument.dtype : node.attr<DType>(argument.type_attr);
-  require(dtype == wanted, argument.name, " must be ", wanted, ", but '", input, "' is ", dtype,
-          dtype == DType::resource    ? "; read the variable first, with ReadVariableOp"
-          : wanted == DType::resource ? "; make the variable with VarHandleOp"
-                                      : "; add a Cast");
+  require(dtype == wanted, argument.name, " must be ", wanted, ", but '", input, "' is ", dtype, "; ", remedy_for(dtype, wanted));
 }
 
 void bind_mixed_list(Node& node, const ArgDef& argument, std::span<const Output> inputs) {

@@ -45,7 +45,7 @@ class Importer {
 
   struct Entry {
     Node* node;
-    std::vector<Node*> consumers{};
+    std::vector<Node*> consumers;
     Progress progress = Progress::waiting;
     size_t sources_seen = 0;
   };
@@ -56,8 +56,9 @@ class Importer {
   /// An op that is the name of a function calls it.
   const OpDef* find_op(const std::string& op) const {
     if (op.starts_with('_')) return nullptr;
+    if (library_.find(op)) return graph_.ops().find("PartitionedCall");
     // Lifting treats both kinds of Switch alike.
-    return graph_.ops().find(library_.find(op) ? "PartitionedCall" : op == "RefSwitch" ? "Switch" : op);
+    return graph_.ops().find(op == "RefSwitch" ? "Switch" : op);
   }
 
   void adopt(NodeRecord record) {

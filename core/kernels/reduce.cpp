@@ -189,16 +189,16 @@ void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to) {
 void average(const Tensor& from, AxisSet axes, Tensor& to) {
   if (to.size() == 0) return;
   const int64_t count = from.size() / to.size();
-  if (count == 0 && kIntegers.contains(to.dtype())) {
+  if (kFloats.contains(to.dtype())) {
+    reduce(Reduction::sum, from, axes, to);
+    visit_among<float, double>(to.dtype(), [&]<class T>() { divide<T, T>(to, count, to); });
+  } else if (count == 0) {
     fill_zeros(to);
-  } else if (to.dtype() == DType::int32) {
+  } else {
     // The mean fits 32 bits even where the sum does not.
     Tensor sums(DType::int64, to.shape());
     reduce(Reduction::sum, Tensor::of<int64_t>(from.shape(), from.integers()), axes, sums);
-    divide<int64_t, int32_t>(sums, count, to);
-  } else {
-    reduce(Reduction::sum, from, axes, to);
-    visit_among<float, double, int64_t>(to.dtype(), [&]<class T>() { divide<T, T>(to, count, to); });
+    visit_among<int32_t, int64_t>(to.dtype(), [&]<class T>() { divide<int64_t, T>(sums, count, to); });
   }
 }
 

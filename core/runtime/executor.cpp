@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <ranges>
 
 #include "core/runtime/session_state.h"
 #include "core/runtime/step.h"
@@ -32,12 +33,12 @@ void Executor::plan_lifetimes() {
 
   std::ranges::copy_if(plan_.results, std::back_inserter(left_over_), is_first_need);
   size_t most_operands = 0;
-  for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
-    step->is_unused.resize(step->outputs.size());
-    step->is_last_use.resize(step->inputs.size());
-    for (size_t i = 0; i < step->outputs.size(); ++i) step->is_unused[i] = is_needed[step->outputs[i]] ? 0 : 1;
-    for (size_t i = step->inputs.size(); i-- > 0;) step->is_last_use[i] = is_first_need(step->inputs[i]) ? 1 : 0;
-    most_operands = std::max(most_operands, step->inputs.size() + step->outputs.size());
+  for (Step& step : std::views::reverse(plan_.steps)) {
+    step.is_unused.resize(step.outputs.size());
+    step.is_last_use.resize(step.inputs.size());
+    for (size_t i = 0; i < step.outputs.size(); ++i) step.is_unused[i] = is_needed[step.outputs[i]] ? 0 : 1;
+    for (size_t i = step.inputs.size(); i-- > 0;) step.is_last_use[i] = is_first_need(step.inputs[i]) ? 1 : 0;
+    most_operands = std::max(most_operands, step.inputs.size() + step.outputs.size());
   }
   std::ranges::copy_if(plan_.inputs, std::back_inserter(left_over_), is_first_need);
   operands_.resize(most_operands);

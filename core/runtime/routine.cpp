@@ -32,8 +32,9 @@ Executor& Routine::executor_for(SessionState& state, std::span<const Tensor> inp
     specialised_.splice(specialised_.begin(), specialised_, found);
     return found->executor;
   }
+  ++misses_in_a_row_;
   // Where shapes change with every run, optimising costs more than it saves; try again only now and then.
-  if (++misses_in_a_row_ > kMostSpecialised && misses_in_a_row_ % 64 != 0) return plain_;
+  if (misses_in_a_row_ > kMostSpecialised && misses_in_a_row_ % 64 != 0) return plain_;
 
   std::vector<Spec> specs;
   specs.reserve(inputs.size());

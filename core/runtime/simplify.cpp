@@ -1,6 +1,7 @@
 #include "core/runtime/simplify.h"
 
 #include <algorithm>
+#include <ranges>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -168,10 +169,10 @@ void drop_dead_steps(Plan& plan) {
   std::vector<bool> is_needed(plan.constants.size());
   for (const Slot slot : plan.results) is_needed[slot] = true;
   std::vector<Step> kept;
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    if (is_harmless(*step) && std::ranges::none_of(step->outputs, [&](Slot slot) { return is_needed[slot]; })) continue;
-    for (const Slot slot : step->inputs) is_needed[slot] = true;
-    kept.push_back(std::move(*step));
+  for (Step& step : std::views::reverse(plan.steps)) {
+    if (is_harmless(step) && std::ranges::none_of(step.outputs, [&](Slot slot) { return is_needed[slot]; })) continue;
+    for (const Slot slot : step.inputs) is_needed[slot] = true;
+    kept.push_back(std::move(step));
   }
   std::ranges::reverse(kept);
   plan.steps = std::move(kept);

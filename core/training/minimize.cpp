@@ -59,15 +59,18 @@ class Updates {
     const Attrs nesterov{{"use_nesterov", options_.nesterov}};
     switch (options_.optimizer) {
       case Optimizer::sgd:
-        return apply("ApplyGradientDescent", {target, settings.rate, gradient}, {});
+        apply("ApplyGradientDescent", {target, settings.rate, gradient}, {});
+        break;
       case Optimizer::momentum:
-        return apply("ApplyMomentum", {target, slot("momentum"), settings.rate, gradient, settings.decays[0]},
+        apply("ApplyMomentum", {target, slot("momentum"), settings.rate, gradient, settings.decays[0]},
                      nesterov);
+        break;
       case Optimizer::adam:
-        return apply(
+        apply(
             "ApplyAdam",
             {target, slot("m"), slot("v"), settings.powers, settings.rate, settings.decays, settings.epsilon, gradient},
             nesterov);
+        break;
     }
   }
 

@@ -55,7 +55,10 @@ void check_mirrorable(ShapeContext& c, const Shape& inside) {
 void unpadded_shape(ShapeContext& c) {
   const Shape padded = with_entry_per_axis(c, c.shape(0), 1, 2);
   const auto margins = margins_of(c, 1);
-  if (!margins) return c.set_shape(Shape::of_rank(padded.rank()));
+  if (!margins) {
+c.set_shape(Shape::of_rank(padded.rank()));
+return;
+}
   Dims dims = padded.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = inner_length(dims[axis], *margins, axis);
   check_mirrorable(c, dims);

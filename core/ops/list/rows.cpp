@@ -91,9 +91,11 @@ void concat_items(KernelContext& k) {
   int64_t total = 0;
   for (size_t i = 0; i < lengths.size(); ++i) {
     const auto item = list.items().find(static_cast<int64_t>(i));
-    lengths[i] = item != list.items().end() ? item->second.dim(0)
-                 : i < leading.size()       ? leading[i]
-                                            : merge(list.item_shape(), given)[0];
+    if (item != list.items().end()) {
+      lengths[i] = item->second.dim(0);
+    } else {
+      lengths[i] = i < leading.size() ? leading[i] : merge(list.item_shape(), given)[0];
+    }
     require(lengths[i] >= 0, "item ", i, " is not set; give its length in leading_dims");
     total = add_sizes(total, lengths[i]);
   }

@@ -17,8 +17,14 @@ constexpr std::string_view kGivesPositions = "it gives positions, which change o
 void arg_extreme_shape(ShapeContext& c) {
   const Shape& input = c.with_rank_at_least(0, 1);
   const auto dimension = scalar_integer(c, 1);
-  if (!input.has_rank()) return c.set_shape(input);
-  if (!dimension) return c.set_shape(Shape::of_rank(input.rank() - 1));
+  if (!input.has_rank()) {
+c.set_shape(input);
+return;
+}
+  if (!dimension) {
+c.set_shape(Shape::of_rank(input.rank() - 1));
+return;
+}
   const int64_t axis = input.axis(*dimension);
   require(input[axis] != 0, "axis ", axis, " of shape ", input, " is empty, so it has no position to give");
   c.set_shape(input.slice(0, axis) + input.slice(axis + 1));
