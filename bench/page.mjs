@@ -91,7 +91,7 @@ async function round(browser, { script, group, inner }) {
   const draw = await time(page, drawn, () => page.keyboard.insertText(script));
   if (inner && (await page.locator(header(inner)).count()) === 0) await unfoldGroup(group);
   const unfold = await unfoldGroup(inner ?? group);
-  const nodes = await page.locator(".graph .summary").textContent();
+  const nodes = await page.locator(".graph .node-count").textContent();
   const scope = await page.locator(`${header(inner ?? group)} .caption`).textContent();
   await page.close();
   return { draw, unfold, nodes, scope };

@@ -55,6 +55,19 @@ test("forward and gradient nodes light each other, and a gradient scope is liste
   assert.ok(await app.page.getByLabel("Show back").isChecked());
 });
 
+test("edges show shapes, a control edge is dashed, and a folded scope shows the NaN inside it", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`${SCRIPT}\nfeed(x, [1, NaN]);\nmodel.withOpName("after").withControlDependencies([h]).noOp();`);
+  await app.node("model/after").waitFor();
+  assert.deepEqual([...new Set(await app.page.locator(".edge-label").allTextContents())], ["[2]"]);
+  const shaft = app.page.locator(".edge.dashed .shaft").first();
+  assert.notEqual(await shaft.evaluate((path) => getComputedStyle(path).strokeDasharray), "none");
+
+  await app.group("model").click();
+  await app.run();
+  await app.page.locator('.non-finite[data-box="model/"]').waitFor();
+});
+
 test("search and the keyboard lead from node to node", async (t) => {
   const app = await openPage(t);
   const { keyboard } = app.page;

@@ -16,7 +16,10 @@ test("a scope folds, and following a link into it unfolds it", async (t) => {
 test("the inspector shows the node picked with the keyboard", async (t) => {
   const app = await openPage(t);
   await app.run();
-  await app.node("model/h").press("Enter");
+  await app
+    .pane("Graph")
+    .getByRole("button", { name: /\bh Square 9$/ })
+    .press("Enter");
   const inspector = app.pane("Inspector");
   assert.equal(await inspector.locator("output").textContent(), "9");
   assert.match(await inspector.innerText(), /Name\s+model\/h\s+Op\s+Square\s+Inputs\s+x\s+Script line\s+8/);

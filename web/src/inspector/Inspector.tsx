@@ -9,12 +9,13 @@ export function Inspector() {
     <section class="inspector" aria-label="Inspector">
       <div class="bar">
         <h2>Inspector</h2>
+        {node && <span class="code inspected">{node.name}</span>}
       </div>
       <div class="stack section-body">
         {node ? (
           <>
-            <NodeFacts key={node.name} node={node} />
             <NodeValues node={node} />
+            <NodeFacts key={node.name} node={node} />
           </>
         ) : (
           <p class="muted">Select a node in the graph to see its inputs, attributes and value.</p>

@@ -21,7 +21,7 @@ export interface DrawingNode extends Item {
   prefix: string;
   /** A small line below the label. */
   caption: string;
-  /** For the tooltip and for screen readers. */
+  /** The tooltip, which screen readers add to the text in sight. */
   description: string;
   look: "plain" | "round" | "faint" | "chip";
 }
@@ -31,6 +31,8 @@ export interface DrawingGroup extends Item {
   size: number;
   /** Only a way to tidy the drawing, and so drawn more lightly. */
   informal: boolean;
+  /** Its colour while folded, which may be that of only some of its nodes. */
+  foldedColour: number | null;
 }
 
 export interface DrawingEdge {

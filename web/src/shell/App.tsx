@@ -38,8 +38,10 @@ export function App() {
         {/* The key starts each sketch at the top of the pane. */}
         <div class="pane examine" key={graphSketchNumber.value}>
           <RunPanel />
-          <Inspector />
-          <GradientCalls />
+          <div class="node-panels">
+            <Inspector />
+            <GradientCalls />
+          </div>
         </div>
       </main>
     </div>

@@ -91,6 +91,8 @@ function cutIntoParts(branch: Branch): void {
   }
 }
 
+const soleCall = (calls: (number | null)[]) => (calls.every((call) => call === calls[0]) ? (calls[0] ?? null) : null);
+
 export function groupNodes(nodes: readonly NodeInfo[]): Grouping {
   const root: Branch = { id: "", label: "", informal: false, children: [] };
   const scopes = new Map<string, Branch>();
@@ -106,11 +108,12 @@ export function groupNodes(nodes: readonly NodeInfo[]): Grouping {
       grouping.parents.set("op" in child ? child.name : child.id, parent);
       if ("op" in child) return [child.gradientCall];
       const { id, label, informal } = child;
-      const group: DrawingGroup = { id, label, informal, parent, size: 0, colour: null };
+      const group: DrawingGroup = { id, label, informal, parent, size: 0, colour: null, foldedColour: null };
       grouping.groups.push(group);
       const calls = record(child, id);
       group.size = calls.length;
-      group.colour = calls.every((call) => call === calls[0]) ? (calls[0] ?? null) : null;
+      group.colour = soleCall(calls);
+      group.foldedColour = soleCall(calls.filter((call) => call !== null));
       return calls;
     });
   }

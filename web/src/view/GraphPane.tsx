@@ -59,7 +59,7 @@ export function GraphPane() {
     <section class="pane graph" aria-label="Graph" aria-busy={placing.value}>
       <div class="bar">
         <h2>
-          Graph <span class="summary muted">{summary()}</span>
+          Graph <span class="node-count muted">{summary()}</span>
         </h2>
         <Search />
         <div class="tools">

@@ -51,12 +51,12 @@ export function Scene(scene: Props) {
   const labelled = edges.filter(({ from, label }) => label && !decorations.get(from)?.badge);
   return (
     <>
-      {groups.map(({ id, x, y, width, height, colour, unfolded, informal }) => (
+      {groups.map(({ id, x, y, width, height, colour, foldedColour, unfolded, informal }) => (
         <rect
           key={id}
           class={[
             "group-box",
-            colourClass(colour),
+            colourClass(unfolded ? colour : foldedColour),
             informal ? "informal" : "",
             ...(unfolded ? [] : ["folded", ...marksOf(id)]),
           ].join(" ")}
@@ -111,11 +111,13 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
       class={`node ${look} ${colourClass(colour)} ${marks.join(" ")}`}
       transform={`translate(${x} ${y})`}
       data-node={id}
-      aria-label={description}
+      aria-description={description}
       {...pressable(id, scene.onNode, scene)}
     >
-      <title>{description}</title>
-      <rect width={width} height={height} rx={RADII[look]} />
+      {/* A title on the whole node would replace the text in sight as its accessible name. */}
+      <rect width={width} height={height} rx={RADII[look]}>
+        <title>{description}</title>
+      </rect>
       <text class="label">
         {prefix && (
           <tspan class="prefix" x={middle} y={baseline - SMALL_LINE - 2}>
@@ -125,12 +127,12 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
         <tspan x={middle} y={baseline}>
           {shownLabel(node)}
         </tspan>
-      </text>
+      </text>{" "}
       {caption && (
         <text class="caption" x={middle} y={baseline + SMALL_LINE + 1}>
           {caption}
         </text>
-      )}
+      )}{" "}
       {badge && (
         <text class="badge" x={middle + LABEL_OFFSET.x} y={height + LABEL_OFFSET.y}>
           {badge}
@@ -141,7 +143,7 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
 }
 
 function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
-  const { id, x, y, width, height, colour, unfolded, informal } = group;
+  const { id, x, y, width, height, colour, foldedColour, unfolded, informal } = group;
   const label = shownLabel(group);
   const count = unfolded
     ? { x: CHEVRON_WIDTH + label.length * LABEL_CHARACTER + TEXT_INSET, y: 22 }
@@ -149,10 +151,10 @@ function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
   const [point, leave] = [() => scene.onPointAtGroup(id), () => scene.onPointAtGroup(null)];
   return (
     <g
-      class={`group ${colourClass(colour)} ${informal ? "informal" : ""}`}
+      class={`group ${colourClass(unfolded ? colour : foldedColour)} ${informal ? "informal" : ""}`}
       transform={`translate(${x} ${y})`}
       data-group={id}
-      aria-label={`${id}, ${groupCaption(group)}`}
+      aria-description={id}
       {...pressable(id, scene.onGroup, scene, unfolded)}
       {...{ onPointerEnter: point, onFocusIn: point, onPointerLeave: leave, onFocusOut: leave }}
     >
@@ -160,7 +162,7 @@ function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
       <path d={unfolded ? "M12 16l4 4 4-4" : "M14 14l4 4-4 4"} />
       <text class="label" x={CHEVRON_WIDTH} y={22}>
         {label}
-      </text>
+      </text>{" "}
       <text class="caption" {...count}>
         {groupCaption(group)}
       </text>

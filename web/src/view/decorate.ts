@@ -8,8 +8,9 @@ import { kin } from "../state/kinship";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
 import { currentNode, litPath } from "../state/spotlight";
-import { failures, outputValue } from "../state/values";
+import { failures, outputValue, steps } from "../state/values";
 import { formatElement } from "../ui/format";
+import { hasNonFinite } from "../values/grid";
 import type { Decoration } from "./Scene";
 
 const BADGE_DIGITS = 4;
@@ -22,6 +23,9 @@ const markedNodes = computed<Record<string, string[]>>(() => ({
   found: found.value.map(({ name }) => name),
   path: [...litPath.value],
   current: currentNode.value === null ? [] : [currentNode.value],
+  "non-finite": steps.value
+    .filter(({ outputs }) => outputs.some((value) => value && hasNonFinite(value.summary)))
+    .map(({ node }) => node),
   failed: failures.value.map(({ node }) => node),
 }));
 
@@ -38,7 +42,11 @@ function badgeOf(node: string): string | undefined {
   if (!info || isChip(info)) return undefined;
   if (info.role === "constant") return smallConstant(info);
   const value = outputValue(node);
-  return value?.shape.length === 0 ? formatElement(value.data[0], value.dtype, BADGE_DIGITS) : undefined;
+  if (!value) return undefined;
+  if (value.shape.length === 0) return formatElement(value.data[0], value.dtype, BADGE_DIGITS);
+  const { nans, infinities } = value.summary;
+  if (nans > 0) return `${nans} NaN`;
+  return infinities > 0 ? `${infinities} infinite` : undefined;
 }
 
 export function decorate(id: string): Decoration {
