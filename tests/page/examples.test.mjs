@@ -18,7 +18,10 @@ const CHECKS = {
     await app.run();
     await gives("/∂updates", [12, 16, 6, 8, 12, 16, 14, 16])(app);
   },
-  "second-order": gives("/∂x second", [48]),
+  async "second-order"(app) {
+    await gives("/∂x second", [48])(app);
+    assert.deepEqual(await app.pane("Values").locator("output").allTextContents(), ["16", "32", "48"]);
+  },
   async "select-nan"(app) {
     await gives("/∂x", [0.25, NaN, 0.166667])(app);
     assert.deepEqual(await app.page.locator("[data-node].non-finite .badge").allTextContents(), ["1 NaN"]);

@@ -6,20 +6,29 @@ import { requireBrowser } from "../../scripts/lib/browser.mjs";
 
 export const PAGE_FILE = new URL("../../web/dist/index.html", import.meta.url);
 
+/** Only a failing test waits this long. */
+const PATIENCE_MS = 90_000;
+
 let browser;
 before(async () => {
   browser = await chromium.launch({ executablePath: await requireBrowser() });
 });
 after(() => browser?.close());
 
-/** Opens the page for one test, which fails if the page throws. */
+/** Opens the page for one test, which fails if the page throws or asks for anything but itself. */
 export async function openPage(t, { url = PAGE_FILE.href, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  page.context().setDefaultTimeout(PATIENCE_MS);
   const uncaught = [];
+  const fetched = new Set();
+  page.on("request", (request) => /^(blob|data):/.test(request.url()) || fetched.add(request.url().split("#")[0]));
   page.on("pageerror", (error) => uncaught.push(error.message));
+  // The browser also reports an attempt that the sandbox's policy ended before it left.
+  page.on("requestfailed", (request) => request.failure().errorText === "csp" && fetched.delete(request.url()));
   t.after(async () => {
     await page.close();
     assert.deepEqual(uncaught, []);
+    assert.deepEqual([...fetched], [url]);
   });
   await page.goto(url);
   const app = new App(page);

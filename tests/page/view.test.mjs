@@ -45,6 +45,18 @@ test("the drawing zooms, pans and fits again", async (t) => {
   assert.deepEqual(await box(), fitted);
 });
 
+test("hiding the script gives its room to the drawing, and the palette still opens", async (t) => {
+  const app = await openPage(t);
+  await app.button("Hide script").click();
+  await app.pane("Script").waitFor({ state: "hidden" });
+  assert.equal((await app.pane("Graph").boundingBox()).x, 0);
+  await app.page.keyboard.press("ControlOrMeta+k");
+  await app.page.getByLabel("Search ops").waitFor();
+  await app.page.keyboard.press("Escape");
+  await app.button("Show script").click();
+  await app.pane("Script").waitFor();
+});
+
 test("at phone width nothing runs off the side", async (t) => {
   const app = await openPage(t, { viewport: { width: 375, height: 700 } });
   await app.run();

@@ -8,7 +8,8 @@ feed(x, 2);
 const y = s.withOpName("y").square(s.square(x));
 
 // 4x³ = 32
-const [slope] = graph.addGradients(y, x, { scope: "first" });
+const [slope] =
+  graph.addGradients(y, x, { scope: "first" });
 
 // 12x² = 48
 graph.addGradients(slope, x, { scope: "second" });

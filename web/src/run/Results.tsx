@@ -19,7 +19,9 @@ const results = computed(() => {
   const ends = forward
     .filter(({ role, outputs }) => role !== "constant" && !outputs.some(({ name }) => used.has(name)))
     .flatMap(({ outputs }) => outputs.map(({ name }) => name));
-  const values = new Set([...gradientCalls.flatMap(({ ys }) => ys), ...ends]);
+  // A gradient that is differentiated again is listed once, as a gradient.
+  const gradients = new Set(gradientCalls.flatMap(({ results }) => results));
+  const values = new Set([...gradientCalls.flatMap(({ ys }) => ys.filter((y) => !gradients.has(y))), ...ends]);
   return [
     ...Array.from(values, (output) => ({ output, label: shortName(output), scope: "" })),
     ...gradientCalls.flatMap(({ ys, xs, results, scope }) =>

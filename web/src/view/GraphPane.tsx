@@ -38,6 +38,7 @@ export function GraphPane() {
   const scene = useRef<SVGGElement>(null);
   const pilot = useRef<Pilot | null>(null);
   const exportProblem = useSignal<Problem | null>(null);
+  const wide = useSignal(false);
 
   useLayoutEffect(() => {
     if (!svg.current || !scene.current) return;
@@ -56,7 +57,7 @@ export function GraphPane() {
   }
 
   return (
-    <section class="pane graph" aria-label="Graph" aria-busy={placing.value}>
+    <section class={`pane graph ${wide.value ? "wide" : ""}`} aria-label="Graph" aria-busy={placing.value}>
       <div class="bar">
         <h2>
           Graph <span class="node-count muted">{summary()}</span>
@@ -110,6 +111,9 @@ export function GraphPane() {
           </button>
           <button type="button" onClick={() => pilot.current?.camera.fit()}>
             Fit
+          </button>
+          <button type="button" class="widen" onClick={() => (wide.value = !wide.value)}>
+            {wide.value ? "Show script" : "Hide script"}
           </button>
         </div>
       </div>

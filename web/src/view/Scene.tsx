@@ -12,6 +12,7 @@ import {
   TEXT_INSET,
 } from "../layout/metrics";
 import { colourClass } from "../ui/palette";
+import { LabelPlate, TitlePlate } from "./Plates";
 
 /** What is shown on a node or a folded group, without moving it. */
 export interface Decoration {
@@ -48,7 +49,8 @@ export function Scene(scene: Props) {
 
   // Marked edges go on top, where they stand out of a shared lane.
   const stacked = [...edges.filter((edge) => !edgeMark(edge)), ...edges.filter(edgeMark)];
-  const labelled = edges.filter(({ from, label }) => label && !decorations.get(from)?.badge);
+  const shapes = new Map(edges.filter(({ label }) => label).map(({ from, label }) => [from, label]));
+  const groupsById = new Map(groups.map((group) => [group.id, group]));
   return (
     <>
       {groups.map(({ id, x, y, width, height, colour, foldedColour, unfolded, informal }) => (
@@ -68,9 +70,23 @@ export function Scene(scene: Props) {
       {stacked.map((edge) => (
         <Edge key={`${edge.from} ${edge.to}`} edge={edge} mark={edgeMark(edge)} />
       ))}
-      {[...new Map(labelled.map((edge) => [edge.from, edge])).values()].map((edge) => (
-        <EdgeLabel key={edge.from} edge={edge} />
-      ))}
+      {groups.map((group) => group.unfolded && <TitlePlate key={group.id} group={group} />)}
+      {nodes.map(({ id, x, y, width, height, parent }) => {
+        const badge = decorations.get(id)?.badge;
+        const text = badge ?? shapes.get(id);
+        if (!text) return null;
+        const at = { x: x + width / 2 + LABEL_OFFSET.x, y: y + height + LABEL_OFFSET.y };
+        return (
+          <g key={id}>
+            <LabelPlate at={at} text={text} group={groupsById.get(parent ?? "")} />
+            {!badge && (
+              <text class="edge-label" {...at}>
+                {text}
+              </text>
+            )}
+          </g>
+        );
+      })}
       {groups.map((group) => (
         <GroupHeader key={group.id} group={group} scene={scene} />
       ))}
@@ -191,15 +207,5 @@ function Edge({ edge: { points, colour, dashed }, mark }: { edge: PlacedEdge; ma
       <path class="shaft" d={curveThrough(shaft)} />
       <path class="head" d={`M${tip.x} ${tip.y}L${tip.x - ARROW.halfWidth} ${base}h${2 * ARROW.halfWidth}z`} />
     </g>
-  );
-}
-
-function EdgeLabel({ edge: { points, label } }: { edge: PlacedEdge }) {
-  const [start] = points;
-  if (!start) return null;
-  return (
-    <text class="edge-label" x={start.x + LABEL_OFFSET.x} y={start.y + LABEL_OFFSET.y}>
-      {label}
-    </text>
   );
 }
