@@ -47,6 +47,10 @@ test("a refused call is explained beside the control and leaves the script alone
   await app.button("Add gradients").click();
   assert.match(await app.problemIn("Gradients"), /<b>bad name<\/b>/);
   assert.equal(await app.script(), before);
+
+  await app.setScript("");
+  await app.pane("Gradients").getByRole("alert").waitFor({ state: "detached" });
+  await app.pane("Graph").getByText("The nodes that the script makes are drawn here.").waitFor();
 });
 
 test("a typed feed replaces the script's, and a bad one is explained", async (t) => {

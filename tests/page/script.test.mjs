@@ -30,6 +30,22 @@ test("the graph follows the script; an error names its line and keeps the last g
   }
 });
 
+test("a mistyped op is answered with the nearest one, and a placeholder asks for its feed", async (t) => {
+  const app = await openPage(t);
+  for (const [script, advice] of [
+    ["s.mat_mul(1, 2);", "s.mat_mul is not a function. Did you mean s.matMul?"],
+    ["s.constant(1).tanh();", "Did you mean s.tanh?"],
+    ["s.addGradient();", "Did you mean graph.addGradients?"],
+    ["s.frobnicate();", /s\.frobnicate is not a function$/],
+  ]) {
+    await app.setScript(script);
+    await app.pane("Script").getByRole("alert").getByText(advice).waitFor();
+  }
+  await app.setScript(placeholder("unfed"));
+  await app.run();
+  await app.node("unfed").getByText("needs a feed").waitFor();
+});
+
 test("Stop ends an endless loop, and so does correcting it", async (t) => {
   const app = await openPage(t);
   await app.setScript("for (;;) {}");

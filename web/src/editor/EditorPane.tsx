@@ -5,6 +5,7 @@ import { goToLine, selectedLine } from "../state/cursor";
 import { scriptProblem } from "../state/graph";
 import { sketchNumber } from "../state/sketch";
 import { ProblemNote } from "../ui/ProblemNote";
+import { withAdvice } from "./advice";
 import { mountEditor } from "./editor";
 
 export function EditorPane() {
@@ -29,7 +30,7 @@ export function EditorPane() {
         <Palette />
       </div>
       <div class="editor-host" ref={host} />
-      <ProblemNote problem={scriptProblem.value} />
+      <ProblemNote problem={withAdvice(scriptProblem.value)} />
     </section>
   );
 }

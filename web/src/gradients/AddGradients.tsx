@@ -1,8 +1,10 @@
 import "./gradients.css";
 import { useSignal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 import { type Problem, toProblem } from "../rpc/problem";
 import { reveal } from "../state/folding";
 import { appendLine, graph, graphSketchNumber, outputInfo, scriptProblem } from "../state/graph";
+import { script } from "../state/sketch";
 import { ProblemNote } from "../ui/ProblemNote";
 import { OutputPicker } from "./OutputPicker";
 import { type GradientRequest, suggest, toScriptLine } from "./request";
@@ -22,6 +24,8 @@ function Form() {
   const edits = useSignal<Partial<GradientRequest>>({});
   const problem = useSignal<Problem | null>(null);
   const adding = useSignal(false);
+  // A refusal is about the script as it was.
+  useEffect(() => script.subscribe(() => (problem.value = null)), []);
 
   const wanted = { seeds: [], ...suggest(graph.value), ...edits.value };
   const [ys = [], xs = [], seeds = []] = [wanted.ys, wanted.xs, wanted.seeds].map((names) => names.filter(outputInfo));

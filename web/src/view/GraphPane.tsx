@@ -6,7 +6,7 @@ import { download } from "../files/download";
 import { ScopeSwitches } from "../gradients/ScopeSwitches";
 import { formatNodeCount } from "../layout/metrics";
 import { type Problem, toProblem } from "../rpc/problem";
-import { graph, scriptProblem } from "../state/graph";
+import { graph, graphSketchNumber, scriptProblem } from "../state/graph";
 import { pointedGroup } from "../state/kinship";
 import { layoutProblem, placement, placing } from "../state/placement";
 import { select, selectedNode } from "../state/selection";
@@ -79,6 +79,9 @@ export function GraphPane() {
         </div>
       </div>
       <ProblemNote problem={layoutProblem.value ?? exportProblem.value} />
+      {graph.value.nodes.length === 0 && graphSketchNumber.value > 0 && (
+        <p class="muted empty-drawing">The nodes that the script makes are drawn here.</p>
+      )}
       <svg
         ref={svg}
         class="drawing"

@@ -49,7 +49,9 @@ function badgeOf(node: string): string | undefined {
   return infinities > 0 ? `${infinities} infinite` : undefined;
 }
 
+const failureOf = (id: string) => (nodesByName.value.get(id)?.role === "input" ? "needs a feed" : "failed");
+
 export function decorate(id: string): Decoration {
   const marks = markedIds.value.filter(({ ids }) => ids.has(id)).map(({ mark }) => mark);
-  return { marks, badge: marks.includes("failed") ? "failed" : badgeOf(id) };
+  return { marks, badge: marks.includes("failed") ? failureOf(id) : badgeOf(id) };
 }
