@@ -4,6 +4,8 @@ export { type InitOptions, init } from "./core.ts";
 export type { CheckOptions, Comparison, GradientCheck, NonFinite } from "./diagnosis.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";
 export { readGraph } from "./formats/read-graph.ts";
+export { type WriteOptions, writeGraph } from "./formats/write-graph.ts";
+export type { WriteWarning } from "./formats/write-warnings.ts";
 export { type GradientCall, type GradientOptions, Graph, type GraphOptions, type NodeDefinition } from "./graph.ts";
 export type { Literal } from "./literal.ts";
 export { type Body, Node, type NodeLike, type Operand, Output, type OutputLike } from "./node.ts";

@@ -29,6 +29,23 @@ export interface NodeDescription {
   bodies: [role: string, nodes: NodeId[]][];
 }
 
+export interface BodyWiring {
+  path: string;
+  params: OutputId[];
+  results: OutputId[];
+  effects: NodeId[];
+}
+
+/** What writing a node takes beyond its description. */
+export interface NodeWiring {
+  inputs: OutputId[];
+  controls: NodeId[];
+  writes: boolean;
+  bodies: BodyWiring[];
+  /** Null for a node that was built. */
+  file: [inputs: string[], extra: Uint8Array] | null;
+}
+
 export interface ArgumentRecord {
   name: string;
   type: string;
@@ -135,6 +152,8 @@ export interface Native {
   nodeName(graph: Handle, node: NodeId): string;
   describeNode(graph: Handle, node: NodeId): NodeDescription;
   nodeAttrs(graph: Handle, node: NodeId): NodeRecord["attrs"];
+  nodeWiring(graph: Handle, node: NodeId): NodeWiring;
+  fileExtra(graph: Handle): Uint8Array;
 
   subScope: Derive<[string]>;
   withOpName: Derive<[string]>;

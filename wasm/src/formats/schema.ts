@@ -86,6 +86,7 @@ export interface SavedModel extends Message<"tensorflow.SavedModel"> {
 interface Messages {
   AttrValue: AttrValue;
   NodeDef: NodeDef;
+  FunctionDef: FunctionDef;
   GraphDef: GraphDef;
   MetaGraphDef: MetaGraphDef;
   SavedModel: SavedModel;

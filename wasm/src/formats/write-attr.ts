@@ -1,0 +1,84 @@
+import { create, fromBinary } from "@bufbuild/protobuf";
+import { core } from "../core.ts";
+import type { AttrRecord, Bytes, ShapeRecord, TensorRecord } from "../records.ts";
+import { type AttrValue, schemaOf } from "./schema.ts";
+
+/** Up to this many elements are listed, so that text shows them as numbers. More are packed into bytes. */
+const MOST_LISTED = 32;
+
+const LIST_FIELDS = {
+  float32: "floatVal",
+  float64: "doubleVal",
+  int32: "intVal",
+  int64: "int64Val",
+} as const;
+
+export function writeAttr({ kind, value }: AttrRecord): AttrValue {
+  switch (kind) {
+    case "integer":
+      return attrValue("i", value);
+    case "real":
+      return attrValue("f", value);
+    case "boolean":
+      return attrValue("b", value);
+    case "string":
+      return attrValue("s", writeBytes(value));
+    case "dtype":
+      return attrValue("type", value);
+    case "shape":
+      return attrValue("shape", writeShape(value));
+    case "tensor":
+      return attrValue("tensor", writeTensor(value));
+    case "integers":
+      return attrValue("list", { i: value });
+    case "reals":
+      return attrValue("list", { f: value });
+    case "strings":
+      return attrValue("list", { s: value.map(writeBytes) });
+    case "dtypes":
+      return attrValue("list", { type: value });
+    case "shapes":
+      return attrValue("list", { shape: value.map(writeShape) });
+    case "opaque":
+      return fromBinary(schemaOf("AttrValue"), value.bytes);
+  }
+}
+
+export function writeFunctionName(name: string): AttrValue {
+  return attrValue("func", { name });
+}
+
+/** The library makes messages of the plain objects in `value`. */
+function attrValue(field: AttrValue["value"]["case"], value: unknown): AttrValue {
+  return create(schemaOf("AttrValue"), { value: { case: field, value } as AttrValue["value"] });
+}
+
+function writeBytes(bytes: Bytes): Uint8Array {
+  return typeof bytes === "string" ? new TextEncoder().encode(bytes) : bytes;
+}
+
+function writeShape(shape: ShapeRecord) {
+  return shape ? { dim: shape.map((size) => ({ size: BigInt(size) })) } : { unknownRank: true };
+}
+
+function writeTensor(tensor: TensorRecord) {
+  return { dtype: core().dtypeNumber(tensor.dtype), tensorShape: writeShape(tensor.shape), ...writeElements(tensor) };
+}
+
+/** A reader repeats the last listed element to fill the shape, so equal elements are written once. */
+function writeElements({ dtype, data }: TensorRecord) {
+  if (dtype === "string") {
+    const strings = data.map(writeBytes);
+    const isUniform = strings.every((each) => each.length === strings[0].length && repeats(each, strings[0]));
+    return { stringVal: isUniform ? strings.slice(0, 1) : strings };
+  }
+  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  const needed = repeats(bytes, bytes.subarray(0, data.BYTES_PER_ELEMENT)) ? data.subarray(0, 1) : data;
+  if (needed.length > MOST_LISTED) return { tensorContent: bytes };
+  return dtype === "bool" ? { boolVal: [...needed].map(Boolean) } : { [LIST_FIELDS[dtype]]: [...needed] };
+}
+
+/** Compares bytes, since numbers would confuse 0 with −0. */
+function repeats(bytes: Uint8Array, pattern: Uint8Array): boolean {
+  return bytes.every((byte, i) => byte === pattern[i % pattern.length]);
+}

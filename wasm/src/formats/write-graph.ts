@@ -1,0 +1,34 @@
+import { toBinary } from "@bufbuild/protobuf";
+import { toText } from "@bufbuild/protobuf/txtpb";
+import { checkOptions, describe } from "../arguments.ts";
+import { refuse } from "../errors.ts";
+import { Graph } from "../graph.ts";
+import { schemaOf, tensorflowRegistry } from "./schema.ts";
+import { writeGraphDef } from "./write-graph-def.ts";
+import type { WriteWarning } from "./write-warnings.ts";
+
+export interface WriteOptions {
+  /** `"binary"` (a `.pb`) by default, or `"text"` (a `.pbtxt`). */
+  format?: "binary" | "text";
+  /** Called for each built node that TensorFlow would refuse or run differently. By default, `console.warn`. */
+  onWarning?: (warning: WriteWarning) => void;
+}
+
+/** Writes a TensorFlow GraphDef: whatever was read from a file, and whatever has been built since. */
+export function writeGraph(graph: Graph, options?: WriteOptions): Uint8Array {
+  if (!(graph instanceof Graph)) refuse(`writeGraph takes a Graph, not ${describe(graph)}`);
+  const { format = "binary", onWarning = warnOnConsole } = checkOptions(options, ["format", "onWarning"], "writeGraph");
+  if (format !== "binary" && format !== "text") refuse(`format must be "binary" or "text", not ${describe(format)}`);
+  if (typeof onWarning !== "function") refuse(`onWarning must be a function, not ${describe(onWarning)}`);
+
+  const { graphDef, warnings } = writeGraphDef(graph.state);
+  for (const warning of warnings) onWarning(warning);
+  if (format === "binary") return toBinary(schemaOf("GraphDef"), graphDef);
+  const comments = warnings.map(({ node, reason }) => `# ${node}: ${reason}\n`).join("");
+  const text = toText(schemaOf("GraphDef"), graphDef, { registry: tensorflowRegistry() });
+  return new TextEncoder().encode(comments + text);
+}
+
+function warnOnConsole({ node, reason }: WriteWarning): void {
+  console.warn(`writeGraph: ${node}: ${reason}`);
+}
