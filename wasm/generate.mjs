@@ -8,6 +8,12 @@ import createCore from "./generated/core.mjs";
 /** Scope itself has these builders, whose arguments read better in another order. */
 const WRITTEN_BY_HAND = ["Const", "Placeholder"];
 
+/**
+ * The old op Variable is for files alone; `scope.variable` makes one of today's kind.
+ * @param {Op} op
+ */
+const hasBuilder = ({ name, hasBodies }) => !name.startsWith("_") && !hasBodies && name !== "Variable";
+
 const ATTR_TYPES = {
   integer: "number",
   real: "number",
@@ -97,7 +103,7 @@ function docOf({ doc, outputs, gradient, noGradientReason }) {
 
 /** @param {Op[]} ops */
 function buildersSource(ops) {
-  const builders = ops.filter(({ name, hasBodies }) => !name.startsWith("_") && !hasBodies).map(describeBuilder);
+  const builders = ops.filter(hasBuilder).map(describeBuilder);
   return `// Written by wasm/generate.mjs from the op registry.
 import type { Node, Operand, Output } from "../src/node.ts";
 import type { DType, Shape, TensorLike } from "../src/tensor.ts";

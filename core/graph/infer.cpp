@@ -78,7 +78,8 @@ void bind_input(Node& node, const ArgDef& argument, Output input) {
   if (dtype == DType::unknown) return;
   if (!argument.type_attr.empty() && !node.attrs.find(argument.type_attr)) node.attrs.set(argument.type_attr, dtype);
   const DType wanted = argument.type_attr.empty() ? argument.dtype : node.attr<DType>(argument.type_attr);
-  require(dtype == wanted, argument.name, " must be ", wanted, ", but '", input, "' is ", dtype, "; ", remedy_for(dtype, wanted));
+  require(dtype == wanted, argument.name, " must be ", wanted, ", but '", input, "' is ", dtype, "; ",
+          remedy_for(dtype, wanted));
 }
 
 void bind_mixed_list(Node& node, const ArgDef& argument, std::span<const Output> inputs) {

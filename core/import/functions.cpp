@@ -51,9 +51,8 @@ class Respeller {
       return static_cast<size_t>(std::ranges::find(function->results, output, &FunctionRecord::Result::name) -
                                  function->results.begin());
     }
-    const std::string key = cat(output, ":", index);
-    if (std::ranges::count(source.seen, key) == 0) source.seen.push_back(key);
-    return static_cast<size_t>(std::ranges::find(source.seen, key) - source.seen.begin());
+    if (std::ranges::count(source.seen, output) == 0) source.seen.emplace_back(output);
+    return static_cast<size_t>(std::ranges::find(source.seen, output) - source.seen.begin()) + index;
   }
 
   const Graph& graph_;

@@ -8,6 +8,7 @@
 #include "core/import/declared.h"
 #include "core/import/frames.h"
 #include "core/import/functions.h"
+#include "core/import/origins.h"
 
 namespace gradscope {
 namespace {
@@ -36,6 +37,7 @@ class Importer {
     entries_.reserve(records.size());
     for (NodeRecord& record : records) adopt(std::move(record));
     for (const Entry& entry : entries_) wire(*entry.node);
+    for (const Entry& entry : entries_) entry.node->origin = origin_by_name(graph_, *entry.node);
     for (const Entry& entry : entries_) tell_sources_their_dtypes(*entry.node);
     for (Entry& entry : entries_) resolve_after_sources(entry);
   }

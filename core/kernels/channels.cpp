@@ -1,6 +1,7 @@
 #include "core/kernels/channels.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/kernels/elementwise.h"
 #include "core/kernels/reduce.h"
@@ -63,6 +64,19 @@ void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& 
 
 void sum_channels(const Tensor& x, int64_t axis, Tensor& sums) {
   reduce(Reduction::sum, x, all_axes_but(x, axis), sums);
+}
+
+void normalize_locally(const Tensor& x, const LocalResponse& how, Tensor& y) {
+  const int64_t channels = x.dim(-1);
+  const int64_t radius = std::min(how.radius, channels);
+  for (int64_t start = 0; start < x.size(); start += channels) {
+    const float* pixel = x.data<float>() + start;
+    for (int64_t i = 0; i < channels; ++i) {
+      const float* first = pixel + std::max<int64_t>(i - radius, 0);
+      const float squares = std::inner_product(first, pixel + std::min(i + radius + 1, channels), first, 0.0F);
+      y.mutable_data<float>()[start + i] = pixel[i] * std::pow(how.bias + (how.alpha * squares), -how.beta);
+    }
+  }
 }
 
 void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance) {

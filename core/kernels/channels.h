@@ -9,6 +9,16 @@ namespace gradscope::kernels {
 void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& to);
 void sum_channels(const Tensor& x, int64_t axis, Tensor& sums);
 
+struct LocalResponse {
+  int64_t radius;
+  float bias;
+  float alpha;
+  float beta;
+};
+
+/// y = x / (bias + alpha · Σ x²)^beta, in float32. The sum is over the last axis, `radius` places either way.
+void normalize_locally(const Tensor& x, const LocalResponse& how, Tensor& y);
+
 /// The rest is batch normalisation, in float32. The variance is the biased one.
 void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance);
 

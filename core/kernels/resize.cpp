@@ -85,9 +85,9 @@ void resize_bilinear(Alignment alignment, const Tensor& original, Tensor& resize
   const Tensor floats = as_float32(original);
   // Blending would turn an infinity into NaN, even with a weight of zero.
   if (floats.shape() == resized.shape()) {
-copy_elements(floats, 0, resized, 0, floats.size());
-return;
-}
+    copy_elements(floats, 0, resized, 0, floats.size());
+    return;
+  }
   const auto channels = static_cast<size_t>(original.dim(3));
   const auto* x = floats.data<float>();
   auto* out = resized.mutable_data<float>();

@@ -20,6 +20,8 @@ const Registry& builtin_ops() {
     ops::define_pad_ops(all);
     ops::define_transpose_ops(all);
     ops::define_block_ops(all);
+    ops::define_diagonal_ops(all);
+    ops::define_rearranging_ops(all);
     ops::define_join_ops(all);
     ops::define_reduction_ops(all);
     ops::define_scan_ops(all);
@@ -47,6 +49,7 @@ const Registry& builtin_ops() {
     ops::define_search_ops(all);
     ops::define_loss_ops(all);
     ops::define_bias_ops(all);
+    ops::define_local_response_ops(all);
     ops::define_batch_norm_ops(all);
     return all;
   }();

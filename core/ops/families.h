@@ -20,6 +20,8 @@ void define_strided_slice_ops(Registry& registry);
 void define_pad_ops(Registry& registry);
 void define_transpose_ops(Registry& registry);
 void define_block_ops(Registry& registry);
+void define_diagonal_ops(Registry& registry);
+void define_rearranging_ops(Registry& registry);
 void define_join_ops(Registry& registry);
 void define_reduction_ops(Registry& registry);
 void define_scan_ops(Registry& registry);
@@ -47,6 +49,7 @@ void define_einsum_ops(Registry& registry);
 void define_search_ops(Registry& registry);
 void define_loss_ops(Registry& registry);
 void define_bias_ops(Registry& registry);
+void define_local_response_ops(Registry& registry);
 void define_batch_norm_ops(Registry& registry);
 
 }  // namespace gradscope::ops

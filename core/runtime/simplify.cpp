@@ -1,8 +1,8 @@
 #include "core/runtime/simplify.h"
 
 #include <algorithm>
-#include <ranges>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 

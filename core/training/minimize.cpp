@@ -62,8 +62,7 @@ class Updates {
         apply("ApplyGradientDescent", {target, settings.rate, gradient}, {});
         break;
       case Optimizer::momentum:
-        apply("ApplyMomentum", {target, slot("momentum"), settings.rate, gradient, settings.decays[0]},
-                     nesterov);
+        apply("ApplyMomentum", {target, slot("momentum"), settings.rate, gradient, settings.decays[0]}, nesterov);
         break;
       case Optimizer::adam:
         apply(

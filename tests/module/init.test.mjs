@@ -15,8 +15,10 @@ test("the module exports what it means to keep", async () => {
     "Session",
     "init",
     "listOps",
+    "locateModel",
     "readGraph",
     "readTensor",
+    "writeGraph",
     "writeTensor",
   ]);
 });

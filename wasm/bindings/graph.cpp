@@ -72,6 +72,13 @@ val add_gradient_nodes(Handle handle, const val& request) {
 
 uint32_t find_node(Handle graph, const val& reference) { return node_from(graph_of(graph), reference).id; }
 
+val find_output(Handle graph, const val& tensor) {
+  const std::string name = text_from(tensor);
+  const auto [node_name, index] = split_output_name(name);
+  const Node* node = graph_of(graph).find(node_name);
+  return output_to_js(node && index < std::ssize(node->outputs) ? node->output(index) : Output());
+}
+
 val list_nodes(Handle graph, uint32_t first) { return nodes_to_js(std::span(graph_of(graph).nodes()).subspan(first)); }
 
 bool has_node(Handle graph, uint32_t id) { return graph_of(graph).find(id) != nullptr; }
@@ -124,6 +131,7 @@ EMSCRIPTEN_BINDINGS(graph) {
   expose<add_node>("addNode");
   expose<add_gradient_nodes>("addGradients");
   expose<find_node>("findNode");
+  expose<find_output>("findOutput");
   expose<has_node>("hasNode");
   expose<list_nodes>("listNodes");
   expose<list_gradient_calls>("listGradientCalls");

@@ -25,6 +25,16 @@ export function checkBoolean(value: unknown, what: string): boolean {
   return typeof value === "boolean" ? value : refuse(`${what} must be true or false, not ${describe(value)}`);
 }
 
+export function checkBytes(value: unknown, what: string): Uint8Array {
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  return refuse(`${what} must be what a file holds, as a Uint8Array or an ArrayBuffer, not ${describe(value)}`);
+}
+
+export function checkBytesOrText(value: unknown, what: string): Uint8Array {
+  return typeof value === "string" ? new TextEncoder().encode(value) : checkBytes(value, what);
+}
+
 /** Holes become undefined, so that they are refused like any other wrong item. */
 export function checkArray(value: unknown, what: string): unknown[] {
   return Array.isArray(value) ? [...value] : refuse(`${what} must be an array, not ${describe(value)}`);

@@ -6,6 +6,12 @@ import type { NodeId, OperandRecord, OutputId, Reference } from "./native.ts";
 import { Node, Output } from "./node.ts";
 import { toValue } from "./tensor.ts";
 
+/** One way to call a SavedModel: what to feed and what to fetch, under the model's own keys. */
+export interface Signature {
+  readonly inputs: Readonly<Record<string, Output>>;
+  readonly outputs: Readonly<Record<string, Output>>;
+}
+
 export const isPartOfGraph = (value: unknown): value is Node | Output =>
   value instanceof Output || value instanceof Node;
 
@@ -17,6 +23,7 @@ export class GraphState extends Lease {
   #announced = 0;
   /** Changes whenever nodes may have been taken back, which outdates the plans that name them. */
   revision = 0;
+  signatures: Readonly<Record<string, Signature>> = {};
 
   constructor(inferShapes: boolean, onNode?: (node: Node) => void) {
     super("graph", core().createGraph(inferShapes));

@@ -3,7 +3,7 @@ import { checkArray, checkBoolean, checkOptions, checkString, describe, explaine
 import { type Attrs, attrsToRecords } from "./attrs.ts";
 import { core } from "./core.ts";
 import { refuse } from "./errors.ts";
-import { GraphState } from "./graph-state.ts";
+import { GraphState, type Signature } from "./graph-state.ts";
 import type { OutputId } from "./native.ts";
 import type { Node, NodeLike, Operand, Output, OutputLike } from "./node.ts";
 import { findOp } from "./ops.ts";
@@ -66,6 +66,11 @@ export class Graph {
   /** The top-level nodes so far, in order of creation or of the file. */
   get nodes(): readonly Node[] {
     return this.#state.nodes;
+  }
+
+  /** Those of the SavedModel or MetaGraphDef that it was read from, by name. */
+  get signatures(): Readonly<Record<string, Signature>> {
+    return this.#state.signatures;
   }
 
   /** Every call of `addGradients` that succeeded, in order. */

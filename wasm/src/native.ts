@@ -146,6 +146,7 @@ export interface Native {
   addNode(graph: Handle, record: NodeRecord): NodeId;
   addGradients(graph: Handle, request: GradientRequest): OutputId[];
   findNode(graph: Handle, reference: Reference): NodeId;
+  findOutput(graph: Handle, name: string): OutputId | null;
   hasNode(graph: Handle, node: NodeId): boolean;
   listNodes(graph: Handle, first: number): NodeId[];
   listGradientCalls(graph: Handle): GradientCallRecord[];
@@ -154,6 +155,7 @@ export interface Native {
   nodeAttrs(graph: Handle, node: NodeId): NodeRecord["attrs"];
   nodeWiring(graph: Handle, node: NodeId): NodeWiring;
   fileExtra(graph: Handle): Uint8Array;
+  listCheckpointKeys(graph: Handle): { variable: NodeId; key: string; slice: string }[];
 
   subScope: Derive<[string]>;
   withOpName: Derive<[string]>;

@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import { checkBoolean, checkOptions, describe, isPlainObject, listOf } from "./arguments.ts";
+import { checkBoolean, checkOptions, describe, explained, isPlainObject, listOf } from "./arguments.ts";
 import { core, Lease } from "./core.ts";
 import {
   type CheckOptions,
@@ -10,6 +10,7 @@ import {
   toNonFinite,
 } from "./diagnosis.ts";
 import { GradscopeError, refuse } from "./errors.ts";
+import { type Checkpoint, CheckpointReader } from "./formats/checkpoint.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { FeedRecords, Handle } from "./native.ts";
@@ -120,6 +121,20 @@ export class Session {
   /** Sets all the given variables or, if one is refused, none. */
   setVariables(values: Feeds): void {
     core().setVariables(this.#lease.handle, this.#feedRecords(values));
+  }
+
+  /**
+   * Loads a TensorFlow checkpoint: all the variables that the graph's restore ops name or, if one is refused, none.
+   * A graph without restore ops gets each variable from the key of its name.
+   */
+  restore(checkpoint: Checkpoint): void {
+    const reader = new CheckpointReader(checkpoint);
+    const keys = core().listCheckpointKeys(this.#graph.handle);
+    const values: FeedRecords = keys.map(({ variable, key, slice }) => {
+      const { name } = this.#graph.node(variable);
+      return [[variable, 0], { elements: explained(name, () => reader.read(key, slice), name), literal: false }];
+    });
+    core().setVariables(this.#lease.handle, values);
   }
 
   /**

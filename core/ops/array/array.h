@@ -27,6 +27,9 @@ inline constexpr Builder<3> slice{"Slice"};
 inline constexpr Builder<4> strided_slice{"StridedSlice"};
 inline constexpr Builder<5> strided_slice_grad{"StridedSliceGrad"};
 inline constexpr Builder<3> matrix_band_part{"MatrixBandPart"};
+inline constexpr Builder<5> matrix_diag_v3{"MatrixDiagV3"};
+inline constexpr Builder<3> matrix_diag_part_v3{"MatrixDiagPartV3"};
+inline constexpr Builder<3> matrix_set_diag_v3{"MatrixSetDiagV3"};
 
 inline constexpr Builder<2> pad{"Pad"};
 inline constexpr Builder<3> pad_v2{"PadV2"};
@@ -36,6 +39,10 @@ inline constexpr Builder<2> mirror_pad_grad{"MirrorPadGrad"};
 inline constexpr Builder<2> transpose{"Transpose"};
 inline constexpr Builder<1> invert_permutation{"InvertPermutation"};
 inline constexpr Builder<2> reverse_v2{"ReverseV2"};
+inline constexpr Builder<2> reverse_sequence{"ReverseSequence"};
+inline constexpr Builder<3> roll{"Roll"};
+inline constexpr Builder<1> space_to_depth{"SpaceToDepth"};
+inline constexpr Builder<1> depth_to_space{"DepthToSpace"};
 inline constexpr Builder<3> space_to_batch_nd{"SpaceToBatchND"};
 inline constexpr Builder<3> batch_to_space_nd{"BatchToSpaceND"};
 

@@ -56,9 +56,9 @@ void unpadded_shape(ShapeContext& c) {
   const Shape padded = with_entry_per_axis(c, c.shape(0), 1, 2);
   const auto margins = margins_of(c, 1);
   if (!margins) {
-c.set_shape(Shape::of_rank(padded.rank()));
-return;
-}
+    c.set_shape(Shape::of_rank(padded.rank()));
+    return;
+  }
   Dims dims = padded.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = inner_length(dims[axis], *margins, axis);
   check_mirrorable(c, dims);

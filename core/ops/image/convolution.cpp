@@ -76,9 +76,9 @@ void convolution_shape(ShapeContext& c) {
   const auto output_channels = family->is_depthwise ? depthwise_channels : grouped_channels;
   const Shape output = sliding.output_shape(input, taps_of(filter), output_channels(sliding.channels(input), filter));
   if (computes == Part::output) {
-c.set_shape(output);
-return;
-}
+    c.set_shape(output);
+    return;
+  }
   require_forward_shape(c, 2, output);
   c.set_shape(computes == Part::input ? input : filter);
 }

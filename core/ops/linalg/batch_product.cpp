@@ -21,9 +21,9 @@ int64_t matrix_offset(const Tensor& factor, const Tensor& product, int64_t index
 
 void multiply_batches(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b, Tensor& product) {
   if (a.size() == 0 || b.size() == 0) {
-fill_zeros(product);
-return;
-}
+    fill_zeros(product);
+    return;
+  }
   const int64_t columns = product.dim(-1);
   const int64_t depth = a.dim(transpose_a ? -2 : -1);
   // Matrices that all meet the same b are one tall matrix.

@@ -20,6 +20,13 @@ void define_bias_ops(Registry& registry) {
       .gradient(pass_dy,
                 [](const Backward& b) { return bias_add_grad(b.scope, b.dy(), b.node().copy_attrs({"data_format"})); });
 
+  registry.define("BiasAddV1", "An older BiasAdd, along the last axis.")
+      .signature("value: T, bias: T", "output: T")
+      .types(kNumbers)
+      .shape([](ShapeContext& c) { c.set_shape(with_channels_of(c, c.with_rank_at_least(0, 2), 1)); })
+      .kernel([](KernelContext& k) { kernels::add_to_channels(k.input(0), -1, k.input(1), k.output()); })
+      .gradient(pass_dy, [](const Backward& b) { return bias_add_grad(b.scope, b.dy()); });
+
   registry.define("BiasAddGrad", "The gradient of BiasAdd's bias: the sum over all axes but the channels.")
       .signature("out_backprop: T", "output: T")
       .types(kNumbers)

@@ -10,6 +10,8 @@ inline constexpr Builder<2, Outputs> softmax_cross_entropy_with_logits{"SoftmaxC
 inline constexpr Builder<2, Outputs> sparse_softmax_cross_entropy_with_logits{"SparseSoftmaxCrossEntropyWithLogits"};
 inline constexpr Builder<1> l2_loss{"L2Loss"};
 
+inline constexpr Builder<1> lrn{"LRN"};
+
 inline constexpr Builder<2> bias_add{"BiasAdd"};
 inline constexpr Builder<1> bias_add_grad{"BiasAddGrad"};
 

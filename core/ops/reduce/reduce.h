@@ -19,6 +19,7 @@ inline constexpr Builder<2> arg_max{"ArgMax"};
 inline constexpr Builder<2> arg_min{"ArgMin"};
 inline constexpr Builder<2, Outputs> top_k_v2{"TopKV2"};
 inline constexpr Builder<1> where{"Where"};
+inline constexpr Builder<2, Outputs> list_diff{"ListDiff"};
 inline constexpr Builder<1, Outputs> unique{"Unique"};
 
 }  // namespace gradscope::ops

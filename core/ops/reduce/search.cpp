@@ -18,13 +18,13 @@ void arg_extreme_shape(ShapeContext& c) {
   const Shape& input = c.with_rank_at_least(0, 1);
   const auto dimension = scalar_integer(c, 1);
   if (!input.has_rank()) {
-c.set_shape(input);
-return;
-}
+    c.set_shape(input);
+    return;
+  }
   if (!dimension) {
-c.set_shape(Shape::of_rank(input.rank() - 1));
-return;
-}
+    c.set_shape(Shape::of_rank(input.rank() - 1));
+    return;
+  }
   const int64_t axis = input.axis(*dimension);
   require(input[axis] != 0, "axis ", axis, " of shape ", input, " is empty, so it has no position to give");
   c.set_shape(input.slice(0, axis) + input.slice(axis + 1));
@@ -103,6 +103,33 @@ Output unique_gradient(const Backward& b) {
   return gather_nd(s, quotient(s, b.dy(), counts), groups);
 }
 
+/// The positions of the elements of x that y lacks.
+Dims positions_not_in(const Dims& x, Dims y) {
+  std::ranges::sort(y);
+  Dims positions;
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (!std::ranges::binary_search(y, x[i])) positions.push_back(static_cast<int64_t>(i));
+  }
+  return positions;
+}
+
+void list_diff_shape(ShapeContext& c) {
+  c.with_rank(0, 1);
+  c.with_rank(1, 1);
+  const auto x = c.integers(0);
+  const auto y = c.integers(1);
+  const Shape kept{x && y ? std::ssize(positions_not_in(*x, *y)) : kUnknown};
+  c.set_shape(0, kept);
+  c.set_shape(1, kept);
+}
+
+void list_diff_kernel(KernelContext& k) {
+  const Dims positions = positions_not_in(k.input(0).integers(), k.input(1).integers());
+  int64_t written = 0;
+  for (const int64_t position : positions) copy_elements(k.input(0), position, k.output(0), written++, 1);
+  kernels::write_positions(positions, k.output(1));
+}
+
 }  // namespace
 
 void define_search_ops(Registry& registry) {
@@ -127,6 +154,14 @@ void define_search_ops(Registry& registry) {
       .kernel(where_kernel)
       .never_fails()
       .no_gradient(kGivesPositions);
+
+  registry.define("ListDiff", "The integers of x that y lacks, and their positions.")
+      .signature("x: T, y: T", "out: T, idx: out_idx")
+      .types(kIntegers)
+      .type("out_idx", kIntegers, DType::int32)
+      .shape(list_diff_shape)
+      .kernel(list_diff_kernel)
+      .no_gradient("it works on positions");
 
   registry.define("Unique", "The distinct elements of a vector as they first occur, and which of them each element is.")
       .signature("x: T", "y: T, idx: out_idx")

@@ -53,9 +53,9 @@ void gather_along_axis(KernelContext& k, const Tensor& params) {
   const int64_t axis = takes_axis(k.node()) ? whole.axis(k.input(2).integers()[0]) : batch;
   const kernels::Rows& rows = locate_along(whole, axis, indices);
   if (axis == 0) {
-kernels::gather(rows, params, k.output());
-return;
-}
+    kernels::gather(rows, params, k.output());
+    return;
+  }
   kernels::gather_blocks(rows, whole.slice(0, batch).size(), whole.slice(batch, axis).size(), params, k.output());
 }
 

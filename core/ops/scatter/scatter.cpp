@@ -221,9 +221,9 @@ void scatter_rows(KernelContext& k, Combine how) {
 template <Combine kHow>
 void scatter_into_variable(KernelContext& k) {
   if (k.node().op.find("ScatterNd") == std::string::npos) {
-scatter_rows(k, kHow);
-return;
-}
+    scatter_rows(k, kHow);
+    return;
+  }
   Variable& variable = k.variable(0);
   const kernels::Rows& rows = rows_to_write(k, variable.read(), k.input(1));
   kernels::scatter(kHow, rows, k.input(2), variable.write());

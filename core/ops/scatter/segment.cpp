@@ -44,14 +44,14 @@ void sorted_segments_shape(ShapeContext& c) {
   const Shape& data = c.with_rank_at_least(0, 1);
   const auto ids = c.integers(1);
   if (!ids) {
-c.set_shape(data.with(0, kUnknown));
-return;
-}
+    c.set_shape(data.with(0, kUnknown));
+    return;
+  }
   require(std::ranges::is_sorted(*ids), "segment ids are not increasing; sort them, or use UnsortedSegmentSum");
   if (ids->empty()) {
-c.set_shape(data.with(0, 0));
-return;
-}
+    c.set_shape(data.with(0, 0));
+    return;
+  }
   require(ids->front() >= 0, "segment ids must be >= 0, but the first is ", ids->front());
   c.set_shape(data.with(0, add_sizes(ids->back(), 1)));
 }

@@ -74,6 +74,7 @@ void define_source_ops(Registry& registry) {
       .no_gradient("its author ruled one out; see its message");
 
   define_identity(registry, "Identity", "Its input, unchanged.").gradient(pass_dy);
+  registry.define_like("Identity", "Snapshot", "A copy of its input.");
   define_identity(registry, "StopGradient", "Its input, unchanged, as a constant to every gradient.")
       .no_gradient("stopping it is what the op is for");
 }

@@ -27,6 +27,11 @@ void define_declarations(Registry& registry) {
   };
   define("VariableV2", "ref: ref dtype", "A variable that keeps its value between runs, and can be used as that value.")
       .shape([](ShapeContext& c) { c.set_shape(c.attr<Shape>("shape")); });
+  registry.define_like("VariableV2", "Variable", "An older VariableV2, for which an empty shape means any shape.")
+      .shape([](ShapeContext& c) {
+        const auto& shape = c.attr<Shape>("shape");
+        c.set_shape(shape.rank() == 0 ? Shape::unknown() : shape);
+      });
   define("VarHandleOp", "resource: resource", "The handle of a variable that keeps its value between runs.")
       .attr("debug_name", std::string())
       .attr("allowed_devices", std::vector<std::string>())

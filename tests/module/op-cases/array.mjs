@@ -10,7 +10,43 @@ const cube = spread([2, 3, 4]);
 const pairs = (...margins) => ints(margins, [margins.length / 2, 2]);
 const subscript = (begin, end, strides) => [ints(begin), ints(end), ints(strides)];
 
+const pixels = floats([1, 2, 3, 4, 5, 6, 7, 8], [1, 2, 2, 2]);
+
 export default {
+  Roll: [
+    gives([grid, ints(1), ints(1)], [[3, 1, 2, 6, 4, 5]]),
+    gives([grid, ints([-1, 5, 1]), ints([-1, 0, 1])], [[4, 5, 6, 1, 2, 3]]),
+    refuses([grid, ints([1, 2]), ints(1)], /vectors of one length/),
+  ],
+  ReverseSequence: [
+    gives([grid, longs([2, 3])], [[2, 1, 3, 6, 5, 4]], { seq_dim: 1 }),
+    gives([grid, ints([0, 2, 1])], [[1, 5, 3, 4, 2, 6]], { seq_dim: 0, batch_dim: 1 }),
+    refuses([grid, longs([2, 4])], /4 is not in \[0, 3\]/, { seq_dim: 1 }),
+  ],
+  SpaceToDepth: [
+    gives([floats([1, 2, 3, 4, 5, 6, 7, 8], [1, 2, 4, 1])], [[1, 2, 5, 6, 3, 4, 7, 8]], { block_size: 2 }),
+    gives([pixels], [[1, 5, 2, 6, 3, 7, 4, 8]], { block_size: 2, data_format: "NCHW" }),
+    refuses([pixels], /not divisible by 3/, { block_size: 3 }),
+  ],
+  DepthToSpace: [
+    gives([floats([1, 2, 5, 6, 3, 4, 7, 8], [1, 1, 2, 4])], [[1, 2, 3, 4, 5, 6, 7, 8]], { block_size: 2 }),
+    gives([floats([1, 5, 2, 6, 3, 7, 4, 8], [1, 8, 1, 1])], [[...pixels.data]], { block_size: 2, data_format: "NCHW" }),
+  ],
+  MatrixDiagPartV3: [
+    gives([grid, ints(1), floats(0)], [[2, 6]]),
+    gives([cube, ints([-1, -1]), floats(0)]),
+    refuses([grid, ints([0, 1]), floats(0)], /one diagonal at a time/),
+    refuses([grid, ints(3), floats(0)], /has no diagonal 3/),
+  ],
+  MatrixSetDiagV3: [
+    gives([grid, floats([9]), ints(-1)], [[1, 2, 3, 9, 5, 6]]),
+    refuses([grid, row, ints(0)], /needs \[2\]/),
+  ],
+  MatrixDiagV3: [
+    gives([floats([1, 2]), ints(1), ints(-1), ints(-1), floats(9)], [[9, 1, 9, 9, 9, 2, 9, 9, 9]]),
+    gives([floats([1, 2]), ints(0), ints(3), ints(-1), floats(0)], [[1, 0, 0, 2, 0, 0]]),
+    refuses([row, ints(0), ints(2), ints(2), floats(0)], /needs \[2\]/),
+  ],
   Shape: [gives([cube], [[2, 3, 4]]), gives([row], [[3]], { out_type: "int64" })],
   ShapeN: [gives([grid, row], [[2, 3], [3]])],
   Size: [gives([cube], [24])],

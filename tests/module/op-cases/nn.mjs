@@ -53,6 +53,11 @@ const batchNormGrad = (formats, ...unused) => [
 ];
 
 export default {
+  LRN: [
+    { inputs: [singles([3, 4, 0], [1, 1, 1, 3])], attrs: { depth_radius: 1, bias: 0 }, expect: [[0.6, 0.8, 0]] },
+    { inputs: [someSingles([1, 2, 1, 4], 0)], attrs: { alpha: 0.3, beta: 0.75 } },
+  ],
+  BiasAddV1: [{ inputs: [floats([1, 2, 3, 4], [2, 2]), floats([10, 20])], expect: [[11, 22, 13, 24]] }],
   Softmax: [
     { inputs: [logits], expect: [[0.25, 0.75, 0.5, 0.5]] },
     { inputs: [spread([2, 2, 3])] },

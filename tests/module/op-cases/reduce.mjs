@@ -36,6 +36,15 @@ const argExtreme = (ofRows, ofColumns, pastNan) => [
 ];
 
 export default {
+  ListDiff: [
+    {
+      inputs: [ints([5, 1, 5, 3]), ints([3, 1])],
+      expect: [
+        [5, 5],
+        [0, 2],
+      ],
+    },
+  ],
   Sum: reduction([8, 16], [5, 6, 13], 0),
   Mean: reduction([8 / 3, 16 / 3], [2.5, 3, 6.5], NAN),
   Prod: [...reduction([12, 90], [6, 5, 36], 1), { inputs: [floats([2, 0, 3, 0]), ints(0)], expect: [0] }],

@@ -3,6 +3,7 @@ import { bools, floats, ints, spread, tensor } from "./inputs.mjs";
 const unchanged = (attrs) => [{ inputs: [floats([1, 2])], attrs, expect: [[1, 2]] }];
 
 export default {
+  Snapshot: [{ inputs: [floats([1, 2])], expect: [[1, 2]] }],
   NoOp: [{ inputs: [] }],
   Const: [{ inputs: [], attrs: { dtype: "int32", value: ints([1, 2]) }, expect: [[1, 2]] }],
   Placeholder: [

@@ -1,17 +1,22 @@
-/** Finds the GraphDef in a file. The three messages that hold one have no magic number, in either encoding. */
+/** Finds the graph in a file. The three messages that hold one have no magic number, in either encoding. */
 
 import { create, type DescMessage, fromBinary, isMessage, type Message } from "@bufbuild/protobuf";
 import { mergeFromText } from "@bufbuild/protobuf/txtpb";
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { GradscopeError } from "../errors.ts";
 import { explainBinary, explainText, refuseFile } from "./refusals.ts";
-import { type GraphDef, schemaOf, tensorflowRegistry } from "./schema.ts";
+import { type GraphDef, type SignatureDef, schemaOf, tensorflowRegistry } from "./schema.ts";
 
 const CONTAINERS = ["GraphDef", "MetaGraphDef", "SavedModel"] as const;
 
 const MOST_MEBIBYTES = { binary: 1024, text: 256 };
 
-export function decodeGraphDef(bytes: Uint8Array): GraphDef {
+export interface Model {
+  graphDef: GraphDef;
+  signatureDef: Record<string, SignatureDef>;
+}
+
+export function decodeModel(bytes: Uint8Array): Model {
   // Every node's op is tagged with a control character, so no binary graph passes for text.
   const encoding = bytes.some(isControlCharacter) ? "binary" : "text";
   if (bytes.length > MOST_MEBIBYTES[encoding] * 2 ** 20) {
@@ -25,23 +30,26 @@ function isControlCharacter(byte: number): boolean {
   return byte < 0x09 || (byte > 0x0d && byte < 0x20);
 }
 
-function graphIn(message: Message | undefined): GraphDef | undefined {
+function modelIn(message: Message | undefined): Model | undefined {
   if (isMessage(message, schemaOf("SavedModel"))) {
     const serving = message.metaGraphs.find(({ metaInfoDef }) => metaInfoDef?.tags.join() === "serve");
-    return graphIn(serving ?? message.metaGraphs[0]);
+    return modelIn(serving ?? message.metaGraphs[0]);
   }
-  if (isMessage(message, schemaOf("MetaGraphDef"))) return message.graphDef;
-  return isMessage(message, schemaOf("GraphDef")) ? message : undefined;
+  if (isMessage(message, schemaOf("MetaGraphDef"))) {
+    return message.graphDef && { graphDef: message.graphDef, signatureDef: message.signatureDef };
+  }
+  return isMessage(message, schemaOf("GraphDef")) ? { graphDef: message, signatureDef: {} } : undefined;
 }
 
 /** Bytes often decode as the wrong message without an error, so the test is whether the nodes make sense. */
-function decodeBinary(bytes: Uint8Array): GraphDef {
-  let withoutNodes: GraphDef | undefined;
+function decodeBinary(bytes: Uint8Array): Model {
+  let withoutNodes: Model | undefined;
   for (const container of CONTAINERS) {
-    const graph = graphIn(tryToDecode(schemaOf(container), bytes));
-    if (!graph) continue;
-    if (graph.node.length > 0 && graph.node.every(({ op }) => /^\P{Cc}+$/u.test(op))) return graph;
-    if (graph.node.length === 0 && graph.versions && !graph.$unknown) withoutNodes ??= graph;
+    const model = modelIn(tryToDecode(schemaOf(container), bytes));
+    if (!model) continue;
+    const { node, versions, $unknown } = model.graphDef;
+    if (node.length > 0 && node.every(({ op }) => /^\P{Cc}+$/u.test(op))) return model;
+    if (node.length === 0 && versions && !$unknown) withoutNodes ??= model;
   }
   return withoutNodes ?? refuseFile(explainBinary(bytes));
 }
@@ -64,7 +72,7 @@ function startsLike(schema: DescMessage, bytes: Uint8Array): boolean {
 }
 
 /** The three messages share no field name, so the first word tells them apart. */
-function decodeText(bytes: Uint8Array): GraphDef {
+function decodeText(bytes: Uint8Array): Model {
   const text = decodeUtf8(bytes);
   // A pointer's first word happens to be a field of GraphDef.
   if (/^version \S+git-lfs/.test(text)) refuseFile("This is a Git LFS pointer; fetch the file with `git lfs pull`.");
@@ -76,12 +84,12 @@ function decodeText(bytes: Uint8Array): GraphDef {
   try {
     mergeFromText(schema, message, text, { registry: tensorflowRegistry() });
   } catch (cause) {
-    const lastRead = graphIn(message)?.node.at(-1);
+    const lastRead = modelIn(message)?.graphDef.node.at(-1);
     const place = lastRead ? ` after the node '${lastRead.name}'` : "";
     const problem = `The text of this ${schema.name} cannot be read${place}: ${(cause as Error).message}.`;
     throw new GradscopeError("INVALID_ARGUMENT", `${problem} Correct it, or export the graph again.`, { cause });
   }
-  return graphIn(message) ?? refuseFile(`This ${schema.name} holds no graph.`);
+  return modelIn(message) ?? refuseFile(`This ${schema.name} holds no graph.`);
 }
 
 function decodeUtf8(bytes: Uint8Array): string {

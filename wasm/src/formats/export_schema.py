@@ -9,7 +9,7 @@ import pathlib
 
 import tensorflow as tf
 from google.protobuf import descriptor_pb2
-from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2
 
 files = {}
 
@@ -25,6 +25,7 @@ def add_after_imports(file):
 
 
 add_after_imports(saved_model_pb2.DESCRIPTOR)
+add_after_imports(tensor_bundle_pb2.DESCRIPTOR)
 descriptor_set = descriptor_pb2.FileDescriptorSet(file=files.values()).SerializeToString(deterministic=True)
 schema = {"tensorflow": tf.__version__, "descriptorSet": base64.b64encode(descriptor_set).decode()}
 pathlib.Path(__file__).with_name("schema.json").write_text(json.dumps(schema, indent=2) + "\n")

@@ -2,6 +2,7 @@
 
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { refuse } from "../errors.ts";
+import { isSortedTable } from "./sorted-table.ts";
 
 export function refuseFile(cause: string): never {
   refuse(
@@ -32,10 +33,13 @@ export function explainBinary(bytes: Uint8Array): string {
   const head = String.fromCharCode(...bytes.subarray(0, 8));
   const known = MAGIC_NUMBERS.find(({ offset, magic }) => head.startsWith(magic, offset));
   if (known) return known.cause;
+  if (isSortedTable(bytes)) {
+    return "This is a checkpoint, which has weights but no graph; open the .meta or saved_model.pb that goes with it.";
+  }
   if (FIRST_TAGS.includes(bytes[0]) && endsInsideField(bytes)) {
     return `The file seems to be cut short, after ${bytes.length} bytes; copy or download it again.`;
   }
-  return "The file is damaged, or of another format, such as ONNX or a checkpoint.";
+  return "The file is damaged, or of another format, such as ONNX or a checkpoint's .data.";
 }
 
 function endsInsideField(bytes: Uint8Array): boolean {

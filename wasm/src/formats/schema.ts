@@ -74,22 +74,55 @@ export interface GraphDef extends Message<"tensorflow.GraphDef"> {
   versions?: { producer: number };
 }
 
+export interface TensorInfo {
+  encoding: { case: "name"; value: string } | { case: "cooSparse" | "compositeTensor" | undefined };
+}
+
+export interface SignatureDef {
+  inputs: Record<string, TensorInfo>;
+  outputs: Record<string, TensorInfo>;
+}
+
 export interface MetaGraphDef extends Message<"tensorflow.MetaGraphDef"> {
   metaInfoDef?: { tags: string[] };
   graphDef?: GraphDef;
+  signatureDef: Record<string, SignatureDef>;
 }
 
 export interface SavedModel extends Message<"tensorflow.SavedModel"> {
   metaGraphs: MetaGraphDef[];
 }
 
+export interface BundleHeaderProto extends Message<"tensorflow.BundleHeaderProto"> {
+  numShards: number;
+  /** 0 for little-endian. */
+  endianness: number;
+}
+
+export interface TensorSliceProto {
+  extent: { start: bigint; hasLength: { value?: bigint } }[];
+}
+
+export interface BundleEntryProto extends Message<"tensorflow.BundleEntryProto"> {
+  dtype: number;
+  shape?: TensorShapeProto;
+  shardId: number;
+  offset: bigint;
+  size: bigint;
+  crc32c: number;
+  slices: TensorSliceProto[];
+}
+
 interface Messages {
+  BundleEntryProto: BundleEntryProto;
+  BundleHeaderProto: BundleHeaderProto;
   AttrValue: AttrValue;
   NodeDef: NodeDef;
   FunctionDef: FunctionDef;
   GraphDef: GraphDef;
   MetaGraphDef: MetaGraphDef;
   SavedModel: SavedModel;
+  TensorProto: TensorProto;
 }
 
 let registry: Registry | undefined;

@@ -1,5 +1,5 @@
 /** Tensors to and from .npy, CSV and JSON. */
-import { checkOptions, describe } from "../arguments.ts";
+import { checkBytesOrText, checkOptions, describe } from "../arguments.ts";
 import { refuse } from "../errors.ts";
 import { type DType, type Shape, shapeFromRecord, shapeToRecord, type Tensor, type TensorLike } from "../tensor.ts";
 import { encodeText } from "../text.ts";
@@ -25,13 +25,6 @@ function checkFormat(format: unknown): TensorFormat {
   return known ?? refuse(`a tensor's format must be one of ${FORMATS.join(", ")}, not ${describe(format)}`);
 }
 
-function bytesOf(file: unknown): Uint8Array {
-  if (typeof file === "string") return encodeText(file);
-  if (ArrayBuffer.isView(file)) return new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
-  if (file instanceof ArrayBuffer) return new Uint8Array(file);
-  return refuse(`readTensor takes a Uint8Array, an ArrayBuffer or text, not ${describe(file)}`);
-}
-
 function textOf(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes);
   if (text.startsWith("PK\x03\x04")) refuse("this is an archive such as .npz or .xlsx; save one array as .npy or CSV");
@@ -42,7 +35,7 @@ function textOf(bytes: Uint8Array): string {
 /** Reads what a file holds, or what someone typed or pasted. */
 export function readTensor(file: Uint8Array | ArrayBuffer | string, options?: ReadTensorOptions): Tensor {
   const { format, dtype, shape = null } = checkOptions(options, ["format", "dtype", "shape"], "readTensor");
-  const bytes = bytesOf(file);
+  const bytes = checkBytesOrText(file, "the input of readTensor");
   if (format === undefined ? isNpy(bytes) : checkFormat(format) === "npy") return readNpy(bytes, dtype);
   const text = textOf(bytes);
   if (!text.trim() && dtype !== "string") refuse("it is empty; expected .npy, CSV or JSON");

@@ -1,3 +1,5 @@
+// What reading and writing files takes beyond the graph's own calls.
+#include "core/import/checkpoint.h"
 #include "wasm/bindings/to_js.h"
 
 namespace gradscope::wasm {
@@ -28,9 +30,17 @@ val node_wiring(Handle graph, uint32_t id) {
 
 val file_extra(Handle graph) { return extra_to_js(held_graph(graph).graph.file_extra); }
 
+val list_checkpoint_keys(Handle graph) {
+  return array_of(checkpoint_keys(held_graph(graph).graph), [](const CheckpointKey& entry) {
+    return object_of(
+        {{"variable", node_to_js(entry.variable)}, {"key", text_to_js(entry.key)}, {"slice", text_to_js(entry.slice)}});
+  });
+}
+
 }  // namespace
 
-EMSCRIPTEN_BINDINGS(exporting) {
+EMSCRIPTEN_BINDINGS(files) {
+  expose<list_checkpoint_keys>("listCheckpointKeys");
   expose<node_wiring>("nodeWiring");
   expose<file_extra>("fileExtra");
 }
