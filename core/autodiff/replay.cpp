@@ -63,7 +63,9 @@ void check_replay_order(const Node& owner, const Outputs& dys) {
   if (producers.empty()) return;
   std::unordered_set<const Node*> visited;
   visit_writes({&owner}, visited);
-  const auto used = variables_where(owner, takes_variable);
+  // A variable that the owner itself writes is refused only if the replay turns out to need it.
+  const auto used = variables_where(
+      owner, [](const Node& node, size_t input) { return takes_variable(node, input) && !writes_input(node, input); });
   for (const Node* write : visit_writes(producers, visited)) {
     for (const Output variable : variables_where(*write, writes_input)) {
       if (!used.contains(variable)) continue;
