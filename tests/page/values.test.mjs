@@ -63,6 +63,15 @@ s.withOpName("words").constant(["=1+1", "a,b", "é"]);`);
   assert.equal(await savedCsv(app), `\ufeff"'=1+1"\r\n"a,b"\r\n"é"\r\n`);
 });
 
+test("a wide result is rounded to fit, and the inspector keeps its digits", async (t) => {
+  const app = await openPage(t);
+  await app.setScript(`s.withOpName("wide").neg([1.23456e-5, 2.34567e-5, 3.45678e-5]);`);
+  await app.node("wide").click();
+  await app.run();
+  assert.deepEqual(await app.result("wide"), [-1.23e-5, -2.35e-5, -3.46e-5]);
+  assert.equal(await app.pane("Inspector").locator("td").first().textContent(), "-1.23456e-5");
+});
+
 test("the keyboard steps through the forward pass and then the backward pass", async (t) => {
   const app = await openPage(t);
   await app.setScript(`const a = s.withOpName("a").placeholder("float32", []);

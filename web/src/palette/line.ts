@@ -26,7 +26,7 @@ export function fieldsOf({ name, inputs, attrs }: OpInfo): Field[] {
       type: list ? "inputs" : "input",
       optional: false,
       choices: [],
-      hint: list ? "nodes, with commas between" : "a node, or a value such as [1, 2]",
+      hint: list ? "nodes, with commas between" : "a node, or a value: [1, 2]",
     })),
     ...attrs
       .filter(({ required, option }) => required || option)

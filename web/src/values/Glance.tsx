@@ -1,10 +1,21 @@
 import "./values.css";
 import type { Preview } from "../sandbox/running";
 import { formatElement, formatShape } from "../ui/format";
-import { gridOf, isNonFinite } from "./grid";
+import { type Grid, gridOf, isNonFinite, upTo } from "./grid";
 import { fitsTable, ValueTable } from "./ValueTable";
 
 const MOST_ROWS = 6;
+const MOST_ROW_CHARACTERS = 26;
+const FEW_DIGITS = 3;
+
+/** A row that runs off the pane can hide an exponent, so such a table gets fewer digits. */
+function digitsFor({ rows, columns, dtype, at }: Grid): number | undefined {
+  const characters = (row: number) =>
+    upTo(columns)
+      .map((column) => formatElement(at(row, column), dtype))
+      .join("").length;
+  return upTo(rows).some((row) => characters(row) > MOST_ROW_CHARACTERS) ? FEW_DIGITS : undefined;
+}
 
 export function SummaryLine({ value: { dtype, summary } }: { value: Preview }) {
   if (dtype === "string" || dtype === "bool") return null;
@@ -30,7 +41,7 @@ export function Glance({ value }: { value: Preview }) {
   if (data.length === 0) return <span class="muted">empty {formatShape(shape)}</span>;
   const grid = gridOf(value, []);
   if (shape.length <= 2 && grid.rows <= MOST_ROWS && fitsTable(grid)) {
-    return <ValueTable grid={grid} summary={summary} headed={false} />;
+    return <ValueTable grid={grid} summary={summary} headed={false} digits={digitsFor(grid)} />;
   }
   return (
     <div class="controls">

@@ -12,8 +12,15 @@ export const fitsTable = ({ rows, columns }: Grid): boolean => rows <= WINDOW &&
 
 const windowFrom = (first: number, length: number) => upTo(Math.min(WINDOW, length - first)).map((i) => first + i);
 
+interface Props {
+  grid: Grid;
+  summary: Summary;
+  headed: boolean;
+  digits?: number | undefined;
+}
+
 /** A window on a grid, which can be moved if the grid is larger. */
-export function ValueTable({ grid, summary, headed }: { grid: Grid; summary: Summary; headed: boolean }) {
+export function ValueTable({ grid, summary, headed, digits }: Props) {
   const [top, setTop] = useState(0);
   const [left, setLeft] = useState(0);
   const columns = windowFrom(left, grid.columns);
@@ -28,7 +35,7 @@ export function ValueTable({ grid, summary, headed }: { grid: Grid; summary: Sum
         class={isNonFinite(element) ? "non-finite" : undefined}
         style={tinted ? { background: cssColour(heat(Number(element), summary), TINT) } : undefined}
       >
-        {formatElement(element, grid.dtype)}
+        {formatElement(element, grid.dtype, digits)}
       </td>
     );
   }
