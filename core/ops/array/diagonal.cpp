@@ -68,8 +68,10 @@ Output without_diagonal(const Backward& b, Output diagonal, Output k) {
 void define_diagonal_ops(Registry& registry) {
   // Alignment matters only to a band of diagonals, whose lengths differ.
   const auto define = [&](std::string_view name, std::string_view doc, std::string_view in, std::string_view out) {
-    return registry.define(name, doc).signature(in, out).types(kNumbersAndBool).choice(
-        "align", "LEFT_RIGHT|RIGHT_LEFT|LEFT_LEFT|RIGHT_RIGHT", "RIGHT_LEFT");
+    return registry.define(name, doc)
+        .signature(in, out)
+        .types(kNumbersAndBool)
+        .choice("align", "LEFT_RIGHT|RIGHT_LEFT|LEFT_LEFT|RIGHT_RIGHT", "RIGHT_LEFT");
   };
 
   define("MatrixDiagPartV3", "Diagonal k of each matrix.", "input: T, k: int32, padding_value: T", "diagonal: T")
