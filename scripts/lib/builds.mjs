@@ -26,7 +26,7 @@ export async function buildPreset(preset, options) {
   await run("cmake", ["--build", "--preset", preset, "--parallel", jobs]);
 }
 
-/** Writes dist/: the bundled module, its types and the wasm. */
+/** Writes dist/: the bundled module, its types, the wasm and the command line. */
 export async function buildModule() {
   const quick = process.env.GRADSCOPE_QUICK_LINK === "1";
   await buildPreset("wasm", [`-DGRADSCOPE_QUICK_LINK=${quick}`]);
@@ -54,6 +54,23 @@ export async function bundleModule() {
   await run("tsc", ["--project", "tsconfig.types.json"]);
   writeFileSync("dist/index.d.ts", 'export * from "./types/src/index.js";\n');
   copyFileSync("wasm/generated/core.wasm", "dist/core.wasm");
+  await bundleCommandLine();
+}
+
+/** Its libraries go inside, so that the package depends on nothing. They are CommonJS, and expect two of its names. */
+async function bundleCommandLine() {
+  await run("esbuild", [
+    "cli/main.ts",
+    "--bundle",
+    "--format=esm",
+    "--platform=node",
+    "--target=node20",
+    "--external:gradscope",
+    '--banner:js=import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+    "--define:__filename=import.meta.url",
+    "--outfile=dist/cli.js",
+    "--log-level=warning",
+  ]);
 }
 
 /** Writes web/dist/, from the module in dist/. */

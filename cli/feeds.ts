@@ -1,0 +1,30 @@
+import { type DType, type Output, readTensor, type Tensor } from "gradscope";
+import { Failure, reading } from "./failure.ts";
+import { readInput, tensorFormatOf } from "./files.ts";
+import type { Names } from "./names.ts";
+
+const DTYPES: readonly DType[] = ["float32", "float64", "int32", "int64", "bool", "string"];
+/** No number has a slash, or ends in a point and a word. */
+const LIKE_A_PATH = /^[^[{]*(\/|\.[a-z]{2}\w*$)/i;
+
+function readValue(name: string, value: string, output: Output): Tensor {
+  const dtype = DTYPES.find((each) => each === output.dtype);
+  const format = tensorFormatOf(value);
+  const isFile = format !== undefined || (dtype !== "string" && LIKE_A_PATH.test(value));
+  const content = isFile ? readInput(value) : value;
+  const source = isFile ? `${value}, the feed for ${name}` : `the feed for ${name}`;
+  return reading(source, () => readTensor(content, { format, dtype, shape: output.shape }));
+}
+
+/** Reads each `NAME=VALUE` with the dtype and shape of the tensor that it feeds. */
+export function readFeeds(feeds: readonly string[], names: Names): Map<Output, Tensor> {
+  const values = new Map<Output, Tensor>();
+  for (const feed of feeds) {
+    const equals = feed.indexOf("=");
+    if (equals < 1) throw new Failure("usage", `--feed takes NAME=VALUE, such as x=3 or x=batch.npy, not '${feed}'`);
+    const { name, output } = names.find(feed.slice(0, equals), "inputs");
+    if (values.has(output)) throw new Failure("usage", `${name} is fed twice; keep one --feed for it`);
+    values.set(output, readValue(name, feed.slice(equals + 1), output));
+  }
+  return values;
+}

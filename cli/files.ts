@@ -1,0 +1,58 @@
+import { readFileSync, statSync } from "node:fs";
+import { extname } from "node:path";
+import type { TensorFormat } from "gradscope";
+import writeFileAtomic from "write-file-atomic";
+import { Failure } from "./failure.ts";
+
+const CAUSES: Record<string, string | undefined> = {
+  EACCES: "permission is denied",
+  EISDIR: "it is a folder; name a file",
+  ENOSPC: "the disk is full",
+  ENOTDIR: "a part of the path is a file, not a folder",
+  EROFS: "the disk is read-only",
+};
+
+function causeOf(error: unknown, ifMissing: string): string {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" ? ifMissing : (CAUSES[code] ?? message);
+}
+
+export function readInput(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new Failure("input", `cannot read ${path}: ${causeOf(error, "there is no such file; check the path")}`);
+  }
+}
+
+/** Writes the file whole or not at all. */
+export function writeOutput(path: string, bytes: Uint8Array): void {
+  try {
+    writeFileAtomic.sync(path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  } catch (error) {
+    throw new Failure("output", `cannot write ${path}: ${causeOf(error, "its folder does not exist; make it first")}`);
+  }
+}
+
+/** Whoever reads or writes the path will say why it cannot be reached. */
+function statIfPossible(path: string) {
+  try {
+    return statSync(path, { bigint: true });
+  } catch {
+    return undefined;
+  }
+}
+
+export const isFolder = (path: string): boolean => statIfPossible(path)?.isDirectory() ?? false;
+
+export function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [first, second].map(statIfPossible);
+  return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
+}
+
+export const extensionOf = (path: string): string => extname(path).slice(1).toLowerCase();
+
+const TENSOR_FORMATS: readonly TensorFormat[] = ["npy", "csv", "json"];
+
+export const tensorFormatOf = (path: string): TensorFormat | undefined =>
+  TENSOR_FORMATS.find((format) => format === extensionOf(path));

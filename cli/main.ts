@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { init } from "gradscope";
+import manifest from "../package.json" with { type: "json" };
+import { EXIT, Failure } from "./failure.ts";
+import { addGrad } from "./grad.ts";
+import { addRun } from "./run.ts";
+import { addServe } from "./serve.ts";
+import { addShow } from "./show.ts";
+import { printError } from "./terminal.ts";
+
+const NOTES = `
+FILE is a GraphDef (.pb, .pbtxt), a SavedModel (its folder or saved_model.pb)
+or a .meta. Weights that lie beside it are loaded.
+
+Example:
+  gradscope show model
+  gradscope run model --feed x=batch.npy
+
+Exit codes:
+  ${EXIT.usage}  a wrong command line
+  ${EXIT.input}  a file, name or feed that cannot be read
+  ${EXIT.computation}  the run or the gradient failed
+  ${EXIT.output}  cannot write the output, or cannot serve`;
+
+function report(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
+  if (error instanceof Failure) {
+    printError(error.message);
+    return error.exitCode;
+  }
+  printError(`${error}. This is a fault in gradscope; please report it with the command that you ran.`);
+  return EXIT.fault;
+}
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` has seen enough.
+  if (error.code === "EPIPE") process.exit();
+  printError(`cannot print the output: ${error.message}`);
+  process.exit(EXIT.output);
+});
+// There is nowhere left to complain, and the work can go on.
+process.stderr.on("error", () => {});
+
+const program = new Command("gradscope")
+  .description("See, differentiate and run TensorFlow graphs.")
+  .version(manifest.version)
+  .addHelpText("after", NOTES)
+  .showHelpAfterError("Add --help for the options and an example.")
+  .exitOverride()
+  .hook("preAction", () => init());
+for (const add of [addShow, addRun, addGrad, addServe]) add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

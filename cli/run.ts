@@ -1,0 +1,122 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { type Feeds, type GradscopeError, type Output, Session, type Tensor, writeTensor } from "gradscope";
+import { Failure, failAs } from "./failure.ts";
+import { readFeeds } from "./feeds.ts";
+import { tensorFormatOf, writeOutput } from "./files.ts";
+import { findModelFiles, findWeights, loadWeights, openGraph } from "./model.ts";
+import { type Named, Names } from "./names.ts";
+import { FILE_HELP, JSON_HELP, repeatable, SIGNATURE_HELP } from "./options.ts";
+import { tensorToJson, tensorToLines } from "./tensor-text.ts";
+import { counted, describeType, printJson, printLines, printWarning } from "./terminal.ts";
+
+interface RunOptions {
+  feed?: string[];
+  fetch?: string[];
+  target?: string[];
+  signature?: string;
+  weights?: string;
+  output?: string[];
+  json?: true;
+}
+
+const EXAMPLES = `
+Examples:
+  gradscope run model.pb --target init --feed 'x=[[1,2]]' --fetch y
+  gradscope run model --feed x=batch.csv -o scores.npy`;
+
+export function addRun(program: Command): void {
+  program
+    .command("run")
+    .description("run a graph, and print or save the results")
+    .argument("<file>", FILE_HELP)
+    .option("--feed <name=value>", "a literal such as 3 or [[1,2]], or a .npy, .csv or .json; repeatable", repeatable)
+    .option("--fetch <name>", "a tensor to compute; repeatable (default: the signature's outputs)", repeatable)
+    .option("--target <name>", "a node to run first, such as an initializer; repeatable, in order", repeatable)
+    .option("--signature <name>", SIGNATURE_HELP)
+    .option("--weights <path>", "take the weights from this SavedModel or checkpoint's .index")
+    .option("-o, --output <file>", "save to a .npy, .csv or .json; one for each fetch, in order", repeatable)
+    .option("--json", JSON_HELP)
+    .addHelpText("after", EXAMPLES)
+    .action(run);
+}
+
+function run(file: string, options: RunOptions): void {
+  const { graph, graphPath } = openGraph(file);
+  const names = new Names(graph, options.signature);
+  const fetches = names.findAll(options.fetch, "outputs", "--fetch");
+  const destinations = planDestinations(options.output ?? [], fetches);
+  const targets = options.target?.map((name) => names.node(name)) ?? [];
+  const feeds = readFeeds(options.feed ?? [], names);
+
+  const session = new Session(graph);
+  const model = options.weights === undefined ? findModelFiles(graphPath) : findWeights(options.weights);
+  const hasWeights = loadWeights(session, model) !== null;
+  const outputs = fetches.map(({ output }) => output);
+  const compute = () => {
+    for (const target of targets) session.run([], feeds, { targets: target });
+    return session.run(outputs, feeds);
+  };
+  const explain = ({ message, code, node }: GradscopeError) => {
+    if (code === "FAILED_PRECONDITION" && !hasWeights) {
+      return `${message} (use --weights MODEL to load weights, or --target NAME to run an initializer)`;
+    }
+    const key = names.keyOf(node);
+    return key === undefined ? message : `${message} (this is --feed ${key}=VALUE)`;
+  };
+  const tensors = failAs("computation", compute, explain);
+
+  for (const [i, { path, format }] of destinations.entries()) {
+    const bytes = failAs("output", () => writeTensor(tensors[i], { format }));
+    writeOutput(path, bytes);
+  }
+  if (tensors.some(hasNonFinite)) warnOfNonFinite(session, outputs, feeds);
+  const results = tensors.map((tensor, i) => ({ name: fetches[i].name, tensor, file: destinations.at(i)?.path }));
+  if (options.json) printJson({ results: results.map(resultToJson) });
+  else printLines(results.flatMap(resultToLines));
+}
+
+/** Checked before the run, which may be long. */
+function planDestinations(paths: string[], fetches: Named[]) {
+  if (paths.length > 0 && paths.length !== fetches.length) {
+    const wanted = `${counted(fetches.length, "result")} (${fetches.map(({ name }) => name).join(", ")})`;
+    throw new Failure("usage", `${counted(paths.length, "output file")} for ${wanted}; give one -o for each, in order`);
+  }
+  if (new Set(paths.map((path) => resolve(path))).size < paths.length) {
+    throw new Failure("usage", "two results would go to the same file; give each -o a name of its own");
+  }
+  return paths.map((path) => {
+    const format = tensorFormatOf(path);
+    if (!format) throw new Failure("usage", `cannot tell a format from '${path}'; end it in .npy, .csv or .json`);
+    return { path, format };
+  });
+}
+
+const hasNonFinite = ({ data }: Tensor): boolean =>
+  (data instanceof Float32Array || data instanceof Float64Array) && !data.every(Number.isFinite);
+
+/** The search is a second run. If that one fails, the results of the first still stand. */
+function warnOfNonFinite(session: Session, outputs: Output[], feeds: Feeds): void {
+  try {
+    const found = failAs("computation", () => session.explainNonFinite(outputs, feeds));
+    if (found) printWarning(found.message);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    printWarning(`a result is not finite, and the search for the cause failed: ${error.message}`);
+  }
+}
+
+interface Result {
+  name: string;
+  tensor: Tensor;
+  file: string | undefined;
+}
+
+function resultToJson({ name, tensor, file }: Result): object {
+  return file ? { name, dtype: tensor.dtype, shape: tensor.shape, file } : { name, ...tensorToJson(tensor) };
+}
+
+function resultToLines({ name, tensor, file }: Result): string[] {
+  const heading = `${name}: ${describeType(tensor)}`;
+  return file ? [`${heading}, saved to ${file}`] : [heading, ...tensorToLines(tensor)];
+}

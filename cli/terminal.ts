@@ -1,0 +1,46 @@
+/** All that the commands print passes through here, since names from a file may hold anything. */
+import type { Output, Shape } from "gradscope";
+
+/** What would move the cursor, start an escape sequence or reorder a line. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Escapes as JSON does, so JSON keeps its meaning. */
+const printable = (line: string): string =>
+  line.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
+}
+
+export function printJson(value: object): void {
+  printLines([JSON.stringify(value)]);
+}
+
+export function printWarning(message: string): void {
+  process.stderr.write(`warning: ${printable(message)}\n`);
+}
+
+export function printError(message: string): void {
+  process.stderr.write(`error: ${printable(message)}\n`);
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+const describeShape = (shape: Shape): string => (shape ? `[${shape.map((size) => size ?? "?")}]` : "[...]");
+
+export const describeType = ({ dtype, shape }: Pick<Output, "dtype" | "shape">): string =>
+  `${dtype ?? "?"} ${describeShape(shape)}`;
+
+/** One long name overflows its column rather than widening every row. */
+const WIDEST_COLUMN = 48;
+
+export function alignColumns(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [i, { length }] of row.entries()) {
+      if (length <= WIDEST_COLUMN) widths[i] = Math.max(widths[i] ?? 0, length);
+    }
+  }
+  const pad = (cell: string, i: number) => cell.padEnd(widths[i] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd());
+}
