@@ -25,6 +25,25 @@ test("a .pb with an unknown op is drawn, and its names stay text", async (t) => 
   await app.openFile("odd.pb", field(1, [...field(1, "<img src=x>"), ...field(2, "Mystery")]));
   await app.node("<img src=x>").waitFor();
   assert.deepEqual(await app.drawnNames(), ["<img src=x>"]);
+  await app.node("<img src=x>").and(app.page.locator(".unsupported")).click();
+  assert.match(await app.problemIn("Inspector"), /Unsupported: .*Mystery/);
+});
+
+test("a file's own gradient nodes are coloured and linked, and a folded scope shows the shape that leaves it", async (t) => {
+  const app = await openPage(t);
+  const float = 'attr { key: "T" value { type: DT_FLOAT } }';
+  await app.openFile(
+    "trained.pbtxt",
+    `node { name: "in/a" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+       attr { key: "shape" value { shape { dim { size: 7 } } } } }
+     node { name: "Exp" op: "Exp" input: "in/a" ${float} }
+     node { name: "gradients/Exp_grad/mul" op: "Mul" input: "Exp" input: "Exp" ${float} }`,
+  );
+  await app.node("Exp").click();
+  await app.node("gradients/Exp_grad/mul").and(app.page.locator(".coloured.kin")).waitFor();
+  await app.group("in").click();
+  await app.node("in/a").waitFor({ state: "detached" });
+  assert.deepEqual(await app.page.locator(".edge-label").allTextContents(), ["[7]", "[7]"]);
 });
 
 test("a file that is no graph is refused by name, and the sketch stays", async (t) => {

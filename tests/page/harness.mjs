@@ -1,5 +1,6 @@
 // Opens the built page in a real Chromium, and drives it as a user would.
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { after, before } from "node:test";
 import { chromium } from "playwright-core";
 import { requireBrowser } from "../../scripts/lib/browser.mjs";
@@ -16,7 +17,7 @@ before(async () => {
 after(() => browser?.close());
 
 /** Opens the page for one test, which fails if the page throws or asks for anything but itself. */
-export async function openPage(t, { url = PAGE_FILE.href, ...options } = {}) {
+export async function openPage(t, { url = PAGE_FILE.href, firstNode = "x", ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
   page.context().setDefaultTimeout(PATIENCE_MS);
   const uncaught = [];
@@ -32,7 +33,7 @@ export async function openPage(t, { url = PAGE_FILE.href, ...options } = {}) {
   });
   await page.goto(url);
   const app = new App(page);
-  await app.node("x").waitFor();
+  await app.node(firstNode).waitFor();
   return app;
 }
 
@@ -91,9 +92,33 @@ class App {
     return this.pane(pane).getByRole("alert").first().textContent();
   }
 
-  async openFile(name, contents) {
+  /** Presses a button, and answers its file dialog. */
+  async pick(button, files) {
     const chooser = this.page.waitForEvent("filechooser");
-    await this.button("Open").click();
-    await (await chooser).setFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(contents) });
+    await this.button(button).click();
+    await (await chooser).setFiles(files);
+  }
+
+  openFile(name, contents, button = "Open") {
+    return this.pick(button, { name, mimeType: "application/octet-stream", buffer: Buffer.from(contents) });
+  }
+
+  /** Drops files or folders from the disk on the middle of the page. */
+  async drop(...files) {
+    const browser = await this.page.context().newCDPSession(this.page);
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await browser.send("Input.dispatchDragEvent", {
+        type,
+        x: 700,
+        y: 400,
+        data: { items: [], files, dragOperationsMask: 1 },
+      });
+    }
+  }
+
+  /** The bytes that a button downloads. */
+  async download(button) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(button).click()]);
+    return readFile(await download.path());
   }
 }

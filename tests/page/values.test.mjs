@@ -1,13 +1,8 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { openPage } from "./harness.mjs";
 
-async function savedCsv(app) {
-  const download = app.page.waitForEvent("download");
-  await app.button("Save as CSV").click();
-  return readFile(await (await download).path(), "utf8");
-}
+const savedCsv = async (app) => String(await app.download("Save as CSV"));
 
 test("a feed is the same however it was written, or its fault is named", async (t) => {
   const app = await openPage(t);
@@ -26,8 +21,8 @@ test("a feed is the same however it was written, or its fault is named", async (
     assert.deepEqual(await app.result("copy"), [1.5, -2, 3, 4], text);
   }
   for (const [text, message] of [
-    ["1\t2\n3\tfour", /feed for m\. Row 2, column 2 holds "four"/],
-    ["1\t\n3\t4", /Row 1, column 2 is empty/],
+    ["1\t2\n3\tfour", /feed for m: line 2, column 2 holds "four"/],
+    ["1\t\n3\t4", /line 1, column 2 is empty/],
     ["1\t2\n3", /differ in length/],
     ["1,250\t2\n3\t4", /decimals or thousands/],
   ]) {

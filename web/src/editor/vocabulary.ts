@@ -50,6 +50,6 @@ export const globalWords: Word[] = [
   {
     name: "load",
     signature: "load(fileName)",
-    doc: "Starts `graph` and `s` from a file chosen with Open. Call it before adding nodes.",
+    doc: "Starts `graph` and `s` from an opened file, with the weights that came with it. Call it before adding nodes.",
   },
 ];

@@ -1,8 +1,10 @@
 import "./explain.css";
 import { computed, signal } from "@preact/signals";
+import { signatureDerivative } from "../gradients/request";
 import { fullName, shortName } from "../sandbox/names";
 import type { Derivative } from "../sandbox/running";
 import { graph, graphSketchNumber } from "../state/graph";
+import { modelNodes } from "../state/model";
 import { AnswerCard } from "./AnswerCard";
 import { answer, checkGradients, explainNoGradient } from "./findings";
 
@@ -13,14 +15,17 @@ const typed = signal(BLANK);
 graphSketchNumber.subscribe(() => (typed.value = BLANK));
 
 const floats = computed(() =>
-  graph.value.nodes.filter(({ owner, outputs }) => owner === null && outputs[0]?.dtype?.startsWith("float")),
+  modelNodes.value.filter(({ owner, outputs }) => owner === null && outputs[0]?.dtype?.startsWith("float")),
 );
 
 /** What an empty field stands for: the last gradient added, or else the last node by the inputs. */
 const likeliest = computed<Derivative>(() => {
   const sources = floats.value.filter(({ role }) => role === "input" || role === "variable");
   const names = (nodes: { name: string }[]) => nodes.map(({ name }) => name);
-  return graph.value.gradientCalls.at(-1) ?? { ys: names(floats.value.slice(-1)), xs: names(sources) };
+  return (
+    graph.value.gradientCalls.at(-1) ??
+    signatureDerivative() ?? { ys: names(floats.value.slice(-1)), xs: names(sources) }
+  );
 });
 
 function chosen(): Derivative {

@@ -2,8 +2,10 @@
 
 import { signal } from "@preact/signals";
 import { type Problem, toProblem } from "../rpc/problem";
+import { nodeOf } from "../sandbox/names";
 import type { Derivative, Finding, GradientReport } from "../sandbox/running";
-import { caughtUp, graph } from "../state/graph";
+import { outermost } from "../state/bodies";
+import { caughtUp, graph, nodesByName } from "../state/graph";
 import { ask } from "../state/sandbox";
 import { lightPath } from "../state/spotlight";
 import { readFeeds, steps } from "../state/values";
@@ -36,8 +38,12 @@ async function pose(question: string, find: () => Promise<Finding>): Promise<voi
   }
 }
 
-export const explainNonFinite = (question: string, output: string) =>
-  pose(question, () => ask("explainNonFinite", { output, feeds: readFeeds() }));
+/** A node in a body cannot be fetched, so its owner is. */
+export function explainNonFinite(question: string, wanted: string): Promise<void> {
+  const node = nodesByName.value.get(nodeOf(wanted));
+  const output = node?.owner ? outermost(node).name : wanted;
+  return pose(question, () => ask("explainNonFinite", { output, feeds: readFeeds() }));
+}
 
 export const explainNoGradient = (derivative: Derivative) =>
   pose("Why no gradient?", () => ask("explainNoGradient", derivative));

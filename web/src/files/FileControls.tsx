@@ -1,6 +1,5 @@
 import "./files.css";
 import { useSignal } from "@preact/signals";
-import { useRef } from "preact/hooks";
 import { toProblem } from "../rpc/problem";
 import { notify } from "../state/notice";
 import { sketch } from "../state/sketch";
@@ -8,7 +7,8 @@ import { address } from "../storage/autosave";
 import { writeLink } from "../storage/link";
 import { Dialog } from "../ui/Dialog";
 import { EXAMPLE_PREFIX, examples, openExample } from "./examples";
-import { openFile } from "./open";
+import { chooseFiles } from "./incoming";
+import { openFiles } from "./open";
 import { Sketches } from "./Sketches";
 import { saveSketch } from "./save";
 
@@ -17,7 +17,22 @@ export function FileControls() {
     <nav class="file-controls" aria-label="Files">
       <ExamplePicker />
       <Sketches />
-      <OpenButton />
+      <button
+        type="button"
+        class="quiet"
+        title="Open a sketch, a script, or a TensorFlow graph with its checkpoint's files"
+        onClick={() => choose({ multiple: true })}
+      >
+        Open
+      </button>
+      <button
+        type="button"
+        class="quiet open-folder"
+        title="Open a SavedModel or a checkpoint, with its weights"
+        onClick={() => choose({ webkitdirectory: true })}
+      >
+        Open folder
+      </button>
       <button type="button" class="quiet" title="Save the sketch as a file (Ctrl+S)" onClick={saveSketch}>
         Save
       </button>
@@ -46,33 +61,9 @@ function ExamplePicker() {
   );
 }
 
-function OpenButton() {
-  const chooser = useRef<HTMLInputElement>(null);
-
-  async function open(input: HTMLInputElement) {
-    const file = input.files?.[0];
-    if (!file) return;
-    input.value = ""; // So that choosing the same file again is a change too.
-    try {
-      await openFile(file);
-    } catch (error) {
-      notify(`Cannot open ${file.name}. ${toProblem(error).message}`, "problem");
-    }
-  }
-
-  return (
-    <>
-      <button
-        type="button"
-        class="quiet"
-        title="Open a sketch, a script, or a TensorFlow .pb or .pbtxt"
-        onClick={() => chooser.current?.click()}
-      >
-        Open
-      </button>
-      <input ref={chooser} type="file" hidden onChange={(event) => open(event.currentTarget)} />
-    </>
-  );
+async function choose(options: Parameters<typeof chooseFiles>[0]): Promise<void> {
+  const files = await chooseFiles(options);
+  if (files.length > 0) await openFiles(files);
 }
 
 function ShareButton() {

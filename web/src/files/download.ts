@@ -6,3 +6,5 @@ export function download(name: string, contents: Blob): void {
   link.click();
   URL.revokeObjectURL(link.href);
 }
+
+export const downloadBytes = (name: string, bytes: Uint8Array): void => download(name, new Blob([bytes.slice()]));

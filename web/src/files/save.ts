@@ -1,7 +1,10 @@
+import { toProblem } from "../rpc/problem";
+import { caughtUp, scriptProblem } from "../state/graph";
 import { notify } from "../state/notice";
+import { ask } from "../state/sandbox";
 import { sketch } from "../state/sketch";
 import { fileBytes, titleOf, writeSketch } from "../storage/format";
-import { download } from "./download";
+import { download, downloadBytes } from "./download";
 
 /** As base64 they grow by a third, and must still fit in one string. */
 const MOST_FILE_MEGABYTES = 256;
@@ -13,4 +16,28 @@ export function saveSketch(): void {
   const text = writeSketch(fits ? sketch.value : { ...sketch.value, files: new Map() });
   const words = titleOf(sketch.value.script).match(/[\p{L}\p{N}]+/gu) ?? ["sketch"];
   download(`${words.join("-").toLowerCase()}.gradscope.json`, new Blob([text, "\n"], { type: "application/json" }));
+}
+
+export const GRAPH_FORMATS = [
+  { extension: ".pb", format: "binary" },
+  { extension: ".pbtxt", format: "text" },
+] as const;
+
+export async function saveGraph({
+  extension,
+  format,
+}: {
+  extension: string;
+  format: "binary" | "text";
+}): Promise<void> {
+  await caughtUp();
+  try {
+    if (scriptProblem.value) throw new Error("Fix the script's error first.");
+    const { bytes, warnings } = await ask("writeGraph", format);
+    downloadBytes(`graph${extension}`, bytes);
+    const notes = warnings.map(({ node, reason }) => `\n${node}: ${reason}`).join("");
+    notify(notes ? `The graph is saved, but TensorFlow may not run all of it.${notes}` : null, "problem");
+  } catch (error) {
+    notify(`Cannot export the graph. ${toProblem(error).message}`, "problem");
+  }
 }

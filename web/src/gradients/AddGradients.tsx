@@ -27,7 +27,7 @@ function Form() {
   // A refusal is about the script as it was.
   useEffect(() => script.subscribe(() => (problem.value = null)), []);
 
-  const wanted = { seeds: [], ...suggest(graph.value), ...edits.value };
+  const wanted = { seeds: [], ...suggest(), ...edits.value };
   const [ys = [], xs = [], seeds = []] = [wanted.ys, wanted.xs, wanted.seeds].map((names) => names.filter(outputInfo));
   const scope = edits.value.scope ?? "";
   const ready = ys.length > 0 && xs.length > 0 && !scriptProblem.value && !adding.value;

@@ -18,8 +18,8 @@ export function GradientCalls() {
         <h2>What each call added</h2>
       </div>
       <div class="stack section-body">
-        {calls.map((call, index) => (
-          <Call key={call.scope} call={call} colour={index} />
+        {calls.map((call) => (
+          <Call key={call.scope} call={call} colour={graph.value.gradientScopes.indexOf(call.scope)} />
         ))}
       </div>
     </section>

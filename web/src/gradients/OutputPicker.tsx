@@ -1,9 +1,9 @@
 import { computed } from "@preact/signals";
 import { shortName } from "../sandbox/names";
-import { graph } from "../state/graph";
+import { modelNodes } from "../state/model";
 
 const options = computed(() =>
-  graph.value.nodes
+  modelNodes.value
     .filter(({ owner }) => owner === null)
     .flatMap(({ outputs }) => outputs)
     .map(({ name }) => (

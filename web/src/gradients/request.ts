@@ -1,7 +1,9 @@
 // What the Add gradients form asks for, and the line of script that says the same.
 
 import { shortName } from "../sandbox/names";
-import type { GraphInfo } from "../sandbox/protocol";
+import type { Derivative } from "../sandbox/running";
+import { graph, outputInfo } from "../state/graph";
+import { modelNodes, signature } from "../state/model";
 
 export interface GradientRequest {
   ys: string[];
@@ -11,16 +13,24 @@ export interface GradientRequest {
   scope: string;
 }
 
-/** The last call's ys and xs or, before any call, the last float of the graph against its inputs and variables. */
-export function suggest({ nodes, gradientCalls }: GraphInfo): Pick<GradientRequest, "ys" | "xs"> {
-  const lastCall = gradientCalls.at(-1);
-  if (lastCall) return lastCall;
+const isFloat = (output: string) => outputInfo(output)?.dtype?.startsWith("float");
+
+/** The floats that the model's signature gives and takes, if there are both. */
+export function signatureDerivative(): Derivative | undefined {
+  const floats = (ends: [string, string][] = []) => ends.map(([, name]) => name).filter(isFloat);
+  const [ys, xs] = [floats(signature.value?.outputs), floats(signature.value?.inputs)];
+  return ys.length > 0 && xs.length > 0 ? { ys, xs } : undefined;
+}
+
+/** The last call's ys and xs, or the signature's, or the last float of the graph against its inputs and variables. */
+export function suggest(): Derivative {
   const floats = (...roles: string[]) =>
-    nodes
-      .filter(({ role, owner }) => roles.includes(role) && owner === null)
-      .flatMap(({ outputs }) => outputs.filter(({ dtype }) => dtype === "resource" || dtype?.startsWith("float")))
+    modelNodes.value
+      .filter(({ role, owner, gradientScope }) => roles.includes(role) && owner === null && gradientScope === null)
+      .flatMap(({ outputs }) => outputs.filter(({ name, dtype }) => dtype === "resource" || isFloat(name)))
       .map(({ name }) => name);
-  return { ys: floats("op").slice(-1), xs: floats("input", "variable").slice(0, 4) };
+  const guess = () => ({ ys: floats("op").slice(-1), xs: floats("input", "variable").slice(0, 4) });
+  return graph.value.gradientCalls.at(-1) ?? signatureDerivative() ?? guess();
 }
 
 export function toScriptLine({ ys, xs, seeds, scope }: GradientRequest): string {

@@ -48,6 +48,8 @@ export function NodeFacts({ node }: { node: NodeInfo }) {
           ["Serves", call && node.derivativeOf && formatDerivative(call.ys, node.derivativeOf)],
           ["Result", answers?.join(", ")],
           ["Made for", node.origin && links([node.origin])],
+          ["Inside", node.owner && links([node.owner])],
+          ["Starts as", node.argument && links([node.argument])],
           ["Inputs", links(node.inputs)],
           ["Runs after", links(node.controlInputs)],
           ["Device", node.device],

@@ -9,12 +9,12 @@ import { TensorView } from "./TensorView";
 
 export function NodeValues({ node }: { node: NodeInfo }) {
   const step = stepsByNode.value.get(node.name);
-  const leftOut = steps.value.length > 0 && !step && node.owner === null;
+  const leftOut = steps.value.length > 0 && !step && node.owner === null && !node.unsupported;
   const routingKind = kindOf(node.op);
   return (
     <>
       {routingKind && <ScatterPicture node={node} kind={routingKind} />}
-      <ProblemNote problem={step?.problem} />
+      <ProblemNote problem={node.unsupported ? { message: `Unsupported: ${node.unsupported}` } : step?.problem} />
       {node.outputs.map((output, index) => {
         const value = outputValue(output.name);
         return (

@@ -1,25 +1,14 @@
 import type { Tensor } from "gradscope";
 import { useMemo, useState } from "preact/hooks";
-import { download } from "../files/download";
-import { shortName } from "../sandbox/names";
 import type { Preview } from "../sandbox/running";
 import { ProblemNote } from "../ui/ProblemNote";
-import { toCsv } from "../values/csv";
 import { Glance, SummaryLine } from "../values/Glance";
 import { gridOf } from "../values/grid";
 import { HeatMap } from "../values/HeatMap";
 import { IndexField } from "../values/IndexField";
 import { fitsTable, ValueTable } from "../values/ValueTable";
 import { useWholeValue } from "../values/whole";
-
-function CsvButton({ output, tensor }: { output: string; tensor: Tensor }) {
-  const name = `${shortName(output).replace(/[/:]/g, "_")}.csv`;
-  return (
-    <button type="button" class="small" onClick={() => download(name, new Blob([toCsv(tensor)], { type: "text/csv" }))}>
-      Save as CSV
-    </button>
-  );
-}
+import { SaveValue } from "./SaveValue";
 
 function Slices({ output, tensor, value }: { output: string; tensor: Tensor; value: Preview }) {
   const leading = tensor.shape.slice(0, -2);
@@ -40,7 +29,7 @@ function Slices({ output, tensor, value }: { output: string; tensor: Tensor; val
             </button>
           </span>
         )}
-        <CsvButton output={output} tensor={tensor} />
+        <SaveValue output={output} />
         {leading.map((length, axis) => (
           <IndexField
             key={axis}
@@ -68,7 +57,7 @@ export function TensorView({ output, value }: { output: string; value: Preview }
     return (
       <div class="controls spread">
         <Glance value={value} />
-        <CsvButton output={output} tensor={value} />
+        <SaveValue output={output} />
       </div>
     );
   }

@@ -29,6 +29,8 @@ export interface DrawingNode extends Item {
 export interface DrawingGroup extends Item {
   /** How many nodes it holds, at any depth. */
   size: number;
+  /** A word for a group that is more than a scope, such as "loop". */
+  kind: string;
   /** Only a way to tidy the drawing, and so drawn more lightly. */
   informal: boolean;
   /** Its colour while folded, which may be that of only some of its nodes. */
@@ -38,6 +40,8 @@ export interface DrawingGroup extends Item {
 export interface DrawingEdge {
   from: string;
   to: string;
+  /** What it carries. Edges that are drawn as one keep their label only if they carry the same. */
+  cargo: string;
   label: string;
   dashed: boolean;
   colour: number | null;

@@ -22,7 +22,7 @@ export const shownLabel = ({ label }: { label: string }): string => keepEnd(labe
 export const shownPrefix = ({ prefix }: DrawingNode): string => keepEnd(prefix, MOST_PREFIX_CHARACTERS);
 export const formatNodeCount = (count: number): string =>
   `${count.toLocaleString("en")} ${count === 1 ? "node" : "nodes"}`;
-export const groupCaption = ({ size }: DrawingGroup): string => formatNodeCount(size);
+export const groupCaption = ({ kind, size }: DrawingGroup): string => `${kind && `${kind}, `}${formatNodeCount(size)}`;
 
 export function nodeSize(node: DrawingNode): Size {
   const { length } = shownLabel(node);

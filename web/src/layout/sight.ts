@@ -35,10 +35,10 @@ export function wiresInSight({ nodes, groups, edges }: Drawing, unfolded: Readon
     if (from === undefined || to === undefined || from === to) continue;
     const twin = wires.get(linkKey(from, to));
     if (twin) {
-      twin.edge.dashed &&= edge.dashed;
+      if (twin.edge.dashed) Object.assign(twin.edge, { cargo: edge.cargo, label: edge.label, dashed: edge.dashed });
+      else if (!edge.dashed && twin.edge.cargo !== edge.cargo) twin.edge.label = "";
     } else {
-      const label = from === edge.from ? edge.label : "";
-      wires.set(linkKey(from, to), { edge: { ...edge, from, to, label }, source, target });
+      wires.set(linkKey(from, to), { edge: { ...edge, from, to }, source, target });
     }
   }
   return [...wires.values()];

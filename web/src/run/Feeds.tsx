@@ -1,8 +1,11 @@
 import { useSignal } from "@preact/signals";
+import { chooseFiles } from "../files/incoming";
+import { openFeed } from "../files/open";
 import { shortName } from "../sandbox/names";
 import type { FeedInfo } from "../sandbox/protocol";
 import { graph } from "../state/graph";
-import { typedFeeds, typeFeed } from "../state/sketch";
+import { modelFeeds, signature, signatureName } from "../state/model";
+import { feedFiles, setFeedFile, typedFeeds, typeFeed } from "../state/sketch";
 import { run } from "../state/values";
 import { formatType } from "../ui/format";
 
@@ -15,14 +18,56 @@ function runOnEnter(event: KeyboardEvent): void {
 }
 
 export function Feeds() {
-  const { feeds } = graph.value;
-  if (feeds.length === 0) return null;
+  const { signatures } = graph.value;
+  if (modelFeeds.value.length === 0 && signatures.length < 2) return null;
   return (
     <div class="stack">
-      <h3>Feeds</h3>
-      {feeds.map((feed) => (
-        <FeedField key={feed.name} feed={feed} />
+      <div class="controls spread">
+        <h3>Feeds</h3>
+        {signatures.length > 1 && (
+          <select
+            class="small"
+            aria-label="Signature"
+            title="The model's signature"
+            value={signature.value?.name}
+            onChange={({ currentTarget }) => (signatureName.value = currentTarget.value)}
+          >
+            {signatures.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        )}
+      </div>
+      {modelFeeds.value.map((feed) => (
+        <Feed key={feed.name} feed={feed} />
       ))}
+    </div>
+  );
+}
+
+function Feed({ feed }: { feed: FeedInfo }) {
+  const file = feedFiles.value.get(feed.name);
+  const name = shortName(feed.name);
+  async function choose() {
+    const [chosen] = await chooseFiles({ accept: ".npy,.csv,.tsv,.txt,.json" });
+    if (chosen) await openFeed(feed.name, chosen);
+  }
+  return (
+    <div class="feed" data-feed={feed.name}>
+      <span class="code">{name}</span>
+      <span class="type muted">{formatType(feed)}</span>
+      <div class="feed-value">
+        {file ? <span class="code feed-file">{file.name}</span> : <FeedField feed={feed} />}
+        {file ? (
+          <button type="button" aria-label={`Remove the file for ${name}`} onClick={() => setFeedFile(feed.name, null)}>
+            Remove
+          </button>
+        ) : (
+          <button type="button" aria-label={`File for ${name}`} title="Read a .npy, CSV or JSON file" onClick={choose}>
+            File
+          </button>
+        )}
+      </div>
     </div>
   );
 }
@@ -35,24 +80,20 @@ function FeedField({ feed }: { feed: FeedInfo }) {
   const editing = useSignal(false);
   const text = typedFeeds.value.get(feed.name) || (!editing.value && editableText(feed)) || "";
   return (
-    <label class="feed">
-      <span class="code">{shortName(feed.name)}</span>
-      <span class="type muted">{formatType(feed)}</span>
-      <textarea
-        rows={Math.min(text.trimEnd().split("\n").length, MOST_LINES)}
-        wrap="off"
-        aria-label={`Feed ${shortName(feed.name)}`}
-        autocomplete="off"
-        spellcheck={false}
-        placeholder={feed.scripted ?? "No value yet"}
-        value={text}
-        onInput={(event) => {
-          typeFeed(feed.name, event.currentTarget.value);
-          editing.value = true;
-        }}
-        onBlur={() => (editing.value = false)}
-        onKeyDown={runOnEnter}
-      />
-    </label>
+    <textarea
+      rows={Math.min(text.trimEnd().split("\n").length, MOST_LINES)}
+      wrap="off"
+      aria-label={`Feed ${shortName(feed.name)}`}
+      autocomplete="off"
+      spellcheck={false}
+      placeholder={feed.scripted ?? "No value yet"}
+      value={text}
+      onInput={(event) => {
+        typeFeed(feed.name, event.currentTarget.value);
+        editing.value = true;
+      }}
+      onBlur={() => (editing.value = false)}
+      onKeyDown={runOnEnter}
+    />
   );
 }

@@ -1,9 +1,8 @@
-import { computed } from "@preact/signals";
 import { WhyNonFinite } from "../explain/WhyNonFinite";
-import { shortName } from "../sandbox/names";
 import { graph } from "../state/graph";
+import { isAside } from "../state/model";
+import { results } from "../state/results";
 import { failures, outputValue, runProblem, steps } from "../state/values";
-import { formatDerivative } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ProblemNote } from "../ui/ProblemNote";
 import { Glance } from "../values/Glance";
@@ -11,24 +10,17 @@ import { Glance } from "../values/Glance";
 const MOST_RESULTS = 12;
 const MOST_FAILURES = 3;
 
-/** The ends of the forward graph, the ys and the gradients. */
-const results = computed(() => {
-  const { nodes, gradientCalls } = graph.value;
-  const forward = nodes.filter(({ gradientCall, owner }) => gradientCall === null && owner === null);
-  const used = new Set(forward.flatMap(({ inputs }) => inputs));
-  const ends = forward
-    .filter(({ role, outputs }) => role !== "constant" && !outputs.some(({ name }) => used.has(name)))
-    .flatMap(({ outputs }) => outputs.map(({ name }) => name));
-  // A gradient that is differentiated again is listed once, as a gradient.
-  const gradients = new Set(gradientCalls.flatMap(({ results }) => results));
-  const values = new Set([...gradientCalls.flatMap(({ ys }) => ys.filter((y) => !gradients.has(y))), ...ends]);
-  return [
-    ...Array.from(values, (output) => ({ output, label: shortName(output), scope: "" })),
-    ...gradientCalls.flatMap(({ ys, xs, results, scope }) =>
-      results.map((output, index) => ({ output, label: formatDerivative(ys, xs[index] ?? ""), scope })),
-    ),
-  ];
-});
+function MissingWeights() {
+  const [first, ...others] = graph.value.withoutWeights.filter((name) => !isAside(name));
+  if (first === undefined) return null;
+  return (
+    <p class="card" role="note">
+      No weights came with this graph, for <NodeLink name={first} />
+      {others.length > 0 && ` and ${others.length} more`}. Drop the model's whole folder on the page, or its graph
+      together with the .index and .data files. Until then a variable has a value only if it has an initialiser.
+    </p>
+  );
+}
 
 export function Results() {
   const computedResults = results.value.flatMap((result) => {
@@ -39,6 +31,7 @@ export function Results() {
   return (
     <div class="stack">
       <h3>Results</h3>
+      <MissingWeights />
       <ProblemNote problem={runProblem.value} />
       {failures.value.slice(0, MOST_FAILURES).map((failure) => (
         <div key={failure.node}>

@@ -43,7 +43,7 @@ export function CurrentStep() {
     <div class="card stack current-step">
       <div class="controls spread">
         <h3>
-          {call ? "Backward" : "Forward"} · {position.value + 1} of {walk.value.length}
+          {node.gradientScope === null ? "Forward" : "Backward"} · {position.value + 1} of {walk.value.length}
         </h3>
         <button type="button" class="small" aria-keyshortcuts="Escape" onClick={endWalk}>
           Done

@@ -2,20 +2,23 @@
 
 import { computed } from "@preact/signals";
 import { nodeOf } from "../sandbox/names";
+import { isCallParameter } from "../state/bodies";
 import { nodesByName } from "../state/graph";
 import { currentNode, markCurrent } from "../state/spotlight";
 import { run, steps } from "../state/values";
 
-/** Each node comes after its inputs. Constants compute nothing, and are passed over. */
+/** Each node comes after its inputs. Constants and parameters compute nothing, and are passed over. */
 export const walk = computed(() => {
   const nodes = steps.value.flatMap(({ node }) => nodesByName.value.get(node) ?? []);
   const passes = new Map<string, number>();
-  for (const { name, inputs, gradientCall } of nodes) {
-    const own = gradientCall === null ? 0 : gradientCall + 1;
+  for (const { name, inputs, gradientScope } of nodes) {
+    const own = gradientScope === null ? 0 : gradientScope + 1;
     passes.set(name, Math.max(own, ...inputs.map((input) => passes.get(nodeOf(input)) ?? 0)));
   }
   const passOf = ({ name }: { name: string }) => passes.get(name) ?? 0;
-  return nodes.filter(({ role }) => role !== "constant").sort((a, b) => passOf(a) - passOf(b));
+  return nodes
+    .filter((node) => node.role !== "constant" && !isCallParameter(node))
+    .sort((a, b) => passOf(a) - passOf(b));
 });
 
 /** -1 while no walk is under way. */

@@ -1,12 +1,16 @@
 // All that passes between the page and the sandbox, which alone holds the module, the graph and the session.
 // To add a request, declare it in SandboxApi and write its handler in worker/main.ts.
 
-import type { Shape } from "gradscope";
+import type { ModelPaths, Shape, WriteWarning } from "gradscope";
 import type { RunningApi, TrainingInfo } from "./running";
 
 export interface SandboxApi extends RunningApi {
   /** Runs a script. Its graph replaces the current one only if the script succeeds. */
   build(source: Source): Promise<GraphInfo>;
+  /** Picks a graph and its weights out of some files. */
+  locate(paths: string[]): ModelPaths;
+  /** The graph as the script made it, as a GraphDef. */
+  writeGraph(format: "binary" | "text"): Promise<{ bytes: Uint8Array; warnings: WriteWarning[] }>;
 }
 
 export interface Source {
@@ -19,7 +23,12 @@ export interface GraphInfo {
   /** In order of creation or of the file; the nodes of a body follow their owner. */
   nodes: NodeInfo[];
   gradientCalls: GradientCallInfo[];
+  /** Those that a file came with, then those of the calls. A scope's index is its colour. */
+  gradientScopes: string[];
   feeds: FeedInfo[];
+  signatures: SignatureInfo[];
+  /** The variables of a file that came without a checkpoint. */
+  withoutWeights: string[];
   training?: TrainingInfo | undefined;
 }
 
@@ -40,10 +49,21 @@ export interface NodeInfo {
   colocation: string[];
   /** For a node of a body, the node that owns the body. */
   owner: string | null;
+  /** For a node that owns bodies. */
+  box: "call" | "loop" | "branch" | null;
+  /** For a node of a body, the role of that body: "cond". */
+  body: string | null;
+  /** For a body's parameter, the owner's input that it starts from. */
+  argument: string | null;
+  fromFile: boolean;
+  /** Why it can be neither run nor differentiated. */
+  unsupported: string | null;
   /** The line of the script that made the node. */
   line: number | null;
   /** For a gradient node, the index of its call in `gradientCalls`. */
   gradientCall: number | null;
+  /** For a gradient node, ours or a file's, its index in `gradientScopes`. */
+  gradientScope: number | null;
   /** For a gradient node, the forward node that it was made for. */
   origin: string | null;
   /** For a gradient node, the forward output whose gradient it serves. */
@@ -63,6 +83,13 @@ export interface GradientCallInfo {
   xs: string[];
   results: string[];
   nodes: string[];
+}
+
+/** A way to call a SavedModel: the names of outputs, by key. */
+export interface SignatureInfo {
+  name: string;
+  inputs: [key: string, output: string][];
+  outputs: [key: string, output: string][];
 }
 
 /** A placeholder, or any other output that the script feeds. */

@@ -1,6 +1,6 @@
 // The requests that run, train and examine the current graph.
 
-import type { Tensor } from "gradscope";
+import type { Tensor, TensorFormat } from "gradscope";
 import type { Problem } from "../rpc/problem";
 
 export interface RunningApi {
@@ -8,6 +8,10 @@ export interface RunningApi {
   run(request: RunRequest): NodeRun[];
   /** All of a value of the last run. */
   wholeValue(output: string): Tensor;
+  /** A value of the last run, as a file. */
+  writeValue(request: { output: string; format: TensorFormat }): Uint8Array;
+  /** Throws if a feed cannot be read. */
+  checkFeeds(request: Fed): void;
   /** Takes up to `steps` steps: fewer if they are slow, or if one is not finite. */
   train(request: Fed & { steps: number }): Progress;
   resetTraining(request: null): void;
@@ -16,11 +20,9 @@ export interface RunningApi {
   checkGradients(request: Fed & Derivative): GradientReport;
 }
 
-export type Literal = number | boolean | string | Literal[];
-
 export interface Fed {
-  /** By output name. These take the place of the script's own feeds. */
-  feeds: [string, Literal][];
+  /** Typed text or a file's bytes, by output name. These take the place of the script's own feeds. */
+  feeds: [string, string | Uint8Array][];
 }
 
 export interface RunRequest extends Fed {

@@ -1,6 +1,7 @@
 import "./shell.css";
 import { useEffect } from "preact/hooks";
 import { EditorPane } from "../editor/EditorPane";
+import { DropZone } from "../files/DropZone";
 import { FileControls } from "../files/FileControls";
 import { AddGradients } from "../gradients/AddGradients";
 import { GradientCalls } from "../gradients/GradientCalls";
@@ -29,6 +30,7 @@ export function App() {
         <RunControls />
       </header>
       <Notice />
+      <DropZone />
       <main class="panes">
         <div class="pane build">
           <EditorPane />

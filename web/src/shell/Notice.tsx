@@ -1,6 +1,16 @@
+import { opening } from "../files/open";
 import { notice, notify } from "../state/notice";
 
 export function Notice() {
+  if (opening.value) {
+    const { task, share } = opening.value;
+    return (
+      <aside class="bar notice" aria-label="Opening">
+        <p>{task}…</p>
+        <progress key={share === undefined} aria-label={task} value={share} />
+      </aside>
+    );
+  }
   if (!notice.value) return null;
   const { message, tone } = notice.value;
   return (

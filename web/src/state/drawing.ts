@@ -5,6 +5,7 @@ import type { Drawing, DrawingEdge, DrawingNode } from "../layout/drawing";
 import { nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
 import { formatElement, formatShape } from "../ui/format";
+import { drawnInputs, isCallParameter } from "./bodies";
 import { nodesByName, outputInfo } from "./graph";
 import { groupNodes, scopeOf } from "./grouping";
 import { shownNodes } from "./hiding";
@@ -13,7 +14,8 @@ const LOOKS = { input: "round", variable: "round", constant: "faint", op: "plain
 const CONSTANT_DIGITS = 4;
 const MOST_CONSTANT_CHARACTERS = 10;
 
-const grouping = computed(() => groupNodes(shownNodes.value));
+const drawnNodes = computed(() => shownNodes.value.filter((node) => !isCallParameter(node)));
+const grouping = computed(() => groupNodes(drawnNodes.value));
 
 /** The groups round a node or a group, outermost first. */
 export function groupsOf(id: string): string[] {
@@ -32,10 +34,10 @@ export function smallConstant({ role, attrs: { value }, outputs: [output] }: Nod
 }
 
 /** A gradient node is never a chip, because it has to show its whole name. */
-export const isChip = (node: NodeInfo): boolean => node.gradientCall === null && smallConstant(node) !== undefined;
+export const isChip = (node: NodeInfo): boolean => node.gradientScope === null && smallConstant(node) !== undefined;
 
 function toNode(node: NodeInfo): DrawingNode {
-  const { name: id, op, role, gradientCall: colour } = node;
+  const { name: id, op, role, gradientScope: colour } = node;
   const label = id.slice(scopeOf(id).length);
   const namedAfterOp = label.replace(/_\d+$/, "") === op;
   const common = { id, parent: grouping.value.parents.get(id) ?? null, colour, description: `${id}, ${op}` };
@@ -47,26 +49,28 @@ function toNode(node: NodeInfo): DrawingNode {
   return { ...common, prefix, label, caption: namedAfterOp ? "" : op, look: LOOKS[role] };
 }
 
-function toEdges({ name: to, inputs, controlInputs, gradientCall }: NodeInfo): DrawingEdge[] {
-  const edge = (from: string, label: string, dashed: boolean): DrawingEdge[] => {
+function toEdges(node: NodeInfo): DrawingEdge[] {
+  const { name: to, controlInputs, gradientScope } = node;
+  const edge = (cargo: string, label: string, dashed: boolean): DrawingEdge[] => {
+    const from = nodeOf(cargo);
     const source = nodesByName.value.get(from);
     if (!source || !grouping.value.parents.has(from)) return [];
     // Only an edge between gradient nodes is coloured, so the backward flow stands out from the values that it reads.
-    const colour = gradientCall === null ? null : source.gradientCall;
-    return [{ from, to, label: isChip(source) ? "" : label, dashed, colour }];
+    const colour = gradientScope === null ? null : source.gradientScope;
+    return [{ from, to, cargo, label: isChip(source) ? "" : label, dashed, colour }];
   };
   const shapeLabel = (output: string) => {
     const shape = outputInfo(output)?.shape;
     return shape?.length ? formatShape(shape) : "";
   };
   return [
-    ...inputs.flatMap((input) => edge(nodeOf(input), shapeLabel(input), false)),
+    ...drawnInputs(node).flatMap((input) => edge(input, shapeLabel(input), false)),
     ...controlInputs.flatMap((input) => edge(input, "", true)),
   ];
 }
 
 export const drawing = computed<Drawing>(() => ({
-  nodes: shownNodes.value.map(toNode),
+  nodes: drawnNodes.value.map(toNode),
   groups: grouping.value.groups,
-  edges: shownNodes.value.flatMap(toEdges),
+  edges: drawnNodes.value.flatMap(toEdges),
 }));

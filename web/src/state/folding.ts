@@ -1,17 +1,31 @@
 // Which groups of the drawing are unfolded.
 
 import { batch, computed, signal } from "@preact/signals";
-import type { Drawing } from "../layout/drawing";
+import type { Drawing, DrawingGroup } from "../layout/drawing";
 import { drawing, groupsOf } from "./drawing";
 import { graph, graphSketchNumber, nodesByName } from "./graph";
 import { setHidden } from "./hiding";
+import { isAside, showingSpare } from "./model";
 
 /** Groups start unfolded, a level at a time, while the drawing stays within this many boxes. */
 const BOXES_AT_FIRST = 40;
 
 const chosen = signal<ReadonlyMap<string, boolean>>(new Map());
 
+/** An exported model lies within a call or two, and then a scope. These are unfolded, to show its layers. */
+function wrappersOfModel(groups: DrawingGroup[], outer?: DrawingGroup): string[] {
+  const [largest] = groups
+    .filter(({ parent, colour }) => parent === (outer?.id ?? null) && colour === null)
+    .sort((a, b) => b.size - a.size);
+  if (!largest || 2 * largest.size < (outer?.size ?? 0)) return [];
+  if (largest.kind === "call") return [largest.id, ...wrappersOfModel(groups, largest)];
+  return outer ? [largest.id] : [];
+}
+
 function unfoldedAtFirst({ nodes, groups }: Drawing): Set<string> {
+  const wrappers = wrappersOfModel(groups);
+  if (wrappers.length > 0 && nodes.length > BOXES_AT_FIRST) return new Set(wrappers);
+
   const children = new Map<string | null, number>();
   for (const { parent } of [...nodes, ...groups]) children.set(parent, (children.get(parent) ?? 0) + 1);
 
@@ -52,8 +66,9 @@ export function toggleFold(group: string): void {
 /** Puts a node or group in the drawing: shows its gradient scope, and unfolds the groups round it. */
 export function reveal(id: string): void {
   batch(() => {
-    const call = graph.value.gradientCalls[nodesByName.value.get(id)?.gradientCall ?? -1];
-    if (call) setHidden(call.scope, false);
+    const scope = graph.value.gradientScopes[nodesByName.value.get(id)?.gradientScope ?? -1];
+    if (scope !== undefined) setHidden(scope, false);
+    if (isAside(id)) showingSpare.value = true;
     const folded = groupsOf(id).filter((group) => !unfolded.value.has(group));
     if (folded.length > 0) chosen.value = new Map([...chosen.value, ...folded.map((group) => [group, true] as const)]);
   });

@@ -11,7 +11,14 @@ import { script, sketchNumber, source } from "./sketch";
 const TYPING_PAUSE_MS = 250;
 const STOPPED: Problem = { message: "The script was stopped. Edit it to try again." };
 
-export const graph = signal<GraphInfo>({ nodes: [], gradientCalls: [], feeds: [] });
+export const graph = signal<GraphInfo>({
+  nodes: [],
+  gradientCalls: [],
+  gradientScopes: [],
+  feeds: [],
+  signatures: [],
+  withoutWeights: [],
+});
 
 /** The `sketchNumber` that `graph` was built from. */
 export const graphSketchNumber = signal(0);

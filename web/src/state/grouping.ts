@@ -57,10 +57,10 @@ function insert(root: Branch, steps: Step[], item: Branch | NodeInfo, known: Map
   branch.children.push(item);
 }
 
-function divideByOrigin(branch: Branch): void {
+function divideByOrigin(branch: Branch, boxes: ReadonlyMap<string, string>): void {
   const items = branch.children.map((item) => ({
     item,
-    steps: "op" in item && item.origin !== null ? scopeSteps(item.origin) : null,
+    steps: "op" in item && item.origin !== null && !boxes.has(groupId(item.origin)) ? scopeSteps(item.origin) : null,
   }));
   const paths = items.flatMap(({ steps }) => (steps ? [steps] : []));
   if (paths.length <= MOST_UNDIVIDED_GRADIENTS) return;
@@ -96,8 +96,10 @@ const soleCall = (calls: (number | null)[]) => (calls.every((call) => call === c
 export function groupNodes(nodes: readonly NodeInfo[]): Grouping {
   const root: Branch = { id: "", label: "", informal: false, children: [] };
   const scopes = new Map<string, Branch>();
-  for (const node of nodes) insert(root, scopeSteps(node.name), node, scopes);
-  for (const scope of scopes.values()) divideByOrigin(scope);
+  const boxes = new Map(nodes.flatMap(({ name, box }) => (box ? [[groupId(name), box] as const] : [])));
+  // A node that owns bodies stands in one box with them.
+  for (const node of nodes) insert(root, scopeSteps(node.box ? groupId(node.name) : node.name), node, scopes);
+  for (const scope of scopes.values()) divideByOrigin(scope, boxes);
 
   const grouping: Grouping = { groups: [], parents: new Map() };
 
@@ -106,9 +108,10 @@ export function groupNodes(nodes: readonly NodeInfo[]): Grouping {
     cutIntoParts(branch);
     return branch.children.flatMap((child) => {
       grouping.parents.set("op" in child ? child.name : child.id, parent);
-      if ("op" in child) return [child.gradientCall];
+      if ("op" in child) return [child.gradientScope];
       const { id, label, informal } = child;
-      const group: DrawingGroup = { id, label, informal, parent, size: 0, colour: null, foldedColour: null };
+      const kind = boxes.get(id) ?? "";
+      const group: DrawingGroup = { id, label, kind, informal, parent, size: 0, colour: null, foldedColour: null };
       grouping.groups.push(group);
       const calls = record(child, id);
       group.size = calls.length;

@@ -2,13 +2,13 @@
 
 import { computed, signal } from "@preact/signals";
 import { graph, graphSketchNumber } from "./graph";
+import { modelNodes } from "./model";
 
 export const hiddenScopes = signal<ReadonlySet<string>>(new Set());
 
 export const shownNodes = computed(() => {
-  const { nodes, gradientCalls } = graph.value;
-  const hidden = gradientCalls.map(({ scope }) => hiddenScopes.value.has(scope));
-  return nodes.filter(({ gradientCall }) => gradientCall === null || !hidden[gradientCall]);
+  const hidden = graph.value.gradientScopes.map((scope) => hiddenScopes.value.has(scope));
+  return modelNodes.value.filter(({ gradientScope }) => gradientScope === null || !hidden[gradientScope]);
 });
 
 export function setHidden(scope: string, hidden: boolean): void {

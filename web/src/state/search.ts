@@ -4,6 +4,7 @@ import { computed, signal } from "@preact/signals";
 import type { NodeInfo } from "../sandbox/protocol";
 import { graph, graphSketchNumber } from "./graph";
 import { scopeOf } from "./grouping";
+import { isAside } from "./model";
 
 export const query = signal("");
 
@@ -24,7 +25,7 @@ export const found = computed<NodeInfo[]>(() => {
 
   return graph.value.nodes
     .filter(({ name, op }) => words.every((word) => `${name} ${op}`.toLowerCase().includes(word)))
-    .sort((a, b) => closeness(b) - closeness(a));
+    .sort((a, b) => Number(isAside(a.name)) - Number(isAside(b.name)) || closeness(b) - closeness(a));
 });
 
 graphSketchNumber.subscribe(() => (query.value = ""));

@@ -1,13 +1,13 @@
 // What the last run computed.
 
 import { batch, computed, signal } from "@preact/signals";
-import { type Problem, ProblemError, toProblem } from "../rpc/problem";
-import { parseFeed } from "../run/parse-feed";
-import { indexOf, nodeOf, shortName } from "../sandbox/names";
+import { type Problem, toProblem } from "../rpc/problem";
+import { indexOf, nodeOf } from "../sandbox/names";
 import type { Fed, NodeRun, Preview } from "../sandbox/running";
-import { caughtUp, graph, scriptProblem } from "./graph";
+import { caughtUp, scriptProblem } from "./graph";
+import { isAside, modelFeeds, modelNodes } from "./model";
 import { ask } from "./sandbox";
-import { typedFeeds } from "./sketch";
+import { feedFiles, typedFeeds } from "./sketch";
 
 /** In the order that the nodes ran. A node that needs a failed one is left out. */
 export const steps = signal<readonly NodeRun[]>([]);
@@ -34,18 +34,14 @@ function show(nextSteps: readonly NodeRun[], problem: Problem | null = null): vo
 export const forgetValues = (): void => show([]);
 
 // Values never outlive the graph and the feeds that gave them.
-graph.subscribe(forgetValues);
+modelNodes.subscribe(forgetValues);
+feedFiles.subscribe(forgetValues);
 typedFeeds.subscribe(forgetValues);
 
 export function readFeeds(): Fed["feeds"] {
-  return graph.value.feeds.flatMap((feed): Fed["feeds"] => {
-    const text = typedFeeds.value.get(feed.name);
-    try {
-      return text?.trim() ? [[feed.name, parseFeed(text, feed)]] : [];
-    } catch (error) {
-      const message = `Cannot read the feed for ${shortName(feed.name)}. ${toProblem(error).message}`;
-      throw new ProblemError({ message, node: nodeOf(feed.name) });
-    }
+  return modelFeeds.value.flatMap(({ name }): Fed["feeds"] => {
+    const contents = feedFiles.value.get(name)?.bytes ?? typedFeeds.value.get(name) ?? "";
+    return typeof contents !== "string" || contents.trim() ? [[name, contents]] : [];
   });
 }
 
@@ -53,7 +49,8 @@ export async function run(targets: string[] = []): Promise<void> {
   await caughtUp();
   if (scriptProblem.value) return show([], { message: "Fix the script's error, then run again." });
   try {
-    show(await ask("run", { feeds: readFeeds(), targets }));
+    const runs = await ask("run", { feeds: readFeeds(), targets });
+    show(runs.filter(({ node }) => !isAside(node)));
   } catch (error) {
     show([], toProblem(error));
   }

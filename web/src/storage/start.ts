@@ -1,6 +1,8 @@
 // Decides what the page shows first, and again when its address changes.
 
 import { EXAMPLE_PREFIX, examples, FIRST_EXAMPLE, openExample } from "../files/examples";
+import { servedFiles } from "../files/incoming";
+import { openServed } from "../files/open";
 import { toProblem } from "../rpc/problem";
 import { notify } from "../state/notice";
 import { show, startAutosave, tabsOwnId } from "./autosave";
@@ -36,5 +38,7 @@ export function openFirstSketch(): void {
   restore();
   follow(fragment);
   startAutosave();
+  const served = servedFiles();
+  if (served.length > 0 && !fragment) void openServed(served);
   addEventListener("hashchange", () => follow(location.hash));
 }

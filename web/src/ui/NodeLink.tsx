@@ -8,7 +8,7 @@ export function NodeLink({ name, label = shortName(name) }: { name: string; labe
   const node = nodesByName.value.get(nodeOf(name));
   if (!node) return <span class="code">{label}</span>;
   return (
-    <button type="button" class={`link ${colourClass(node.gradientCall)}`} onClick={() => showNode(node.name)}>
+    <button type="button" class={`link ${colourClass(node.gradientScope)}`} onClick={() => showNode(node.name)}>
       {label}
     </button>
   );

@@ -3,6 +3,7 @@ import "./controls.css";
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { download } from "../files/download";
+import { GRAPH_FORMATS, saveGraph } from "../files/save";
 import { ScopeSwitches } from "../gradients/ScopeSwitches";
 import { formatNodeCount } from "../layout/metrics";
 import { type Problem, toProblem } from "../rpc/problem";
@@ -74,6 +75,18 @@ export function GraphPane() {
               onClick={() => save(format)}
             >
               {format.name}
+            </button>
+          ))}
+          {GRAPH_FORMATS.map(({ extension, format }) => (
+            <button
+              key={extension}
+              type="button"
+              aria-label={`Export ${extension}`}
+              title={`Export the graph for TensorFlow, as a ${format} GraphDef`}
+              disabled={graph.value.nodes.length === 0}
+              onClick={() => saveGraph({ extension, format })}
+            >
+              {extension}
             </button>
           ))}
         </div>

@@ -12,6 +12,7 @@ import {
   TEXT_INSET,
 } from "../layout/metrics";
 import { colourClass } from "../ui/palette";
+import { edgeLabels, LABEL_OFFSET } from "./edge-labels";
 import { LabelPlate, TitlePlate } from "./Plates";
 
 /** What is shown on a node or a folded group, without moving it. */
@@ -34,7 +35,6 @@ interface Props {
 }
 
 const ARROW = { length: 7, halfWidth: 3.5 };
-const LABEL_OFFSET = { x: 7, y: 13 };
 
 export function Scene(scene: Props) {
   const { nodes, groups, edges } = scene.placement;
@@ -49,46 +49,43 @@ export function Scene(scene: Props) {
 
   // Marked edges go on top, where they stand out of a shared lane.
   const stacked = [...edges.filter((edge) => !edgeMark(edge)), ...edges.filter(edgeMark)];
-  const shapes = new Map(edges.filter(({ label }) => label).map(({ from, label }) => [from, label]));
   const groupsById = new Map(groups.map((group) => [group.id, group]));
+  const badgeOf = (id: string) => (groupsById.get(id)?.unfolded ? undefined : decorations.get(id)?.badge);
+  const groupBox = ({ id, x, y, width, height, colour, foldedColour, unfolded, informal }: PlacedGroup) => (
+    <rect
+      key={id}
+      class={[
+        "group-box",
+        colourClass(unfolded ? colour : foldedColour),
+        informal ? "informal" : "",
+        ...(unfolded ? [] : ["folded", ...marksOf(id)]),
+      ].join(" ")}
+      data-box={id}
+      {...{ x, y, width, height }}
+      rx={10}
+    />
+  );
   return (
     <>
-      {groups.map(({ id, x, y, width, height, colour, foldedColour, unfolded, informal }) => (
-        <rect
-          key={id}
-          class={[
-            "group-box",
-            colourClass(unfolded ? colour : foldedColour),
-            informal ? "informal" : "",
-            ...(unfolded ? [] : ["folded", ...marksOf(id)]),
-          ].join(" ")}
-          data-box={id}
-          {...{ x, y, width, height }}
-          rx={10}
-        />
-      ))}
+      {groups.filter(({ unfolded }) => unfolded).map(groupBox)}
       {stacked.map((edge) => (
         <Edge key={`${edge.from} ${edge.to}`} edge={edge} mark={edgeMark(edge)} />
       ))}
+      {/* An edge that runs back up passes behind a folded box, as it does behind a node. */}
+      {groups.filter(({ unfolded }) => !unfolded).map(groupBox)}
       {groups.map((group) => group.unfolded && <TitlePlate key={group.id} group={group} />)}
-      {nodes.map(({ id, x, y, width, height, parent }) => {
-        const badge = decorations.get(id)?.badge;
-        const text = badge ?? shapes.get(id);
-        if (!text) return null;
-        const at = { x: x + width / 2 + LABEL_OFFSET.x, y: y + height + LABEL_OFFSET.y };
-        return (
-          <g key={id}>
-            <LabelPlate at={at} text={text} group={groupsById.get(parent ?? "")} />
-            {!badge && (
-              <text class="edge-label" {...at}>
-                {text}
-              </text>
-            )}
-          </g>
-        );
-      })}
+      {edgeLabels(scene.placement, badgeOf).map(({ text, at, parent, under = "" }) => (
+        <g key={`${at.x} ${at.y}`}>
+          <LabelPlate at={at} text={text} group={groupsById.get(parent ?? "")} />
+          {!badgeOf(under) && (
+            <text class="edge-label" {...at}>
+              {text}
+            </text>
+          )}
+        </g>
+      ))}
       {groups.map((group) => (
-        <GroupHeader key={group.id} group={group} scene={scene} />
+        <GroupHeader key={group.id} group={group} badge={badgeOf(group.id)} scene={scene} />
       ))}
       {nodes.map((node) => (
         <Node key={node.id} node={node} decoration={decorations.get(node.id)} scene={scene} />
@@ -158,7 +155,7 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
   );
 }
 
-function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
+function GroupHeader({ group, badge, scene }: { group: PlacedGroup; badge: string | undefined; scene: Props }) {
   const { id, x, y, width, height, colour, foldedColour, unfolded, informal } = group;
   const label = shownLabel(group);
   const count = unfolded
@@ -181,7 +178,12 @@ function GroupHeader({ group, scene }: { group: PlacedGroup; scene: Props }) {
       </text>{" "}
       <text class="caption" {...count}>
         {groupCaption(group)}
-      </text>
+      </text>{" "}
+      {badge && (
+        <text class="badge" x={width / 2 + LABEL_OFFSET.x} y={height + LABEL_OFFSET.y}>
+          {badge}
+        </text>
+      )}
     </g>
   );
 }

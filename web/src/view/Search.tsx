@@ -61,14 +61,14 @@ export function Search() {
       />
       <div class="search-results" hidden={!expanded}>
         <div id="found-nodes" role="listbox" aria-label="Nodes found" hidden={listed.length === 0}>
-          {listed.map(({ name, op, gradientCall }, index) => (
+          {listed.map(({ name, op, gradientScope }, index) => (
             <div
               key={name}
               id={optionId(index)}
               role="option"
               tabIndex={-1}
               aria-selected={index === active.value}
-              class={`code ${colourClass(gradientCall)}`}
+              class={`code ${colourClass(gradientScope)}`}
               onMouseDown={(event) => {
                 event.preventDefault(); // The field keeps the focus.
                 choose(index);

@@ -3,7 +3,7 @@
 import { computed } from "@preact/signals";
 import { nodesAtCursor } from "../state/cursor";
 import { groupsOf, isChip, smallConstant } from "../state/drawing";
-import { nodesByName } from "../state/graph";
+import { graph, nodesByName } from "../state/graph";
 import { kin } from "../state/kinship";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
@@ -17,6 +17,7 @@ const BADGE_DIGITS = 4;
 
 /** The nodes that bear each mark. A mark is a class in view.css. */
 const markedNodes = computed<Record<string, string[]>>(() => ({
+  unsupported: graph.value.nodes.filter(({ unsupported }) => unsupported).map(({ name }) => name),
   "at-cursor": nodesAtCursor.value,
   selected: selectedNode.value ? [selectedNode.value.name] : [],
   kin: kin.value,
@@ -53,5 +54,7 @@ const failureOf = (id: string) => (nodesByName.value.get(id)?.role === "input" ?
 
 export function decorate(id: string): Decoration {
   const marks = markedIds.value.filter(({ ids }) => ids.has(id)).map(({ mark }) => mark);
-  return { marks, badge: marks.includes("failed") ? failureOf(id) : badgeOf(id) };
+  const node = nodesByName.value.get(id);
+  if (node?.unsupported) return { marks, badge: "unsupported" };
+  return { marks, badge: node && marks.includes("failed") ? failureOf(id) : badgeOf(id) };
 }

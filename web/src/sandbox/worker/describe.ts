@@ -2,7 +2,8 @@
 
 import type { Node, Output } from "gradscope";
 import { fullName } from "../names";
-import type { FeedInfo, GraphInfo, NodeInfo, OutputInfo } from "../protocol";
+import type { FeedInfo, GraphInfo, NodeInfo, OutputInfo, SignatureInfo } from "../protocol";
+import { assignGradientScopes } from "./gradient-scopes";
 import type { Sketch } from "./sketch";
 import { shortText } from "./text";
 
@@ -21,6 +22,22 @@ const describeOutput = ({ name, dtype, shape }: Output): OutputInfo => ({ name, 
 const colocationOf = ({ attrs: { _class } }: Node): string[] =>
   Array.isArray(_class) ? _class.map((group) => String(group).replace(/^loc:@/, "")) : [];
 
+function boxOf({ bodies }: Node): NodeInfo["box"] {
+  if (bodies.length === 0) return null;
+  if (bodies.some(({ role }) => role === "cond")) return "loop";
+  return bodies.some(({ role }) => role.includes("branch")) ? "branch" : "call";
+}
+
+function describeSignatures({ graph }: Sketch): SignatureInfo[] {
+  const ends = (outputs: Readonly<Record<string, Output>>) =>
+    Object.entries(outputs).map(([key, { name }]): [string, string] => [key, name]);
+  return Object.entries(graph.signatures)
+    .map(([name, { inputs, outputs }]) => ({ name, inputs: ends(inputs), outputs: ends(outputs) }))
+    .filter(({ outputs }) => outputs.length > 0);
+}
+
+type Place = Pick<NodeInfo, "body" | "argument" | "fromFile">;
+
 export function describeGraph(sketch: Sketch): GraphInfo {
   const gradientCalls = sketch.graph.gradientCalls.map(({ scope, ys, xs, results, nodes }) => ({
     scope,
@@ -31,7 +48,7 @@ export function describeGraph(sketch: Sketch): GraphInfo {
   }));
   const callOf = new Map(gradientCalls.flatMap((call, index) => call.nodes.map((name) => [name, index] as const)));
 
-  function describeWithBodies(node: Node, owner: NodeInfo | null): NodeInfo[] {
+  function describeWithBodies(node: Node, owner: NodeInfo | null, place: Place): NodeInfo[] {
     const info: NodeInfo = {
       name: node.name,
       op: node.op,
@@ -44,23 +61,46 @@ export function describeGraph(sketch: Sketch): GraphInfo {
       assignedDevice: node.assignedDevice,
       colocation: colocationOf(node),
       owner: owner?.name ?? null,
+      box: boxOf(node),
+      ...place,
+      unsupported: node.unsupported,
       line: sketch.lines.get(node.name) ?? owner?.line ?? null,
       gradientCall: callOf.get(node.name) ?? owner?.gradientCall ?? null,
+      gradientScope: null,
       origin: node.origin?.name ?? null,
       derivativeOf: node.derivativeOf?.name ?? null,
     };
-    return [info, ...node.bodies.flatMap((body) => body.nodes.flatMap((inner) => describeWithBodies(inner, info)))];
+    const inner = node.bodies.flatMap(({ role, nodes }) => {
+      // A branch's first input chooses it.
+      const passed = info.inputs.slice(info.box === "branch" ? 1 : 0);
+      return nodes.flatMap((child) => {
+        const argument = child.op === "_Arg" ? (passed.shift() ?? null) : null;
+        return describeWithBodies(child, info, { body: role, argument, fromFile: info.fromFile });
+      });
+    });
+    return [info, ...inner];
   }
 
-  const nodes = sketch.graph.nodes.flatMap((node) => describeWithBodies(node, null));
-  const training = sketch.training && { loss: sketch.training.loss.name, variables: names(sketch.training.variables) };
-  return { nodes, gradientCalls, feeds: describeFeeds(sketch, nodes), training };
+  const nodes = sketch.graph.nodes.flatMap((node, index) =>
+    describeWithBodies(node, null, { body: null, argument: null, fromFile: index < sketch.loaded.nodes }),
+  );
+  const variables = nodes.filter(({ role, fromFile }) => role === "variable" && fromFile);
+  return {
+    nodes,
+    gradientCalls,
+    gradientScopes: assignGradientScopes(nodes, gradientCalls),
+    feeds: describeFeeds(sketch, nodes),
+    signatures: describeSignatures(sketch),
+    withoutWeights: sketch.loaded.weights ? [] : names(variables),
+    training: sketch.training && { loss: sketch.training.loss.name, variables: names(sketch.training.variables) },
+  };
 }
 
-function describeFeeds({ feeds }: Sketch, nodes: NodeInfo[]): FeedInfo[] {
+function describeFeeds({ feeds, graph }: Sketch, nodes: NodeInfo[]): FeedInfo[] {
+  const suggested = new Set(Object.values(graph.signatures).flatMap(({ inputs }) => names(Object.values(inputs))));
   return nodes.flatMap((node) =>
     node.outputs
-      .filter(({ name }) => feeds.has(name) || (node.role === "input" && node.owner === null))
+      .filter(({ name }) => feeds.has(name) || suggested.has(name) || (node.role === "input" && node.owner === null))
       .map((output) => ({ ...output, scripted: feeds.has(output.name) ? shortText(feeds.get(output.name)) : null })),
   );
 }

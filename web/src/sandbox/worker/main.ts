@@ -1,4 +1,4 @@
-import { init } from "gradscope";
+import { init, locateModel, type WriteWarning, writeGraph } from "gradscope";
 import wasm from "gradscope/core.wasm";
 import { serve } from "../../rpc/channel";
 import type { SandboxApi } from "../protocol";
@@ -22,6 +22,12 @@ serve<SandboxApi>(
       current = next;
       return info;
     },
+    locate: (paths) => locateModel(paths),
+    writeGraph: (format) =>
+      sketch().withCopy(({ graph }) => {
+        const warnings: WriteWarning[] = [];
+        return { bytes: writeGraph(graph, { format, onWarning: (warning) => warnings.push(warning) }), warnings };
+      }),
     ...runningHandlers(sketch),
   },
   init({ wasm }),

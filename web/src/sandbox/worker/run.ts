@@ -2,6 +2,7 @@ import type { Node, Tensor, TensorLike, TraceEntry } from "gradscope";
 import { toProblem } from "../../rpc/problem";
 import { indexOf, nodeOf } from "../names";
 import type { Fed, NodeRun, RunRequest } from "../running";
+import { readFeeds } from "./feeds";
 import { preview } from "./preview";
 import type { Sketch } from "./sketch";
 
@@ -28,15 +29,19 @@ export class Runner {
 
   /** Initialises the variables that have no value, and gives all the feeds. */
   prepare(request: Fed): Map<string, TensorLike> {
-    const feeds = this.#feeds(request);
+    const feeds = readFeeds(this.sketch, request);
+    const { session, loaded } = this.sketch;
     const targets = this.#pendingInitializers();
-    if (targets.length > 0) this.sketch.session.run([], feeds, { targets });
+    if (targets.length === 0) return feeds;
+    // A file may hold initialisers that cannot run, for variables that nothing needs. A trace goes on past them.
+    if (loaded.nodes > 0) session.trace(feeds, { targets });
+    else session.run([], feeds, { targets });
     return feeds;
   }
 
   run(request: RunRequest): NodeRun[] {
     const { session } = this.sketch;
-    const feeds = this.#feeds(request);
+    const feeds = readFeeds(this.sketch, request);
     const write = (targets: (Node | string)[]) => (targets.length > 0 ? session.trace(feeds, { targets }) : []);
     // Reads see a variable as it was before their run's writes, so it takes another run to show what those did.
     const failedToInitialize = write(this.#pendingInitializers()).filter(
@@ -56,10 +61,6 @@ export class Runner {
     const value = this.#latest.get(nodeOf(output))?.outputs?.[indexOf(output)];
     if (!value) throw new Error("Stop discarded this value. Run again to see all of it.");
     return value;
-  }
-
-  #feeds({ feeds }: Fed): Map<string, TensorLike> {
-    return new Map<string, TensorLike>([...this.sketch.feeds, ...feeds]);
   }
 
   #pendingInitializers(): Node[] {

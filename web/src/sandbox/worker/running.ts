@@ -1,23 +1,23 @@
 // Answers the requests of RunningApi.
 
-import { GradscopeError } from "gradscope";
+import { GradscopeError, writeTensor } from "gradscope";
 import type { Derivative, Finding, RunningApi } from "../running";
+import { readFeeds } from "./feeds";
 import { Runner } from "./run";
-import { Sketch } from "./sketch";
+import type { Sketch } from "./sketch";
 import { Trainer } from "./train";
 
 /** Tries it on a second copy of the sketch, because a gradient that does exist would stay in the graph. */
-async function explainNoGradient({ source }: Sketch, { ys, xs }: Derivative): Promise<Finding> {
-  const copy = await Sketch.build(source);
-  try {
-    copy.graph.addGradients(ys, xs);
-    return { message: "Nothing blocks this gradient: it can be added.", path: [] };
-  } catch (error) {
-    if (error instanceof GradscopeError && error.node) return { message: error.message, path: [error.node] };
-    throw error;
-  } finally {
-    copy.dispose();
-  }
+function explainNoGradient(sketch: Sketch, { ys, xs }: Derivative): Promise<Finding> {
+  return sketch.withCopy(({ graph }) => {
+    try {
+      graph.addGradients(ys, xs);
+      return { message: "Nothing blocks this gradient: it can be added.", path: [] };
+    } catch (error) {
+      if (error instanceof GradscopeError && error.node) return { message: error.message, path: [error.node] };
+      throw error;
+    }
+  });
 }
 
 export function runningHandlers(sketch: () => Sketch): RunningApi {
@@ -37,6 +37,8 @@ export function runningHandlers(sketch: () => Sketch): RunningApi {
   return {
     run: (request) => tools().runner.run(request),
     wholeValue: (output) => tools().runner.wholeValue(output),
+    writeValue: ({ output, format }) => writeTensor(tools().runner.wholeValue(output), { format }),
+    checkFeeds: (request) => void readFeeds(sketch(), request),
     train: (request) => trainer().train(request),
     resetTraining: () => trainer().reset(),
     explainNoGradient: (request) => explainNoGradient(sketch(), request),

@@ -1,5 +1,6 @@
 import {
   Graph,
+  locateModel,
   type MinimizeOptions,
   type Node,
   type Output,
@@ -13,6 +14,8 @@ import { indexOf, nodeOf } from "../names";
 import type { Source } from "../protocol";
 import { evaluate, runningLine } from "./evaluate";
 
+const { random } = Math;
+
 /** What a script built, and the session that runs it. */
 export class Sketch {
   /** By node name. */
@@ -21,10 +24,15 @@ export class Sketch {
   readonly feeds = new Map<string, TensorLike>();
   graph = new Graph({ onNode: (node) => this.#noteLine(node) });
   training?: Training & { loss: Output };
+  /** How many of the graph's first nodes came from a file, and whether weights came with them. */
+  loaded = { nodes: 0, weights: false };
   #session?: Session;
 
-  static async build(source: Source): Promise<Sketch> {
-    const sketch = new Sketch(source);
+  /** `draws` are the script's random numbers: it gets these first, and any more are added to them. */
+  static async build(source: Source, draws: number[] = []): Promise<Sketch> {
+    const sketch = new Sketch(source, draws);
+    let drawn = 0;
+    Math.random = () => (draws[drawn++] ??= random());
     try {
       sketch.#defineGlobals();
       await evaluate(source.script);
@@ -35,7 +43,20 @@ export class Sketch {
     }
   }
 
-  private constructor(readonly source: Source) {}
+  private constructor(
+    readonly source: Source,
+    private readonly draws: number[],
+  ) {}
+
+  /** Builds the same graph again, free of the nodes that the page has added, for one use. */
+  async withCopy<Result>(use: (copy: Sketch) => Result): Promise<Result> {
+    const copy = await Sketch.build(this.source, this.draws);
+    try {
+      return use(copy);
+    } finally {
+      copy.dispose();
+    }
+  }
 
   get session(): Session {
     this.#session ??= new Session(this.graph);
@@ -74,13 +95,25 @@ export class Sketch {
   }
 
   #load(fileName: string): void {
-    const bytes = this.source.files.get(fileName);
-    if (!bytes) throw new Error(`No file named "${fileName}" is open. Choose it with Open.`);
+    const bytes = this.#file(fileName);
     if (this.graph.nodes.length > 0) throw new Error("load() starts the graph, so call it once, before adding nodes.");
-    const loaded = readGraph(bytes);
+    // The file's own nodes come from no line of the script.
+    const graph = readGraph(bytes, { onNode: (node) => this.loaded.nodes > 0 && this.#noteLine(node) });
     this.graph.dispose();
-    this.graph = loaded;
+    this.graph = graph;
+    const { checkpoint } = locateModel([...this.source.files.keys()], fileName);
+    this.loaded = { nodes: graph.nodes.length, weights: checkpoint !== null };
+    if (checkpoint) {
+      const shards = checkpoint.shards.map((shard) => this.#file(shard));
+      this.session.restore({ index: this.#file(checkpoint.index), shards });
+    }
     this.#defineGlobals();
+  }
+
+  #file(name: string): Uint8Array {
+    const bytes = this.source.files.get(name);
+    if (!bytes) throw new Error(`No file named "${name}" is open. Drop it on the page, or choose it with Open.`);
+    return bytes;
   }
 
   #noteLine(node: Node): void {

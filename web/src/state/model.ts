@@ -1,0 +1,56 @@
+// Which part of an opened file is the model. The rest, such as its saver, is set aside until it is asked for.
+
+import { computed, signal } from "@preact/signals";
+import { nodeOf } from "../sandbox/names";
+import type { NodeInfo } from "../sandbox/protocol";
+import { outermost } from "./bodies";
+import { graph, graphSketchNumber, nodesByName } from "./graph";
+
+const SAVER_OP = /^(Save|Restore)(V2|Slices?)?$/;
+const SAVER_SCOPE = /^save(_\d+)?\//;
+
+export const signatureName = signal("serving_default");
+export const showingSpare = signal(false);
+
+export const signature = computed(() => {
+  const { signatures } = graph.value;
+  return signatures.find(({ name }) => name === signatureName.value) ?? signatures[0];
+});
+
+/** The signature's ends or, without one, all of the file but its saver. */
+function wantedOfFile(nodes: NodeInfo[]): string[] {
+  if (signature.value) return [...signature.value.inputs, ...signature.value.outputs].map(([, name]) => nodeOf(name));
+  const savers = new Set(nodes.filter(({ op }) => SAVER_OP.test(op)).map((node) => outermost(node).name));
+  const scopes = new Set([...savers].flatMap((name) => SAVER_SCOPE.exec(name) ?? []));
+  const savesModel = ({ name, box }: NodeInfo) =>
+    (box !== null && savers.has(name)) || name === "saver_filename" || scopes.has(SAVER_SCOPE.exec(name)?.[0] ?? "/");
+  return nodes.filter((node) => node.owner === null && !savesModel(node)).map(({ name }) => name);
+}
+
+/** The nodes of the file that neither the model nor the script needs. */
+export const spareNodes = computed<ReadonlySet<string>>(() => {
+  const { nodes, feeds } = graph.value;
+  if (!nodes[0]?.fromFile) return new Set();
+  const needed = new Set([
+    ...wantedOfFile(nodes),
+    ...nodes.filter(({ fromFile }) => !fromFile).map(({ name }) => name),
+    ...feeds.filter(({ scripted }) => scripted !== null).map(({ name }) => nodeOf(name)),
+  ]);
+  for (const name of needed) {
+    const { inputs = [], controlInputs = [] } = nodesByName.value.get(name) ?? {};
+    for (const input of [...inputs, ...controlInputs]) needed.add(nodeOf(input));
+  }
+  return new Set(nodes.filter((node) => !needed.has(outermost(node).name)).map(({ name }) => name));
+});
+
+export const isAside = (node: string): boolean => !showingSpare.value && spareNodes.value.has(node);
+
+/** The nodes that the page draws, lists and suggests. */
+export const modelNodes = computed(() => graph.value.nodes.filter(({ name }) => !isAside(name)));
+
+export const modelFeeds = computed(() => graph.value.feeds.filter(({ name }) => !isAside(nodeOf(name))));
+
+graphSketchNumber.subscribe(() => {
+  signatureName.value = "serving_default";
+  showingSpare.value = false;
+});

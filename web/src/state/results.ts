@@ -1,0 +1,36 @@
+// The outputs that a run is for.
+
+import { computed } from "@preact/signals";
+import { shortName } from "../sandbox/names";
+import { formatDerivative } from "../ui/format";
+import { graph } from "./graph";
+import { modelNodes, signature } from "./model";
+
+/** A signature's key for an output, or else its name. */
+function labelOf(output: string): string {
+  const { inputs = [], outputs = [] } = signature.value ?? {};
+  return [...outputs, ...inputs].find(([, name]) => name === output)?.[0] ?? shortName(output);
+}
+
+/** The signature's outputs, the ends of the forward graph, the ys and the gradients. */
+export const results = computed(() => {
+  const { gradientCalls } = graph.value;
+  const forward = modelNodes.value.filter(({ gradientScope, owner }) => gradientScope === null && owner === null);
+  const used = new Set(forward.flatMap(({ inputs }) => inputs));
+  const ends = forward
+    .filter(({ role, outputs }) => role !== "constant" && !outputs.some(({ name }) => used.has(name)))
+    .flatMap(({ outputs }) => outputs.map(({ name }) => name));
+  // A gradient that is differentiated again is listed once, as a gradient.
+  const gradients = new Set(gradientCalls.flatMap(({ results }) => results));
+  const values = new Set([
+    ...(signature.value?.outputs.map(([, name]) => name) ?? []),
+    ...gradientCalls.flatMap(({ ys }) => ys.filter((y) => !gradients.has(y))),
+    ...ends,
+  ]);
+  return [
+    ...Array.from(values, (output) => ({ output, label: labelOf(output), scope: "" })),
+    ...gradientCalls.flatMap(({ ys, xs, results, scope }) =>
+      results.map((output, i) => ({ output, label: formatDerivative(ys.map(labelOf), labelOf(xs[i] ?? "")), scope })),
+    ),
+  ];
+});

@@ -1,0 +1,48 @@
+// Where the shapes of edges are written.
+
+import type { Placement, Point } from "../layout/drawing";
+import { CAPTION_CHARACTER, SMALL_LINE } from "../layout/metrics";
+
+export const LABEL_OFFSET = { x: 7, y: 13 };
+const ABOVE_ARROW = 6;
+
+export interface EdgeLabel {
+  text: string;
+  /** The start of its baseline. */
+  at: Point;
+  /** The group that it lies on. */
+  parent: string | null;
+  /** The box that it stands under, if it does. */
+  under?: string;
+}
+
+const right = ({ at, text }: EdgeLabel) => at.x + text.length * CAPTION_CHARACTER + LABEL_OFFSET.x;
+const overlap = (a: EdgeLabel, b: EdgeLabel) =>
+  Math.abs(a.at.y - b.at.y) < SMALL_LINE && a.at.x < right(b) && b.at.x < right(a);
+
+/** A label stands under its source, as a badge does. Where a folded group sends out several things, it stands by the arrow. */
+export function edgeLabels(
+  { nodes, groups, edges }: Placement,
+  badgeOf: (id: string) => string | undefined,
+): EdgeLabel[] {
+  const boxes = new Map([...nodes, ...groups].map((box) => [box.id, box]));
+  const solid = edges.filter(({ dashed }) => !dashed);
+  const shapes = new Map(solid.filter(({ label }) => label).map(({ from, label }) => [from, label]));
+  const mixed = solid.filter(({ from, label }) => label !== (shapes.get(from) ?? "")).map(({ from }) => from);
+  const folded = new Set(groups.map(({ id }) => id));
+  const several = new Set(mixed.filter((id) => folded.has(id)));
+
+  const labels = [...boxes.values()].flatMap(({ id, x, y, width, height, parent }): EdgeLabel[] => {
+    const text = badgeOf(id) ?? (several.has(id) ? undefined : shapes.get(id));
+    const at = { x: x + width / 2 + LABEL_OFFSET.x, y: y + height + LABEL_OFFSET.y };
+    return text ? [{ text, at, parent, under: id }] : [];
+  });
+  for (const { from, to, label: text, points } of solid) {
+    const tip = points.at(-1);
+    if (!text || !tip || !several.has(from)) continue;
+    const at = { x: tip.x + LABEL_OFFSET.x, y: tip.y - ABOVE_ARROW };
+    const label = { text, at, parent: boxes.get(to)?.parent ?? null };
+    if (!labels.some((other) => overlap(label, other))) labels.push(label);
+  }
+  return labels;
+}
