@@ -9,6 +9,7 @@ const gives = (label, values) => async (app) => assert.deepEqual(await app.resul
 const CHECKS = {
   embedding: gives("loss", [84]),
   matmul: gives("/∂a", [1, 2, 3, 1, 2, 3]),
+  newton: gives("/∂a", [0.05]),
   scatter: gives("/∂updates", [80, 40, 80]),
   "scatter-family": gives("∂last/∂updates", [0, 1, 1]),
   async "scatter-mistake"(app) {
@@ -32,6 +33,10 @@ const CHECKS = {
   },
   squares: gives("/∂x", [108]),
   "two-calls": gives("/∂x gradients_1", [114]),
+  async vanishing(app) {
+    const [[first], [last]] = [await app.result("by_first_input"), await app.result("by_last_input")];
+    assert.ok(first !== 0 && Math.abs(first) < 1e-8 && last > 1, `The slopes are ${first} and ${last}`);
+  },
 };
 
 test("every example draws its gradients and runs", async (t) => {

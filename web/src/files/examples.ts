@@ -8,7 +8,7 @@ export const EXAMPLE_PREFIX = "#example=";
 
 /** From simple to advanced. An example that is not named here comes last. */
 const ORDER =
-  "squares matmul two-calls second-order scatter scatter-family scatter-mistake select-nan embedding spiral";
+  "squares matmul two-calls second-order scatter scatter-family scatter-mistake select-nan embedding spiral newton vanishing";
 
 const scripts = import.meta.glob<string>("../../examples/*.js", { query: "?raw", import: "default", eager: true });
 const rank = (id: string) => `${ORDER} ${id}`.split(" ").indexOf(id);

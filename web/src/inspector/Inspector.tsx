@@ -1,4 +1,5 @@
 import "./inspector.css";
+import { Trips } from "../loops/Trips";
 import { selectedNode } from "../state/selection";
 import { NodeFacts } from "./NodeFacts";
 import { NodeValues } from "./NodeValues";
@@ -14,6 +15,7 @@ export function Inspector() {
       <div class="stack section-body">
         {node ? (
           <>
+            <Trips node={node} />
             <NodeValues node={node} />
             <NodeFacts key={node.name} node={node} />
           </>

@@ -36,6 +36,9 @@ function Facts({ facts }: { facts: Fact[] }) {
 export function NodeFacts({ node }: { node: NodeInfo }) {
   const call = node.gradientCall === null ? undefined : graph.value.gradientCalls[node.gradientCall];
   const attrs = Object.entries(node.attrs).filter(([key]) => key !== "_class");
+  // Of the nodes made for a loop, its twin and its backward loop come first, and stand for their parts.
+  const mine = graph.value.nodes.filter(({ origin }) => origin === node.name);
+  const made = mine.filter(({ name }) => !mine.some((other) => other.box && name.startsWith(`${other.name}/`)));
   const answers = call?.xs
     .filter((_, index) => nodeOf(call.results[index] ?? "") === node.name)
     .map((x) => formatDerivative(call.ys, x));
@@ -57,7 +60,10 @@ export function NodeFacts({ node }: { node: NodeInfo }) {
           ["Colocation", links(node.colocation)],
           ["Script line", node.line],
           ["Read by", links(namesWhere(({ inputs }) => inputs.some((input) => nodeOf(input) === node.name)))],
-          ["Gradients", links(namesWhere(({ origin }) => origin === node.name))],
+          [
+            "Gradients",
+            links([...made.filter(({ box }) => box), ...made.filter(({ box }) => !box)].map(({ name }) => name)),
+          ],
         ]}
       />
       {attrs.length > 0 && (

@@ -27,6 +27,9 @@ export function NodeValues({ node }: { node: NodeInfo }) {
           </div>
         );
       })}
+      {steps.value.length > 0 && !step && node.owner !== null && (
+        <p class="muted">The run, or the trip on show, did not come this way.</p>
+      )}
       {leftOut && (
         <div class="stack">
           <p class="muted">

@@ -1,5 +1,6 @@
 import "./run.css";
 import { ExplainPanel } from "../explain/ExplainPanel";
+import { LoopList } from "../loops/LoopList";
 import { selectedNode } from "../state/selection";
 import { TrainingPanel } from "../training/TrainingPanel";
 import { Feeds } from "./Feeds";
@@ -19,6 +20,7 @@ export function RunPanel() {
           <CurrentStep />
           <Feeds />
           <Results />
+          <LoopList />
         </div>
       </section>
       <ExplainPanel />

@@ -10,6 +10,10 @@ export interface RunningApi {
   wholeValue(output: string): Tensor;
   /** A value of the last run, as a file. */
   writeValue(request: { output: string; format: TensorFormat }): Uint8Array;
+  /** How an output changed from trip to trip in the last run; null if it is in no loop. */
+  history(output: string): History | null;
+  /** Makes one trip's values those of the last run, for every node of that output's loop. */
+  pickTrip(request: { output: string; trip: number }): { replaced: string[]; runs: NodeRun[] };
   /** Throws if a feed cannot be read. */
   checkFeeds(request: Fed): void;
   /** Takes up to `steps` steps: fewer if they are slow, or if one is not finite. */
@@ -42,8 +46,18 @@ export type Preview = Tensor & { summary: Summary };
 
 export interface NodeRun {
   node: string;
-  outputs: Preview[];
+  outputs: (Preview | null)[];
   problem: Problem | null;
+  /** For a loop. */
+  trips?: number | undefined;
+}
+
+export interface History {
+  /** The trip whose values are on show, counted from 0. */
+  shown: number;
+  /** For each trip that was kept: a scalar's value, or a tensor's largest magnitude. Null if it has neither. */
+  values: (number | null)[];
+  scalar: boolean;
 }
 
 /** What the script's `train` call set up, as names of outputs. */

@@ -48,3 +48,7 @@ export function drawnInputs(node: NodeInfo): string[] {
   const ends = (results.length > 0 ? results : unread).flatMap(({ outputs }) => outputs[0]?.name ?? []);
   return [...ownInputs(node).filter((input) => !read.has(input)), ...ends].map(throughCalls);
 }
+
+/** The parameters of a loop's body. Any further outputs of the loop only pass on what it read from outside. */
+export const loopVariables = (loop: NodeInfo): NodeInfo[] =>
+  nodesIn(loop).filter(({ body, argument }) => body === "body" && argument !== null);

@@ -29,14 +29,16 @@ function unfoldedAtFirst({ nodes, groups }: Drawing): Set<string> {
   const children = new Map<string | null, number>();
   for (const { parent } of [...nodes, ...groups]) children.set(parent, (children.get(parent) ?? 0) + 1);
 
+  // The loops of a gradient are mostly bookkeeping, and wait to be asked for.
+  const eager = groups.filter(({ kind, colour }) => !kind || colour === null);
   const unfolded = new Set<string>();
   let boxes = children.get(null) ?? 0;
-  for (let level = groups.filter(({ parent }) => parent === null); level.length > 0; ) {
+  for (let level = eager.filter(({ parent }) => parent === null); level.length > 0; ) {
     boxes += level.reduce((sum, { id }) => sum + (children.get(id) ?? 0), 0);
     // A lone box says nothing until it is unfolded.
     if (boxes > BOXES_AT_FIRST && (children.get(level[0]?.parent ?? null) !== 1 || level.length > 1)) break;
     for (const { id } of level) unfolded.add(id);
-    level = groups.filter(({ id, parent }) => parent !== null && unfolded.has(parent) && !unfolded.has(id));
+    level = eager.filter(({ id, parent }) => parent !== null && unfolded.has(parent) && !unfolded.has(id));
   }
   return unfolded;
 }

@@ -3,6 +3,7 @@
 import { computed } from "@preact/signals";
 import { shortName } from "../sandbox/names";
 import { formatDerivative } from "../ui/format";
+import { loopVariables } from "./bodies";
 import { graph } from "./graph";
 import { modelNodes, signature } from "./model";
 
@@ -19,7 +20,8 @@ export const results = computed(() => {
   const used = new Set(forward.flatMap(({ inputs }) => inputs));
   const ends = forward
     .filter(({ role, outputs }) => role !== "constant" && !outputs.some(({ name }) => used.has(name)))
-    .flatMap(({ outputs }) => outputs.map(({ name }) => name));
+    .flatMap((node) => (node.box === "loop" ? node.outputs.slice(0, loopVariables(node).length) : node.outputs))
+    .map(({ name }) => name);
   // A gradient that is differentiated again is listed once, as a gradient.
   const gradients = new Set(gradientCalls.flatMap(({ results }) => results));
   const values = new Set([

@@ -12,6 +12,9 @@ import { feedFiles, typedFeeds } from "./sketch";
 /** In the order that the nodes ran. A node that needs a failed one is left out. */
 export const steps = signal<readonly NodeRun[]>([]);
 
+/** Changes with each run, and when its values are forgotten. Picking a trip leaves it. */
+export const runNumber = signal(0);
+
 /** Why the last run did not take place at all. */
 export const runProblem = signal<Problem | null>(null);
 
@@ -27,6 +30,7 @@ export const outputValue = (output: string): Preview | null =>
 function show(nextSteps: readonly NodeRun[], problem: Problem | null = null): void {
   batch(() => {
     steps.value = nextSteps;
+    runNumber.value = runNumber.peek() + 1;
     runProblem.value = problem;
   });
 }
@@ -51,6 +55,21 @@ export async function run(targets: string[] = []): Promise<void> {
   try {
     const runs = await ask("run", { feeds: readFeeds(), targets });
     show(runs.filter(({ node }) => !isAside(node)));
+  } catch (error) {
+    show([], toProblem(error));
+  }
+}
+
+/** Shows the values of one trip, on every node of the loop round an output. */
+export async function pickTrip(output: string, trip: number): Promise<void> {
+  const before = runNumber.peek();
+  try {
+    const { replaced, runs } = await ask("pickTrip", { output, trip });
+    if (runNumber.peek() !== before) return;
+    const gone = new Set(replaced);
+    const place = steps.value.findIndex(({ node }) => gone.has(node));
+    const kept = steps.value.filter(({ node }) => !gone.has(node));
+    steps.value = [...kept.slice(0, place), ...runs, ...kept.slice(place)];
   } catch (error) {
     show([], toProblem(error));
   }

@@ -6,7 +6,7 @@ export interface Point {
 }
 
 /** Losses and norms fall through powers of ten, so the scale is logarithmic where they do and it can be. */
-function scaleOf(points: Point[]) {
+export function scaleOf(points: Point[]) {
   const values = points.map(({ value }) => value);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const logarithmic = low > 0 && high > 20 * low;
@@ -26,16 +26,22 @@ export function Curve({ points, label }: { points: Point[]; label: string }) {
   );
 }
 
-/** A curve with its extremes written beside it. */
-export function Chart({ points, label }: { points: Point[]; label: string }) {
+export function Ticks({ points }: { points: Point[] }) {
   const { low, high, logarithmic } = scaleOf(points);
   return (
+    <div class="ticks">
+      <span>{formatElement(high, "float64", 3)}</span>
+      {logarithmic && <span>log</span>}
+      <span>{formatElement(low, "float64", 3)}</span>
+    </div>
+  );
+}
+
+/** A curve with its extremes written beside it. */
+export function Chart({ points, label }: { points: Point[]; label: string }) {
+  return (
     <div class="chart">
-      <div class="ticks">
-        <span>{formatElement(high, "float64", 3)}</span>
-        {logarithmic && <span>log</span>}
-        <span>{formatElement(low, "float64", 3)}</span>
-      </div>
+      <Ticks points={points} />
       <Curve points={points} label={label} />
     </div>
   );

@@ -26,3 +26,5 @@ export function formatDerivative(ys: readonly string[], x: string): string {
   const term = (text: string) => (/[/ ]/.test(text) ? `(${text})` : text);
   return `∂${term(ys.map(shortName).join(" + "))}/∂${term(shortName(x))}`;
 }
+
+export const formatTrips = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "trip" : "trips"}`;

@@ -7,7 +7,8 @@ import { GRAPH_FORMATS, saveGraph } from "../files/save";
 import { ScopeSwitches } from "../gradients/ScopeSwitches";
 import { formatNodeCount } from "../layout/metrics";
 import { type Problem, toProblem } from "../rpc/problem";
-import { graph, graphSketchNumber, scriptProblem } from "../state/graph";
+import { graph, graphSketchNumber, nodesByName, scriptProblem } from "../state/graph";
+import { ownerOfGroup } from "../state/grouping";
 import { pointedGroup } from "../state/kinship";
 import { layoutProblem, placement, placing } from "../state/placement";
 import { select, selectedNode } from "../state/selection";
@@ -46,6 +47,12 @@ export function GraphPane() {
     pilot.current = new Pilot(svg.current, scene.current);
     return () => pilot.current?.dispose();
   }, []);
+
+  /** The box of a call, loop or branch stands for its node too. */
+  function pressGroup(id: string) {
+    pilot.current?.toggle(id);
+    if (nodesByName.value.get(ownerOfGroup(id))?.box) select(ownerOfGroup(id));
+  }
 
   async function save({ name, make }: (typeof PICTURE_FORMATS)[number]) {
     if (!scene.current) return;
@@ -110,7 +117,7 @@ export function GraphPane() {
             decorate={decorate}
             tabStop={tabStop()}
             onNode={select}
-            onGroup={(id) => pilot.current?.toggle(id)}
+            onGroup={pressGroup}
             onFocus={(id, byKeyboard) => pilot.current?.onFocus(id, byKeyboard)}
             onPointAtGroup={(id) => (pointedGroup.value = id)}
           />

@@ -4,12 +4,13 @@ import { computed } from "@preact/signals";
 import { nodesAtCursor } from "../state/cursor";
 import { groupsOf, isChip, smallConstant } from "../state/drawing";
 import { graph, nodesByName } from "../state/graph";
+import { ownerOfGroup } from "../state/grouping";
 import { kin } from "../state/kinship";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
 import { currentNode, litPath } from "../state/spotlight";
-import { failures, outputValue, steps } from "../state/values";
-import { formatElement } from "../ui/format";
+import { failures, outputValue, steps, stepsByNode } from "../state/values";
+import { formatElement, formatTrips } from "../ui/format";
 import { hasNonFinite } from "../values/grid";
 import type { Decoration } from "./Scene";
 
@@ -40,6 +41,8 @@ const markedIds = computed(() =>
 
 function badgeOf(node: string): string | undefined {
   const info = nodesByName.value.get(node);
+  const trips = stepsByNode.value.get(info ? node : ownerOfGroup(node))?.trips;
+  if (trips !== undefined) return formatTrips(trips);
   if (!info || isChip(info)) return undefined;
   if (info.role === "constant") return smallConstant(info);
   const value = outputValue(node);

@@ -3,7 +3,7 @@ import type { Preview, Summary } from "../running";
 
 const PREVIEW_ELEMENTS = 4096;
 
-function summarize(tensor: Tensor): Summary {
+export function summarize(tensor: Tensor): Summary {
   let [min, max, nans, infinities] = [Infinity, -Infinity, 0, 0];
   for (const element of tensor.dtype === "string" ? [] : tensor.data) {
     const value = Number(element);

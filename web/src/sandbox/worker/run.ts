@@ -1,16 +1,28 @@
-import type { Node, Tensor, TensorLike, TraceEntry } from "gradscope";
+import type { Node, Tensor, TensorLike } from "gradscope";
 import { toProblem } from "../../rpc/problem";
 import { indexOf, nodeOf } from "../names";
-import type { Fed, NodeRun, RunRequest } from "../running";
+import type { Fed, History, NodeRun, RunRequest } from "../running";
 import { readFeeds } from "./feeds";
+import { type Outcome, withLoopResults } from "./loop-results";
 import { preview } from "./preview";
 import type { Sketch } from "./sketch";
+import { type Loop, loopRound, ownTrips, splitTrips, toPlot } from "./trips";
+
+const toNodeRun = ({ node, outputs, error, trips }: Outcome): NodeRun => ({
+  node: node.name,
+  outputs: outputs?.map((value) => value && preview(value)) ?? [],
+  problem: error ? toProblem(error) : null,
+  trips,
+});
 
 /** Runs a sketch, and keeps the values of the last run. */
 export class Runner {
   readonly #unlisted = new Set<Node>();
   readonly #initializers: Node[];
-  #latest = new Map<string, TraceEntry>();
+  #latest = new Map<string, Outcome>();
+  #trace: Outcome[] = [];
+  /** Those that have been asked about, by name. */
+  readonly #loops = new Map<string, Loop | undefined>();
 
   constructor(readonly sketch: Sketch) {
     const { graph } = sketch;
@@ -47,14 +59,39 @@ export class Runner {
     const failedToInitialize = write(this.#pendingInitializers()).filter(
       ({ node, error }) => error && this.#initializers.includes(node),
     );
-    const entries = [...failedToInitialize, ...write(request.targets), ...session.trace(feeds)];
-    const listed = entries.filter(({ node }) => !this.#unlisted.has(node));
-    this.#latest = new Map(listed.map((entry) => [entry.node.name, entry]));
-    return Array.from(this.#latest, ([node, { outputs, error }]) => ({
-      node,
-      outputs: outputs?.map(preview) ?? [],
-      problem: error ? toProblem(error) : null,
-    }));
+    const written = write(request.targets);
+    const read = withLoopResults(this.sketch, session.trace(feeds), feeds);
+    const reread = new Set(read.map(({ node }) => node));
+    const entries = [...failedToInitialize, ...written, ...read].filter(({ node }) => !this.#unlisted.has(node));
+    this.#latest = new Map(entries.map((entry) => [entry.node.name, entry]));
+    this.#trace = [...written.filter(({ node }) => !reread.has(node)), ...read];
+    this.#loops.clear();
+    return Array.from(this.#latest.values(), toNodeRun);
+  }
+
+  history(output: string): History | null {
+    const loop = this.#loopOf(output);
+    if (!loop || loop.trips.length === 0) return null;
+    const tensors = loop.trips.map((trip) => trip.get(nodeOf(output))?.outputs?.[indexOf(output)]);
+    return { shown: loop.shown, values: tensors.map(toPlot), scalar: tensors.every((value) => !value?.shape.length) };
+  }
+
+  pickTrip(output: string, index: number): { replaced: string[]; runs: NodeRun[] } {
+    const loop = this.#loopOf(output);
+    const trip = loop?.trips[index];
+    if (!loop || !trip) throw new Error("Stop discarded the loop's trips. Run again to see them.");
+    loop.shown = index;
+    for (const [name, entry] of trip) this.#latest.set(name, entry);
+    return { replaced: [...loop.members], runs: Array.from(trip.values(), toNodeRun) };
+  }
+
+  #loopOf(output: string): Loop | undefined {
+    const owner = loopRound(nodeOf(output), this.sketch.graph.nodes);
+    const name = owner?.name ?? output;
+    if (!this.#loops.has(name)) {
+      this.#loops.set(name, owner ? splitTrips(owner, this.#trace) : ownTrips(nodeOf(output), this.#trace));
+    }
+    return this.#loops.get(name);
   }
 
   wholeValue(output: string): Tensor {

@@ -1,0 +1,27 @@
+import { steps } from "../state/values";
+import { formatTrips } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { ShortList } from "../ui/ShortList";
+
+/** The loops of the last run, each a way to its trips. */
+export function LoopList() {
+  const items = steps.value.flatMap(({ node, trips }) =>
+    trips === undefined
+      ? []
+      : [
+          <li key={node}>
+            <NodeLink name={node} label={node.split("/").slice(-2).join("/")} />
+            <span class="type muted">{formatTrips(trips)}</span>
+          </li>,
+        ],
+  );
+  if (items.length === 0) return null;
+  return (
+    <div class="stack">
+      <h3>Loops</h3>
+      <ul class="results" aria-label="Loops">
+        <ShortList items={items} most={5} wrap={(button) => <li>{button}</li>} />
+      </ul>
+    </div>
+  );
+}

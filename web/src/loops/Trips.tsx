@@ -1,0 +1,81 @@
+import "./loops.css";
+import { useEffect, useState } from "preact/hooks";
+import { shortName } from "../sandbox/names";
+import type { NodeInfo } from "../sandbox/protocol";
+import type { History } from "../sandbox/running";
+import { loopVariables } from "../state/bodies";
+import { ask } from "../state/sandbox";
+import { pickTrip, runNumber, steps, stepsByNode } from "../state/values";
+import { formatElement, formatTrips } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { TripPlot } from "./TripPlot";
+
+const MOST_PLOTS = 8;
+
+type Series = History & { output: string };
+
+/** A loop is told by its variables, those of floats first, and any other node by its own outputs. */
+function outputsToPlot(node: NodeInfo): string[] {
+  const outputs = (node.box === "loop" ? loopVariables(node) : [node]).flatMap(({ outputs }) => outputs);
+  const floats = outputs.filter(({ dtype }) => dtype?.startsWith("float"));
+  return (node.box === "loop" && floats.length > 0 ? floats : outputs).slice(0, MOST_PLOTS).map(({ name }) => name);
+}
+
+function useSeries(node: NodeInfo): Series[] {
+  const [run, values] = [runNumber.value, steps.value];
+  const [fetched, setFetched] = useState<{ node: NodeInfo; run: number; series: Series[] }>();
+  useEffect(() => {
+    if (values.length === 0) return;
+    const asked = outputsToPlot(node).map(async (output) => {
+      // A request that Stop ends leaves nothing to plot.
+      const history = await ask("history", output).catch(() => null);
+      return history ? [{ ...history, output }] : [];
+    });
+    void Promise.all(asked).then((all) => setFetched({ node, run, series: all.flat() }));
+  }, [node, run, values]);
+  return fetched?.node === node && fetched.run === run ? fetched.series : [];
+}
+
+/** For a loop, or a node in one: its values from trip to trip, and the trip that the page shows. */
+export function Trips({ node }: { node: NodeInfo }) {
+  const series = useSeries(node);
+  const made = stepsByNode.value.get(node.name)?.trips;
+  const [first] = series;
+  if (!first) return made === undefined ? null : <h3>{formatTrips(made)}</h3>;
+  const { length } = first.values;
+  const pick = (trip: number) => pickTrip(first.output, trip);
+  return (
+    <section class="stack trips" aria-label="Trips">
+      <h3>
+        {formatTrips(made ?? length)}
+        {made !== undefined && made > length && `, the first ${length.toLocaleString("en")} kept`}
+        {made !== undefined && made < length && ` last time, ${length.toLocaleString("en")} in all`}
+      </h3>
+      <label class="trip-picker">
+        Trip {first.shown + 1}
+        <input
+          type="range"
+          aria-label="Trip"
+          min={1}
+          max={length}
+          value={first.shown + 1}
+          onInput={({ currentTarget }) => pick(currentTarget.valueAsNumber - 1)}
+        />
+      </label>
+      {series
+        .filter(({ values }) => values.some((value) => value !== null))
+        .map(({ output, values, shown, scalar }) => (
+          <div key={output} class="stack">
+            <div class="controls spread">
+              <span>
+                <NodeLink name={output} label={shortName(output).slice(output.lastIndexOf("/") + 1)} />{" "}
+                {!scalar && <span class="type muted">largest magnitude</span>}
+              </span>
+              <span class="code trip-value">{formatElement(values[shown] ?? "not run", "float64", 4)}</span>
+            </div>
+            <TripPlot values={values} shown={shown} label={`${shortName(output)} by trip`} onPick={pick} />
+          </div>
+        ))}
+    </section>
+  );
+}
