@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gradscope VERSION 0.1.0 DESCRIPTION "A sandbox for dataflow graphs and their gradients" LANGUAGES CXX)
 
 option(GRADSCOPE_TESTS "Build the native tests; needs Catch2 3" OFF)
-option(GRADSCOPE_BENCH "Add the target gradscope_bench, which builds the native benchmarks" OFF)
+option(GRADSCOPE_BENCH "Add the target gradscope_bench, which builds the C++ benchmarks" OFF)
 option(GRADSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(GRADSCOPE_QUICK_LINK "Link the wasm without whole-program optimisation: sooner, but larger" OFF)
 

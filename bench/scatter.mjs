@@ -1,6 +1,8 @@
 // In-place scatters into a large variable, beside a plain loop that checks nothing.
 import { Graph, init, Session } from "gradscope";
 import { race } from "./lib/race.mjs";
+import { printHead, printRow, rounded } from "./lib/table.mjs";
+import { randomBelow } from "./lib/workloads.mjs";
 
 const ELEMENTS = 10_000_000;
 const UPDATES = 1_000;
@@ -22,23 +24,12 @@ const PLAIN_LOOPS = {
   },
 };
 
-let seed = 1;
-
-/**
- * Seeded, so that every run does the same work.
- * @param {number} limit
- */
-function randomBelow(limit) {
-  seed = (seed * 48271) % 2147483647;
-  return seed % limit;
-}
-
 /**
  * @param {string} op
  * @param {"int32" | "int64"} indexType
  * @param {number} width
  */
-function measure(op, indexType, width) {
+async function measure(op, indexType, width) {
   const shape = [Math.floor(ELEMENTS / width), width];
   const rows = Int32Array.from({ length: UPDATES }, () => randomBelow(shape[0]));
   const updates = Float32Array.from({ length: UPDATES * width }, () => randomBelow(16));
@@ -64,25 +55,25 @@ function measure(op, indexType, width) {
         : { dtype: "int64", shape: [UPDATES, 1], data: BigInt64Array.from(rows, BigInt) },
     updates: { dtype: "float32", shape: [UPDATES, width], data: updates },
   };
-  const { ours, peer } = race(
+  const steps = [
     () => session.run([], feeds, { targets: [scatter] }),
     () => PLAIN_LOOPS[op](expected, rows, updates, width),
-  );
-
+  ];
+  for (const step of steps) step();
   const [{ data }] = session.run([variable]);
   if (!expected.every((value, i) => value === data[i])) throw new Error(`${op} and the plain loop disagree`);
+
+  const [ours, peer] = await race(steps);
   session.dispose();
   graph.dispose();
-  const cells = [op, indexType, width, ours.toFixed(1), peer.toFixed(1), (peer / ours).toFixed(2)];
-  console.log(`| ${cells.join(" | ")} |`);
+  printRow([op, indexType, width, ...[ours * 1000, peer * 1000, peer / ours].map(rounded)]);
 }
 
 await init();
-console.log("| Op | Indices | Row | gradscope, µs | Plain JS loop, µs | Speed-up |");
-console.log("| --- | --- | ---: | ---: | ---: | ---: |");
+printHead(["Op", "Indices"], ["Row", "gradscope, µs", "Plain JS loop, µs", "Speed-up"]);
 for (const op of Object.keys(PLAIN_LOOPS)) {
   for (const width of [1, 10, 64, 256, 1024]) {
-    measure(op, "int32", width);
-    measure(op, "int64", width);
+    await measure(op, "int32", width);
+    await measure(op, "int64", width);
   }
 }

@@ -18,6 +18,7 @@
 #include "core/ops/scatter/scatter.h"
 #include "core/ops/source/source.h"
 #include "core/ops/variable/variable.h"
+#include "core/runtime/profile.h"
 #include "core/runtime/session.h"
 #include "core/training/minimize.h"
 #include "core/training/variables.h"

@@ -4,7 +4,7 @@ import { cpus } from "node:os";
 import { basename } from "node:path";
 import { buildModule, buildPreset } from "./lib/builds.mjs";
 import { announce, chooseParts, main, run, TaskError } from "./lib/shell.mjs";
-import { setUp } from "./lib/toolchain.mjs";
+import { installPackages, setUp } from "./lib/toolchain.mjs";
 
 await main(async () => {
   const { parts, rest } = chooseParts(["native", "wasm"], process.argv.slice(2));
@@ -22,6 +22,7 @@ await main(async () => {
   await setUp();
   if (native.length > 0) await buildPreset("release");
   if (wasm.length > 0) await buildModule();
+  if (wasm.includes("peers") || wasm.includes("footprint")) await installPackages("bench/engines");
 
   const processor = cpus()[0]?.model;
   for (const name of native) {

@@ -5,7 +5,7 @@ import { configure } from "./lib/builds.mjs";
 import { announce, chooseParts, findFiles, main, run, runAll } from "./lib/shell.mjs";
 import { setUp } from "./lib/toolchain.mjs";
 
-const CPP_FOLDERS = ["core", "wasm/bindings", "tests/core", "bench"];
+const CPP_FOLDERS = ["core", "wasm/bindings", "wasm/crew", "tests/core", "bench"];
 const CPP_FILE = /\.(cpp|h)$/;
 const CPP_FLAGS = ["-xc++", "-std=c++20", "-I.", "-Wall", "-Wextra", "-Wno-missing-field-initializers"];
 
@@ -19,7 +19,7 @@ const isBinding = (file) => file.startsWith("wasm/");
 function everyTranslationUnit() {
   /** @type {{ file: string }[]} */
   const commands = JSON.parse(readFileSync("build/native/compile_commands.json", "utf8"));
-  return [...commands.map(({ file }) => file), ...findFiles("wasm/bindings", /\.cpp$/)];
+  return [...commands.map(({ file }) => file), ...findFiles("wasm", /\.cpp$/)];
 }
 
 /** @param {string[]} chosen */

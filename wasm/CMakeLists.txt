@@ -22,3 +22,13 @@ target_link_options(gradscope_wasm PRIVATE
   -sSTACK_SIZE=1MB
   -sEXPORTED_RUNTIME_METHODS=HEAPU8
 )
+
+add_executable(gradscope_crew crew/member.cpp ${PROJECT_SOURCE_DIR}/core/kernels/float_matmul.cpp)
+target_include_directories(gradscope_crew PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(gradscope_crew PRIVATE -O3)
+set_target_properties(gradscope_crew PROPERTIES
+  OUTPUT_NAME member
+  SUFFIX .wasm
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/generated
+)
+target_link_options(gradscope_crew PRIVATE --no-entry -sSTANDALONE_WASM -sMALLOC=emmalloc -sINITIAL_MEMORY=132MB)

@@ -1,4 +1,5 @@
-// Writes the typed builders from the op registry of the built wasm, and the types of Emscripten's loader.
+// Writes the typed builders from the op registry of the built wasm, the types of Emscripten's loader, and the
+// workers' wasm as text.
 import { readFileSync, writeFileSync } from "node:fs";
 import createCore from "./generated/core.mjs";
 
@@ -142,3 +143,5 @@ const core = await createCore({
 });
 writeFileSync(generated("builders.ts"), buildersSource(core.listOps()));
 writeFileSync(generated("core.d.mts"), LOADER_TYPES);
+const member = readFileSync(generated("member.wasm")).toString("base64");
+writeFileSync(generated("member.ts"), `export const MEMBER_WASM: string = "${member}";\n`);

@@ -1,23 +1,43 @@
-const ROUNDS = 21;
-const CALLS_PER_ROUND = 20;
-
-/** @param {() => unknown} job */
-function timeRound(job) {
-  const start = performance.now();
-  for (let call = 0; call < CALLS_PER_ROUND; call++) job();
-  return ((performance.now() - start) * 1000) / CALLS_PER_ROUND;
-}
-
-/** @param {number[]} times */
-const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
+const ROUNDS = 15;
+const MILLISECONDS_PER_ROUND = 40;
 
 /**
- * Times two ways of doing one job in alternating rounds, so that a busy machine slows both alike, and gives each
- * one's median round in microseconds per call. Both are called equally often.
- * @param {() => unknown} ours
- * @param {() => unknown} peer
+ * @param {() => unknown} step
+ * @param {number} calls
  */
-export function race(ours, peer) {
-  const rounds = Array.from({ length: ROUNDS }, () => ({ ours: timeRound(ours), peer: timeRound(peer) }));
-  return { ours: median(rounds.map((round) => round.ours)), peer: median(rounds.map((round) => round.peer)) };
+async function timeRound(step, calls) {
+  const start = performance.now();
+  for (let call = 0; call < calls; call++) {
+    const result = step();
+    if (result instanceof Promise) await result;
+  }
+  return (performance.now() - start) / calls;
+}
+
+/**
+ * Warms a job up, and finds how many calls fill a round.
+ * @param {() => unknown} step
+ */
+async function callsPerRound(step) {
+  let calls = 1;
+  while ((await timeRound(step, calls)) * calls < MILLISECONDS_PER_ROUND) calls *= 2;
+  return calls;
+}
+
+/** @param {number[]} numbers */
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+/**
+ * Times ways of doing one job in alternating rounds, so that a busy machine slows them alike, and gives each one's
+ * median round in milliseconds per call.
+ * @param {(() => unknown)[]} steps
+ */
+export async function race(steps) {
+  const entrants = [];
+  for (const step of steps)
+    entrants.push({ step, calls: await callsPerRound(step), times: /** @type {number[]} */ ([]) });
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { step, calls, times } of entrants) times.push(await timeRound(step, calls));
+  }
+  return entrants.map(({ times }) => median(times));
 }

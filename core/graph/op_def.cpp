@@ -170,6 +170,26 @@ OpDefiner OpDefiner::needs_only_shapes() const {
   return *this;
 }
 
+OpDefiner OpDefiner::folds(const Loops& loops) const {
+  def_->folded_loops = loops;
+  return *this;
+}
+
+OpDefiner OpDefiner::broadcasts_input(size_t input) const {
+  def_->broadcast_input = input;
+  return *this;
+}
+
+OpDefiner OpDefiner::sums_rows(RowSum rows) const {
+  def_->row_sum = rows;
+  return *this;
+}
+
+OpDefiner OpDefiner::updates_rows(Kernel kernel) const {
+  def_->row_update = kernel;
+  return *this;
+}
+
 OpDefiner OpDefiner::gradient(GradientRule first, GradientRule second, GradientRule third, GradientRule fourth,
                               GradientRule fifth) const {
   def_->gradient_rules = {first, second, third, fourth, fifth};

@@ -72,6 +72,15 @@ enum class Production : uint8_t {
 /// rule.
 enum class Control : uint8_t { none, call, branch, loop };
 
+/// Describes an op whose result is zeros with some rows added in.
+struct RowSum {
+  /// The input that holds the rows, one after another.
+  size_t rows_input;
+  /// Checks the indices, and gives each row's offset in the result as an int32, negative for a row that is left out.
+  /// May use and return `buffer`.
+  Tensor (*locate)(const KernelContext& k, const Shape& result, Tensor& buffer);
+};
+
 /// Everything about an op. See OpDefiner for what the fields mean.
 struct OpDef {
   std::string name;
@@ -90,6 +99,10 @@ struct OpDef {
   uint32_t overwritable_inputs = 0;
   bool never_fails = false;
   bool needs_only_shapes = false;
+  Loops folded_loops;
+  std::optional<size_t> broadcast_input;
+  std::optional<RowSum> row_sum;
+  Kernel row_update = nullptr;
 
   /// One per argument; null where none flows. Empty if the op has no rule.
   std::vector<GradientRule> gradient_rules;
@@ -149,6 +162,17 @@ class OpDefiner {
   OpDefiner never_fails() const;
   /// The kernel looks at its inputs' shapes and dtypes alone, and may be given inputs without elements.
   OpDefiner needs_only_shapes() const;
+
+  // What the optimiser may assume.
+
+  /// The result is that of these loops of two operands, folded over all the inputs.
+  OpDefiner folds(const Loops& loops) const;
+  /// The result is this input, broadcast.
+  OpDefiner broadcasts_input(size_t input) const;
+  OpDefiner sums_rows(RowSum rows) const;
+  /// For an update whose last input is a gradient: the kernel for a gradient that is a RowSum. In that input's place
+  /// it gets the offsets, and after them the rows.
+  OpDefiner updates_rows(Kernel kernel) const;
 
   /// A rule per argument, in order. Null, or none at all, for indices, axes and the like.
   OpDefiner gradient(GradientRule first, GradientRule second = nullptr, GradientRule third = nullptr,

@@ -19,16 +19,6 @@ void repeat_word(const std::byte* element, std::byte* to, size_t count) {
   for (size_t i = 0; i < count; ++i) std::memcpy(to + (i * sizeof word), &word, sizeof word);
 }
 
-void repeat(const std::byte* element, size_t width, std::byte* to, size_t count) {
-  if (width == sizeof(uint32_t)) {
-    repeat_word<uint32_t>(element, to, count);
-  } else if (width == sizeof(uint64_t)) {
-    repeat_word<uint64_t>(element, to, count);
-  } else {
-    repeat_word<uint8_t>(element, to, count);
-  }
-}
-
 /// Reads a tensor as if it had been broadcast, a block at a time.
 class BroadcastReader {
  public:
@@ -145,6 +135,16 @@ void apply_in_blocks(Loop loop, std::span<const Tensor> inputs, Tensor& out, flo
 }
 
 }  // namespace
+
+void repeat(const std::byte* element, size_t width, std::byte* to, size_t count) {
+  if (width == sizeof(uint32_t)) {
+    repeat_word<uint32_t>(element, to, count);
+  } else if (width == sizeof(uint64_t)) {
+    repeat_word<uint64_t>(element, to, count);
+  } else {
+    repeat_word<uint8_t>(element, to, count);
+  }
+}
 
 void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter) {
   if (out.size() == 0) return;

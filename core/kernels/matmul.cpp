@@ -8,6 +8,8 @@
 #define EIGEN_STACK_ALLOCATION_LIMIT 8192
 #include <Eigen/Core>
 
+#include "core/kernels/crew.h"
+
 namespace gradscope::kernels {
 namespace {
 
@@ -27,8 +29,7 @@ void add_blocked_product(const Factor<T>& a, const Factor<T>& b, const Product<T
             product.data, /*resIncr=*/1, static_cast<Index>(product.stride), /*alpha=*/T{1}, blocking);
 }
 
-template <std::floating_point T>
-void add_product(const Factor<T>& a, const Factor<T>& b, const Product<T>& product) {
+void add_product(const Factor<double>& a, const Factor<double>& b, const Product<double>& product) {
   using Eigen::ColMajor, Eigen::RowMajor;
   if (a.transposed && b.transposed) return add_blocked_product<ColMajor, ColMajor>(a, b, product);
   if (a.transposed) return add_blocked_product<ColMajor, RowMajor>(a, b, product);
@@ -60,12 +61,17 @@ void add_product(const Factor<T>& a, const Factor<T>& b, const Product<T>& produ
 template <class T>
 void matmul(const Factor<T>& a, const Factor<T>& b, const Product<T>& product) {
   if (product.rows == 0 || product.columns == 0) return;
-  if (!product.accumulate) {
+  if (!product.accumulate && (product.depth == 0 || !std::same_as<T, float>)) {
     for (int64_t row = 0; row < product.rows; ++row) {
       std::fill_n(product.data + (row * product.stride), product.columns, T{0});
     }
   }
-  if (product.depth > 0) add_product(a, b, product);
+  if (product.depth == 0) return;
+  if constexpr (std::same_as<T, float>) {
+    shared_matmul(a, b, product);
+  } else {
+    add_product(a, b, product);
+  }
 }
 
 template void matmul(const Factor<float>&, const Factor<float>&, const Product<float>&);

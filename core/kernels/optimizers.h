@@ -6,6 +6,8 @@
 namespace gradscope::kernels {
 
 void descend(Tensor& variable, const Tensor& gradient, double rate);
+/// For a gradient that is zeros with `rows` added in at `offsets`, which are int32, and negative to leave a row out.
+void descend_rows(Tensor& variable, const Tensor& offsets, const Tensor& rows, double rate);
 
 struct Momentum {
   double rate;

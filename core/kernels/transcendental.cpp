@@ -1,38 +1,120 @@
 #include "core/kernels/transcendental.h"
 
-#include <Eigen/Core>
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <limits>
+#include <numbers>
 
+#include "core/kernels/simd.h"
+
+// Vector versions for float32, which measure faster in wasm than Eigen's. Their errors are in docs/performance.md.
 namespace gradscope::kernels {
 namespace {
 
-using Floats = Eigen::Map<const Eigen::ArrayXf>;
+using simd::Floats, simd::Ints, simd::splat;
 
-/// float32 goes through Eigen's vector code. Two doubles to a vector gain too little over libm to earn their size.
-template <class OfFloats, class OfDouble>
-constexpr Loops loops_of(OfFloats /*of_floats*/, OfDouble /*of_double*/) noexcept {
-  return {
-      .float32 =
-          [](const void* const* in, void* out, size_t count, float /*parameter*/) {
-            const auto size = static_cast<Eigen::Index>(count);
-            Eigen::Map<Eigen::ArrayXf>(static_cast<float*>(out), size) =
-                OfFloats{}(Floats(static_cast<const float*>(in[0]), size));
-          },
-      .float64 =
-          [](const void* const* in, void* out, size_t count, float /*parameter*/) {
-            const auto* x = static_cast<const double*>(in[0]);
-            std::transform(x, x + count, static_cast<double*>(out), OfDouble{});
-          },
-  };
+constexpr int kMantissaBits = 23;
+constexpr int32_t kSignBit = std::numeric_limits<int32_t>::min();
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+/// ln 2 in two parts. The first has so few bits that its product with any exponent is exact.
+constexpr float kLn2High = 0.693359375F;
+constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+
+Ints bits(Floats x) { return std::bit_cast<Ints>(x); }
+Floats from_bits(Ints x) { return std::bit_cast<Floats>(x); }
+Floats magnitude(Floats x) { return from_bits(bits(x) & ~kSignBit); }
+Floats power_of_two(Ints n) { return from_bits((n + 127) << kMantissaBits); }
+
+// Written so that a NaN passes, and so that each is one instruction.
+Floats at_most(Floats x, float bound) { return splat(bound) < x ? splat(bound) : x; }
+Floats at_least(Floats x, float bound) { return x < splat(bound) ? splat(bound) : x; }
+
+/// eˣ = 2ⁿ · (1 + rest).
+struct Exponential {
+  Ints n;
+  Floats rest;
+};
+
+/// For |x| up to about 100.
+[[gnu::always_inline]] inline Exponential split_exp(Floats x) {
+  // Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
+  const Floats shifted = x * std::numbers::log2e_v<float> + 12582912.0F;
+  const Floats n = shifted - 12582912.0F;
+  const Floats r = x - n * kLn2High - n * kLn2Low;
+  // A least-squares fit of (eʳ − 1 − r) / r² at the Chebyshev points of |r| ≤ ½ ln 2, in two halves that run side by
+  // side.
+  const Floats r2 = r * r;
+  const Floats curve = (0.5F + r * 0.16666576F) + r2 * (0.041666467F + r * 0.00836318F + r2 * 0.0013933651F);
+  return {.n = ((bits(shifted) & 0x3FF) ^ 0x200) - 0x200, .rest = r + r2 * curve};
+}
+
+[[gnu::always_inline]] inline Floats vector_exp(Floats x) {
+  const auto [n, rest] = split_exp(at_most(at_least(x, -104), 89));
+  // Scaling in two steps reaches the subnormals and infinity.
+  const Ints half = n >> 1;
+  return (rest + 1) * power_of_two(half) * power_of_two(n - half);
+}
+
+/// tanh |x| = (e²ˣ − 1) / (e²ˣ + 1), with e²ˣ − 1 formed without cancelling.
+Floats vector_tanh(Floats x) {
+  const Floats size = at_most(magnitude(x), 10);
+  const auto [n, rest] = split_exp(size + size);
+  const Floats scale = power_of_two(n);
+  const Floats less_one = scale * rest + (scale - 1);
+  return from_bits(bits(less_one / (less_one + 2)) | (bits(x) & kSignBit));
+}
+
+Floats vector_sigmoid(Floats x) {
+  const Floats small = vector_exp(from_bits(bits(x) | kSignBit));
+  return (x < 0 ? small : splat(1)) / (small + 1);
+}
+
+/// x = 2ⁿ · (1 + f) with 1 + f in [√½, √2), and ln(1 + f) = 2 atanh(s) for s = f / (2 + f).
+Floats vector_log(Floats x) {
+  const Ints is_subnormal = x < std::numeric_limits<float>::min();
+  const Ints normal = bits(magnitude(is_subnormal ? x * 0x1p23F : x));
+  const Ints exponent = (normal - bits(splat(std::numbers::sqrt2_v<float> / 2))) >> kMantissaBits;
+  const Floats f = from_bits(normal - exponent * (1 << kMantissaBits)) - 1;
+  const Floats n = __builtin_convertvector(exponent - (is_subnormal & kMantissaBits), Floats);
+  const Floats s = f / (f + 2);
+  const Floats s2 = s * s;
+  const Floats series = s2 * (2.0F / 3 + s2 * (2.0F / 5 + s2 * (2.0F / 7 + s2 * (2.0F / 9))));
+  // 2s = f − s·f, which keeps the leading term exact.
+  const Floats result = n * kLn2High + (f - (s * (f - series) - n * kLn2Low));
+  const Floats not_positive = x == 0 ? splat(-kInfinity) : splat(std::numeric_limits<float>::quiet_NaN());
+  return x > 0 ? (x < kInfinity ? result : x) : not_positive;
+}
+
+/// The last few elements go through the same code, so a result does not depend on its position.
+template <Floats (*Function)(Floats)>
+void float_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+  const auto* x = static_cast<const float*>(in[0]);
+  auto* y = static_cast<float*>(out);
+  const size_t whole = count - count % simd::kLanes;
+#pragma GCC unroll 1
+  for (size_t i = 0; i < whole; i += simd::kLanes) simd::store(y + i, Function(simd::load(x + i)));
+  if (whole == count) return;
+  std::array<float, simd::kLanes> last{};
+  std::copy(x + whole, x + count, last.begin());
+  simd::store(last.data(), Function(simd::load(last.data())));
+  std::copy_n(last.begin(), count - whole, y + whole);
+}
+
+/// Two doubles to a vector gain too little over libm to earn their size.
+template <auto Function>
+void double_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+  const auto* x = static_cast<const double*>(in[0]);
+  std::transform(x, x + count, static_cast<double*>(out), Function);
 }
 
 }  // namespace
 
-constinit const Loops kExp = loops_of([](const Floats& x) { return x.exp(); }, [](double x) { return std::exp(x); });
-constinit const Loops kLog = loops_of([](const Floats& x) { return x.log(); }, [](double x) { return std::log(x); });
-constinit const Loops kTanh = loops_of([](const Floats& x) { return x.tanh(); }, [](double x) { return std::tanh(x); });
-constinit const Loops kSigmoid =
-    loops_of([](const Floats& x) { return x.logistic(); }, [](double x) { return 1 / (1 + std::exp(-x)); });
+constinit const Loops kExp{float_loop<vector_exp>, double_loop<[](double x) { return std::exp(x); }>};
+constinit const Loops kLog{float_loop<vector_log>, double_loop<[](double x) { return std::log(x); }>};
+constinit const Loops kTanh{float_loop<vector_tanh>, double_loop<[](double x) { return std::tanh(x); }>};
+constinit const Loops kSigmoid{float_loop<vector_sigmoid>,
+                               double_loop<[](double x) { return 1 / (1 + std::exp(-x)); }>};
 
 }  // namespace gradscope::kernels

@@ -92,6 +92,10 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
     for (Step& step : plan_.steps) {
       if (state.observer) {
         execute_observed(step, state);
+      } else if (state.stopwatch) {
+        const double start = Stopwatch::now();
+        execute(step, state);
+        state.stopwatch->seconds[step.node] += Stopwatch::now() - start;
       } else {
         execute(step, state);
       }
@@ -102,6 +106,7 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
     state.pool.clear();
     throw;
   }
+  if (state.stopwatch) state.stopwatch->notes = plan_.notes;
   for (size_t i = 0; i < results.size(); ++i) results[i] = slots_[plan_.results[i]];
   for (const Slot slot : left_over_) state.pool.give(slots_[slot]);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/graph/op_def.h"
+#include "core/runtime/profile.h"
 
 namespace gradscope {
 
@@ -50,6 +51,8 @@ struct Plan {
   Slots results;
   /// One per slot: set for constants and for the handles of the session's variables.
   std::vector<Tensor> constants;
+  /// What the passes did with nodes.
+  std::vector<ProfileEntry> notes;
 
   Slot add_slot(Tensor constant = {}) {
     constants.push_back(std::move(constant));

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/runtime/fuse.h"
 #include "core/runtime/session_state.h"
 #include "core/runtime/simplify.h"
+#include "core/runtime/sparse_updates.h"
 
 namespace gradscope {
 namespace {
@@ -16,8 +18,11 @@ bool fits(const Tensor& input, const Spec& spec) {
 }
 
 Plan optimize(Plan plan, std::span<const Spec> inputs, SessionState& state) {
-  simplify(plan, inputs, state);
+  const std::vector<Spec> specs = simplify(plan, inputs, state);
+  skip_broadcasts(plan);
   drop_dead_steps(plan);
+  make_updates_sparse(plan);
+  fuse(plan, specs);
   return plan;
 }
 

@@ -105,7 +105,7 @@ std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>
 
 std::vector<Tensor> Session::run_observed(Observer& observer, const Outputs& fetches, const std::vector<Feed>& feeds,
                                           const Nodes& targets) {
-  const SessionState::Observing observing(*state_, observer);
+  const SessionState::Attached attached(state_->observer, observer);
   return run(fetches, feeds, targets);
 }
 

@@ -107,6 +107,9 @@ class Session {
     std::map<std::string, Tensor> forks_;
   };
 
+  /// For the parts of the library that watch a run.
+  SessionState& state() { return *state_; }
+
  private:
   std::shared_ptr<SessionState> state_;
   /// The latest last.

@@ -1,16 +1,28 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <unordered_map>
 
 #include "core/runtime/buffer_pool.h"
 #include "core/runtime/observer.h"
-#include "core/runtime/session.h"
+#include "core/runtime/profile.h"
 
 namespace gradscope {
 
 /// The key of a variable node in its session. Nodes with one `shared_name` and `container` are one variable.
 std::string variable_key(const Node& node);
+
+/// Collects the time that each node takes.
+struct Stopwatch {
+  std::unordered_map<const Node*, double> seconds;
+  /// Those of the plan that finished last, which is the outermost.
+  std::vector<ProfileEntry> notes;
+
+  static double now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+};
 
 /// What all the runs of a session share.
 struct SessionState {
@@ -23,20 +35,22 @@ struct SessionState {
   uint64_t runs_started = 0;
   BufferPool pool;
   Observer* observer = nullptr;
+  Stopwatch* stopwatch = nullptr;
 
   /// The handle of a variable node's variable, made on first use.
   const Tensor& variable(const Node& node);
 
-  /// Shows the runs during its life to an observer.
-  class Observing {
+  /// Sets `observer` or `stopwatch` for as long as it lives.
+  template <class Watcher>
+  class Attached {
    public:
-    Observing(SessionState& state, Observer& observer) : state_(state) { state_.observer = &observer; }
-    Observing(const Observing&) = delete;
-    Observing& operator=(const Observing&) = delete;
-    ~Observing() { state_.observer = nullptr; }
+    Attached(Watcher*& place, std::type_identity_t<Watcher>& watcher) : place_(place) { place_ = &watcher; }
+    Attached(const Attached&) = delete;
+    Attached& operator=(const Attached&) = delete;
+    ~Attached() { place_ = nullptr; }
 
    private:
-    SessionState& state_;
+    Watcher*& place_;
   };
 };
 

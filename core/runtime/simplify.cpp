@@ -106,6 +106,7 @@ class Simplifier {
     }
     if (!std::ranges::all_of(outputs, &Tensor::operator bool)) return false;
     for (size_t i = 0; i < outputs.size(); ++i) plan_.constants[step.outputs[i]] = std::move(outputs[i]);
+    plan_.notes.push_back({.node = step.node, .fate = Fate::folded});
     return true;
   }
 
@@ -116,6 +117,7 @@ class Simplifier {
       if (step.output_specs[i].shape != specs_[step.inputs[i]].shape) return false;
     }
     for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = step.inputs[i];
+    plan_.notes.push_back({.node = step.node, .fate = Fate::dropped});
     return true;
   }
 
@@ -130,6 +132,7 @@ class Simplifier {
       return false;
     }
     for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = earlier.outputs[i];
+    plan_.notes.push_back({.node = step.node, .fate = Fate::merged, .with = earlier.node});
     return true;
   }
 
@@ -165,12 +168,24 @@ bool is_harmless(const Step& step) {
   return node.def->never_fails || (node.def->loops.float32 && kFloats.contains(node.inputs.back().dtype()));
 }
 
+std::vector<uint32_t> count_uses(const Plan& plan) {
+  std::vector<uint32_t> uses(plan.constants.size());
+  for (const Slot slot : plan.results) ++uses[slot];
+  for (const Step& step : plan.steps) {
+    for (const Slot slot : step.inputs) ++uses[slot];
+  }
+  return uses;
+}
+
 void drop_dead_steps(Plan& plan) {
   std::vector<bool> is_needed(plan.constants.size());
   for (const Slot slot : plan.results) is_needed[slot] = true;
   std::vector<Step> kept;
   for (Step& step : std::views::reverse(plan.steps)) {
-    if (is_harmless(step) && std::ranges::none_of(step.outputs, [&](Slot slot) { return is_needed[slot]; })) continue;
+    if (is_harmless(step) && std::ranges::none_of(step.outputs, [&](Slot slot) { return is_needed[slot]; })) {
+      plan.notes.push_back({.node = step.node, .fate = Fate::dropped});
+      continue;
+    }
     for (const Slot slot : step.inputs) is_needed[slot] = true;
     kept.push_back(std::move(step));
   }

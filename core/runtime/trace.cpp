@@ -91,7 +91,7 @@ std::vector<TraceEntry> Session::trace(const std::vector<Feed>& feeds, const Nod
   const Pruned pruned(request);
   ++state_->runs_started;
   Tracer tracer(pruned, entries);
-  const SessionState::Observing observing(*state_, tracer);
+  const SessionState::Attached attached(state_->observer, tracer);
   Routine(lower(request, pruned, *state_)).run(*state_, inputs, {});
   return entries;
 }

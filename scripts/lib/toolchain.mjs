@@ -15,7 +15,7 @@ export async function setUp() {
   process.env.PATH = [join(toolchain, "bin"), join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
   process.env.CMAKE_PREFIX_PATH = toolchain;
   process.env.CXX = "clang++";
-  await installPackages();
+  await installPackages(".");
 }
 
 function namedToolchain() {
@@ -41,9 +41,10 @@ async function cachedToolchain() {
   return toolchain;
 }
 
-async function installPackages() {
-  const installed = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false });
-  if (installed && installed.mtimeMs >= statSync("package-lock.json").mtimeMs) return;
+/** @param {string} folder one with a package-lock.json */
+export async function installPackages(folder) {
+  const installed = statSync(join(folder, "node_modules/.package-lock.json"), { throwIfNoEntry: false });
+  if (installed && installed.mtimeMs >= statSync(join(folder, "package-lock.json")).mtimeMs) return;
   announce("Installing the npm packages");
-  await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"]);
+  await run("npm", ["ci", "--prefix", folder, "--include=dev", "--no-audit", "--no-fund"]);
 }

@@ -1,11 +1,12 @@
 /** Loads the wasm, and turns the failures that it reports into exceptions. */
 import createCore, { type CoreModule } from "../generated/core.mjs";
 import { checkOptions, describe } from "./arguments.ts";
+import { crew, growCrew } from "./crew/index.ts";
 import { type ErrorCode, GradscopeError, refuse } from "./errors.ts";
 import type { Handle, Native } from "./native.ts";
 
 export interface InitOptions {
-  /** The most threads that a kernel may use. Every kernel uses one. */
+  /** The most threads that a large matrix product may use; 1 by default. More need shared memory. */
   threads?: number;
   /** The bytes of `core.wasm`. By default it is loaded from beside the module. */
   wasm?: ArrayBuffer | Uint8Array;
@@ -24,7 +25,8 @@ export async function init(options?: InitOptions): Promise<void> {
     const remedy = "keep core.wasm beside the module, or pass its bytes as init({ wasm })";
     throw new GradscopeError("FAILED_PRECONDITION", `cannot load the wasm (${cause}); ${remedy}`, { cause });
   });
-  return loading;
+  await loading;
+  await growCrew(threads);
 }
 
 async function load(given: InitOptions["wasm"]): Promise<void> {
@@ -40,6 +42,7 @@ async function load(given: InitOptions["wasm"]): Promise<void> {
   const functions = Object.entries(module).filter(([, member]) => typeof member === "function");
   const native = Object.fromEntries(functions.map(([name, call]) => [name, throwing(call as () => unknown)]));
   loaded = { module, native: native as unknown as Native };
+  loaded.native.useCrew(crew);
 }
 
 async function readWasm(): Promise<ArrayBuffer | Uint8Array> {

@@ -13,6 +13,7 @@ export type { Signature } from "./graph-state.ts";
 export type { Literal } from "./literal.ts";
 export { type Body, Node, type NodeLike, type Operand, Output, type OutputLike } from "./node.ts";
 export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
+export type { ProfileEntry } from "./profile.ts";
 export { Scope } from "./scope.ts";
 export { type Feeds, type RunOptions, Session, type SessionOptions, type TraceEntry } from "./session.ts";
 export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";

@@ -1,4 +1,5 @@
 /** The functions of wasm/bindings/. They trust the types of their arguments, so callers check those first. */
+import type { Member } from "./crew/member.ts";
 import type { ErrorCode } from "./errors.ts";
 import type { AttrRecord, GraphRecord, NodeRecord, ShapeRecord, TensorRecord } from "./records.ts";
 
@@ -126,6 +127,13 @@ export interface NonFiniteRecord {
   message: string;
 }
 
+export interface ProfileRecord {
+  node: NodeId;
+  fate: number;
+  with: NodeId | null;
+  seconds: number;
+}
+
 export type FeedRecords = [Reference, ValueRecord][];
 
 /** Builds the first or second body of a branch or loop. Null if that failed. */
@@ -135,6 +143,7 @@ type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...arg
 
 export interface Native {
   release(graphOrSession: Handle): void;
+  useCrew(members: readonly Member[]): void;
 
   listOps(): OpRecord[];
   dtypeName(number: number): string | null;
@@ -188,6 +197,7 @@ export interface Native {
   copyResult(session: Handle, position: number): TensorRecord;
   dropResults(session: Handle): void;
   trace(session: Handle, feeds: FeedRecords, targets: Reference[]): TraceRecord[];
+  profile(session: Handle, fetches: Reference[], feeds: FeedRecords, targets: Reference[]): ProfileRecord[];
 
   addVariable(graph: Handle, scope: ScopeId, name: string, initial: [OperandRecord], isResource: boolean): NodeId;
   addInitializer(graph: Handle, scope: ScopeId): NodeId;

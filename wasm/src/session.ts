@@ -15,6 +15,7 @@ import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { FeedRecords, Handle } from "./native.ts";
 import type { Node, NodeLike, OutputLike } from "./node.ts";
+import { type ProfileEntry, toProfile } from "./profile.ts";
 import { feedToValue, type Request, StagedRun } from "./staged-run.ts";
 import { type Tensor, type TensorLike, tensorFromRecord } from "./tensor.ts";
 
@@ -169,6 +170,17 @@ export class Session {
       this.#graph.references(targetsOf(options, "explainNonFinite"), "a target"),
     );
     return record && toNonFinite(this.#graph, record);
+  }
+
+  /** Repeats a run for a tenth of a second, without keeping its effects, and says what became of each node. */
+  profile(fetches: OutputLike | readonly OutputLike[], feeds?: Feeds, options?: RunOptions): ProfileEntry[] {
+    const records = core().profile(
+      this.#handleWithGraph,
+      this.#graph.references(listOf(fetches), "a fetch"),
+      this.#feedRecords(feeds),
+      this.#graph.references(targetsOf(options, "profile"), "a target"),
+    );
+    return toProfile(this.#graph, records);
   }
 
   /** Frees the variables. Harmless to repeat. */

@@ -206,6 +206,7 @@ void define_fill_ops(Registry& registry) {
         c.set_shape(c.sizes(0));
       })
       .kernel([](KernelContext& k) { kernels::copy_broadcast(k.input(1), k.output()); })
+      .broadcasts_input(1)
       .never_fails()
       .gradient(nullptr, sum_copies);
 
@@ -213,6 +214,7 @@ void define_fill_ops(Registry& registry) {
       .signature("input: T, shape: Tidx", "output: T")
       .shape([](ShapeContext& c) { c.set_shape(broadcast_to_shape(c)); })
       .kernel([](KernelContext& k) { kernels::copy_broadcast(k.input(0), k.output()); })
+      .broadcasts_input(0)
       .never_fails()
       .gradient(sum_copies);
 

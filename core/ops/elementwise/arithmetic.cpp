@@ -80,6 +80,7 @@ void define_arithmetic_ops(Registry& registry) {
       .types(kNumbers | DTypeSet{DType::variant})
       .shape(add_n_shape)
       .kernel(add_n_kernel)
+      .folds(kAdd)
       .overwrites(0)
       .never_fails()
       .gradient(pass_dy);

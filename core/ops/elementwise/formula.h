@@ -27,14 +27,22 @@ struct Parameter {
   float value;
 };
 
+/// Numbers go by value, so that they are loaded in the loop itself, where the pragma below covers them.
+template <class T>
+using Passed = std::conditional_t<std::is_arithmetic_v<T>, T, const T&>;
+
 template <class Formula, class... In>
-auto evaluate(Parameter parameter, const In&... in) {
+auto evaluate(Parameter parameter, Passed<In>... in) {
   if constexpr (std::invocable<Formula, In...>) {
     return Formula{}(in...);
   } else {
     return Formula{}(in..., parameter);
   }
 }
+
+/// A wasm engine checks its stack on every turn of a loop, which costs as much as a sum of four floats.
+template <class T>
+inline constexpr int kVectorsPerTurn = std::same_as<T, float> ? 2 : 1;
 
 // `out` is either one of the operands or apart from them all, so no step depends on another. Left to find that out at
 // run time, the compiler would take a scalar path whenever an op works in place. A formula that can fail stays scalar,
@@ -47,9 +55,9 @@ template <class Formula, class Out, class... In>
 void formula_loop(const void* const* operands, void* out, size_t count, float parameter) {
   const auto run = [count, parameter](Out* results, const In*... in) {
 #ifdef __clang__
-#pragma clang loop vectorize(assume_safety) unroll(disable)
+#pragma clang loop vectorize(assume_safety) interleave_count(kVectorsPerTurn<Out>) unroll(disable)
 #endif
-    for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(evaluate<Formula>({parameter}, in[i]...));
+    for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(evaluate<Formula, In...>({parameter}, in[i]...));
   };
   [&]<size_t... Position>(std::index_sequence<Position...>) {
     run(static_cast<Out*>(out), static_cast<const In*>(operands[Position])...);

@@ -28,6 +28,10 @@ double setting(const KernelContext& k, size_t input) { return k.input(input).num
 
 void gradient_descent_step(KernelContext& k) { kernels::descend(k.variable(0).write(), k.input(2), setting(k, 1)); }
 
+void row_descent_step(KernelContext& k) {
+  kernels::descend_rows(k.variable(0).write(), k.input(2), k.input(3), setting(k, 1));
+}
+
 void momentum_step(KernelContext& k) {
   kernels::descend(k.variable(0).write(), k.variable(1).write(), k.input(3),
                    {.rate = setting(k, 2), .decay = setting(k, 4), .nesterov = k.attr<bool>("use_nesterov")});
@@ -49,6 +53,7 @@ struct Update {
   std::string_view other_inputs;
   ShapeRule shape;
   Kernel kernel;
+  Kernel row_kernel = nullptr;
 };
 
 /// Defines the op for each kind of variable.
@@ -63,6 +68,7 @@ void define_update(Registry& registry, const Update& update) {
                              .flag("use_locking")
                              .shape(update.shape)
                              .kernel(update.kernel)
+                             .updates_rows(update.row_kernel)
                              .effect(Effect::writes)
                              .no_gradient("it changes a variable in place");
     if (update.variables.size() > 1) op.flag("use_nesterov");
@@ -77,7 +83,8 @@ void define_optimizer_ops(Registry& registry) {
                            .variables = {"var"},
                            .other_inputs = "alpha: T, delta: T",
                            .shape = update_shape<2>,
-                           .kernel = gradient_descent_step});
+                           .kernel = gradient_descent_step,
+                           .row_kernel = row_descent_step});
   define_update(registry, {.name = "ApplyMomentum",
                            .doc = "One step with momentum: accum = momentum · accum + grad, then var −= lr · accum.",
                            .variables = {"var", "accum"},

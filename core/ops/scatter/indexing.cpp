@@ -72,4 +72,11 @@ const kernels::Rows& locate_along(const Shape& input, int64_t axis, const Tensor
   return rows;
 }
 
+Tensor offsets_of(const kernels::Rows& rows, Tensor& buffer) {
+  const auto count = static_cast<int64_t>(rows.offsets().size());
+  if (!buffer || buffer.is_shared() || buffer.size() != count) buffer = Tensor(DType::int32, {count});
+  std::ranges::copy(rows.offsets(), buffer.mutable_data<uint32_t>());
+  return buffer;
+}
+
 }  // namespace gradscope::ops

@@ -31,4 +31,7 @@ const kernels::Rows& locate_rows(const Node& node, const Shape& input, const Ten
 const kernels::Rows& locate_along(const Shape& input, int64_t axis, const Tensor& indices,
                                   kernels::BadIndices policy = kernels::BadIndices::refuse);
 
+/// The rows' offsets as a RowSum gives them.
+Tensor offsets_of(const kernels::Rows& rows, Tensor& buffer);
+
 }  // namespace gradscope::ops

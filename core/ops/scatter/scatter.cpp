@@ -102,6 +102,13 @@ void define_scatter_into_zeros(Registry& registry) {
         fill_zeros(k.output());
         kernels::scatter(Combine::add, rows, k.input(1), k.output());
       })
+      .sums_rows({.rows_input = 1,
+                  .locate =
+                      [](const KernelContext& k, const Shape& result, Tensor& buffer) {
+                        return offsets_of(
+                            locate_rows(k.node(), result, k.input(0), IndexLayout::of_scatter(k.input(0).shape())),
+                            buffer);
+                      }})
       .gradient(nullptr, written_rows_of_dy);
 }
 

@@ -165,6 +165,12 @@ void define_segment_ops(Registry& registry) {
       .types(kNumbers)
       .shape(unsorted_segments_shape)
       .kernel(sum_segments)
+      .sums_rows({.rows_input = 0,
+                  .locate =
+                      [](const KernelContext& k, const Shape& result, Tensor& buffer) {
+                        return offsets_of(locate_along(result, 0, k.input(1), kernels::BadIndices::skip_negative),
+                                          buffer);
+                      }})
       .gradient([](const Backward& b) { return rows_or_zeros(b, b.input(1)); });
 
   registry.define("SegmentSum", "Row i is the sum of the rows of data whose id is i. The ids must be sorted.")

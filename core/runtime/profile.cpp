@@ -1,0 +1,31 @@
+#include "core/runtime/profile.h"
+
+#include "core/runtime/session_state.h"
+
+namespace gradscope {
+
+std::vector<ProfileEntry> profile(Session& session, const Outputs& fetches, const std::vector<Feed>& feeds,
+                                  const Nodes& targets, double seconds) {
+  const Session::Rehearsal rehearsal(session);
+  // The first run makes the plan, and has the variables copied that the rehearsal keeps.
+  session.run(fetches, feeds, targets);
+  Stopwatch stopwatch;
+  const SessionState::Attached attached(session.state().stopwatch, stopwatch);
+  const double start = Stopwatch::now();
+  double runs = 0;
+  do {
+    session.run(fetches, feeds, targets);
+    ++runs;
+  } while (Stopwatch::now() - start < seconds);
+
+  std::vector<ProfileEntry> entries = std::move(stopwatch.notes);
+  for (ProfileEntry& entry : entries) {
+    if (const auto timed = stopwatch.seconds.extract(entry.node)) entry.seconds = timed.mapped() / runs;
+  }
+  for (const auto& [node, total] : stopwatch.seconds) {
+    if (!node->inside) entries.push_back({.node = node, .seconds = total / runs});
+  }
+  return entries;
+}
+
+}  // namespace gradscope

@@ -1,0 +1,29 @@
+/** What a Session tells of where a run's time goes. */
+import type { GraphState } from "./graph-state.ts";
+import type { ProfileRecord } from "./native.ts";
+import type { Node } from "./node.ts";
+
+/** In the order of the core's Fate. */
+const FATES = ["ran", "fused", "folded", "merged", "dropped", "sparse"] as const;
+
+export interface ProfileEntry {
+  node: Node;
+  /** What the plan did with it. See docs/performance.md. */
+  fate: (typeof FATES)[number];
+  /** The node that it was merged with, that it updates, or that ends its fused group. */
+  with: Node | null;
+  /** Per run. A fused group's time stands at the node that ends it, and a body's at its owner. */
+  milliseconds: number;
+}
+
+/** @internal */
+export function toProfile(graph: GraphState, records: ProfileRecord[]): ProfileEntry[] {
+  return records
+    .toSorted((a, b) => a.node - b.node)
+    .map((record) => ({
+      node: graph.node(record.node),
+      fate: FATES[record.fate],
+      with: record.with === null ? null : graph.node(record.with),
+      milliseconds: record.seconds * 1000,
+    }));
+}
