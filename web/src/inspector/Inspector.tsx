@@ -1,5 +1,6 @@
 import "./inspector.css";
 import { Trips } from "../loops/Trips";
+import { NodePlan } from "../profile/NodePlan";
 import { selectedNode } from "../state/selection";
 import { NodeFacts } from "./NodeFacts";
 import { NodeValues } from "./NodeValues";
@@ -15,6 +16,7 @@ export function Inspector() {
       <div class="stack section-body">
         {node ? (
           <>
+            <NodePlan name={node.name} />
             <Trips node={node} />
             <NodeValues node={node} />
             <NodeFacts key={node.name} node={node} />

@@ -1,6 +1,7 @@
 import "./run.css";
 import { ExplainPanel } from "../explain/ExplainPanel";
 import { LoopList } from "../loops/LoopList";
+import { ProfilePanel } from "../profile/ProfilePanel";
 import { selectedNode } from "../state/selection";
 import { TrainingPanel } from "../training/TrainingPanel";
 import { Feeds } from "./Feeds";
@@ -24,6 +25,7 @@ export function RunPanel() {
         </div>
       </section>
       <ExplainPanel />
+      <ProfilePanel />
     </div>
   );
 }

@@ -1,6 +1,6 @@
 // The requests that run, train and examine the current graph.
 
-import type { Tensor, TensorFormat } from "gradscope";
+import type { ProfileEntry, Tensor, TensorFormat } from "gradscope";
 import type { Problem } from "../rpc/problem";
 
 export interface RunningApi {
@@ -16,6 +16,8 @@ export interface RunningApi {
   pickTrip(request: { output: string; trip: number }): { replaced: string[]; runs: NodeRun[] };
   /** Throws if a feed cannot be read. */
   checkFeeds(request: Fed): void;
+  /** Times a run of `fetches` or, if the script trains, a training step. Its effects are not kept. */
+  profile(request: Fed & { fetches: string[] }): NodeTime[];
   /** Takes up to `steps` steps: fewer if they are slow, or if one is not finite. */
   train(request: Fed & { steps: number }): Progress;
   resetTraining(request: null): void;
@@ -50,6 +52,11 @@ export interface NodeRun {
   problem: Problem | null;
   /** For a loop. */
   trips?: number | undefined;
+}
+
+export interface NodeTime extends Pick<ProfileEntry, "fate" | "milliseconds"> {
+  node: string;
+  with: string | null;
 }
 
 export interface History {

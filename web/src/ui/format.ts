@@ -28,3 +28,8 @@ export function formatDerivative(ys: readonly string[], x: string): string {
 }
 
 export const formatTrips = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "trip" : "trips"}`;
+
+export function formatTime(milliseconds: number): string {
+  const round = (value: number) => Number(value.toPrecision(value < 100 ? 2 : 3)).toLocaleString("en");
+  return milliseconds >= 1 ? `${round(milliseconds)} ms` : `${round(1000 * milliseconds)} µs`;
+}

@@ -6,19 +6,23 @@ import { groupsOf, isChip, smallConstant } from "../state/drawing";
 import { graph, nodesByName } from "../state/graph";
 import { ownerOfGroup } from "../state/grouping";
 import { kin } from "../state/kinship";
+import { groupTimes, profile, profileByNode, totalTime } from "../state/profile";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
 import { currentNode, litPath } from "../state/spotlight";
 import { failures, outputValue, steps, stepsByNode } from "../state/values";
-import { formatElement, formatTrips } from "../ui/format";
+import { formatElement, formatTime, formatTrips } from "../ui/format";
 import { hasNonFinite } from "../values/grid";
 import type { Decoration } from "./Scene";
 
 const BADGE_DIGITS = 4;
+/** The share of the time from which a node stands out. */
+const SLOW_SHARE = 0.1;
 
 /** The nodes that bear each mark. A mark is a class in view.css. */
 const markedNodes = computed<Record<string, string[]>>(() => ({
   unsupported: graph.value.nodes.filter(({ unsupported }) => unsupported).map(({ name }) => name),
+  slow: profile.value.filter(({ milliseconds }) => milliseconds > SLOW_SHARE * totalTime.value).map(({ node }) => node),
   "at-cursor": nodesAtCursor.value,
   selected: selectedNode.value ? [selectedNode.value.name] : [],
   kin: kin.value,
@@ -53,11 +57,24 @@ function badgeOf(node: string): string | undefined {
   return infinities > 0 ? `${infinities} infinite` : undefined;
 }
 
+/** While there is a profile, times and fates take the place of values. */
+function timeOf(id: string): string | undefined {
+  const [entry, node] = [profileByNode.value.get(id), nodesByName.value.get(id)];
+  if (node?.role === "constant") return undefined;
+  const milliseconds = entry?.milliseconds ?? groupTimes.value.get(id);
+  const words = [entry?.fate !== "ran" && entry?.fate, milliseconds && formatTime(milliseconds)];
+  return words.filter(Boolean).join(" ") || undefined;
+}
+
+const SPARED = new Set(["folded", "merged", "dropped"]);
+
 const failureOf = (id: string) => (nodesByName.value.get(id)?.role === "input" ? "needs a feed" : "failed");
 
 export function decorate(id: string): Decoration {
   const marks = markedIds.value.filter(({ ids }) => ids.has(id)).map(({ mark }) => mark);
   const node = nodesByName.value.get(id);
   if (node?.unsupported) return { marks, badge: "unsupported" };
+  if (SPARED.has(profileByNode.value.get(id)?.fate ?? "")) marks.push("spared");
+  if (profile.value.length > 0 && !marks.includes("failed")) return { marks, badge: timeOf(id) };
   return { marks, badge: node && marks.includes("failed") ? failureOf(id) : badgeOf(id) };
 }

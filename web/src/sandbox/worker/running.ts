@@ -45,6 +45,13 @@ export function runningHandlers(sketch: () => Sketch): RunningApi {
     resetTraining: () => trainer().reset(),
     explainNoGradient: (request) => explainNoGradient(sketch(), request),
 
+    profile(request) {
+      const { session, training } = sketch();
+      const feeds = tools().runner.prepare(request);
+      const entries = session.profile(training?.loss ?? request.fetches, feeds, { targets: training?.step ?? [] });
+      return entries.map((entry) => ({ ...entry, node: entry.node.name, with: entry.with?.name ?? null }));
+    },
+
     explainNonFinite(request) {
       const found = sketch().session.explainNonFinite(request.output, tools().runner.prepare(request));
       if (!found) return { message: "Run again, every value was finite. It may depend on a random draw.", path: [] };

@@ -1,0 +1,63 @@
+import "./profile.css";
+import { graph } from "../state/graph";
+import { forgetProfile, measure, profile, profileProblem, totalTime } from "../state/profile";
+import { formatTime } from "../ui/format";
+import { NodeLink } from "../ui/NodeLink";
+import { ProblemNote } from "../ui/ProblemNote";
+import { ShortList } from "../ui/ShortList";
+
+const MOST_NODES = 5;
+
+export function ProfilePanel() {
+  const measured = profile.value.length > 0;
+  return (
+    <section aria-label="Time">
+      <div class="bar">
+        <h2>Time</h2>
+        {measured && (
+          <button type="button" class="small" title="Show values in the drawing again" onClick={forgetProfile}>
+            Clear
+          </button>
+        )}
+        <button type="button" class="small" onClick={measure}>
+          {graph.value.training ? "Time a step" : "Time a run"}
+        </button>
+      </div>
+      {(measured || profileProblem.value) && (
+        <div class="stack section-body profile">
+          <ProblemNote problem={profileProblem.value} />
+          {measured && <Times />}
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Times() {
+  const counts = new Map<string, number>();
+  for (const { fate } of profile.value) counts.set(fate, (counts.get(fate) ?? 0) + 1);
+  const timed = profile.value.filter(({ milliseconds }) => milliseconds > 0);
+  const items = timed
+    .sort((a, b) => b.milliseconds - a.milliseconds)
+    .map(({ node, fate, milliseconds }) => (
+      <li key={node} style={{ "--share": `${(100 * milliseconds) / totalTime.value}%` }}>
+        <span>
+          <NodeLink name={node} /> {fate !== "ran" && <span class="type muted">{fate}</span>}
+        </span>
+        <span class="code">{formatTime(milliseconds)}</span>
+      </li>
+    ));
+  return (
+    <>
+      <p class="type" ref={showWhole}>
+        <strong>{formatTime(totalTime.value)}</strong>{" "}
+        <span class="muted">{Array.from(counts, ([fate, count]) => `${count} ${fate}`).join(", ")}</span>
+      </p>
+      <ul aria-label="Slowest nodes">
+        <ShortList items={items} most={MOST_NODES} wrap={(button) => <li>{button}</li>} />
+      </ul>
+    </>
+  );
+}
+
+const showWhole = (element: Element | null) => element?.closest("section")?.scrollIntoView({ block: "nearest" });

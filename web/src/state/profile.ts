@@ -1,0 +1,50 @@
+// Where a run's time goes, and what the plan did with each node. It is measured on request.
+
+import { computed, signal } from "@preact/signals";
+import { type Problem, toProblem } from "../rpc/problem";
+import type { NodeTime } from "../sandbox/running";
+import { groupsOf } from "./drawing";
+import { graph, outputInfo } from "./graph";
+import { results } from "./results";
+import { ask } from "./sandbox";
+import { failures, outputValue, readFeeds, run, runNumber, runProblem } from "./values";
+
+export const profile = signal<readonly NodeTime[]>([]);
+export const profileProblem = signal<Problem | null>(null);
+
+export const profileByNode = computed(() => new Map(profile.value.map((entry) => [entry.node, entry])));
+export const totalTime = computed(() => profile.value.reduce((sum, { milliseconds }) => sum + milliseconds, 0));
+
+/** In milliseconds, by the id of a group. */
+export const groupTimes = computed(() => {
+  const times = new Map<string, number>();
+  for (const { node, milliseconds } of profile.value) {
+    for (const group of groupsOf(node)) times.set(group, (times.get(group) ?? 0) + milliseconds);
+  }
+  return times;
+});
+
+export function forgetProfile(): void {
+  profile.value = [];
+  profileProblem.value = null;
+}
+
+runNumber.subscribe(forgetProfile);
+
+/** Runs first, to learn which of the results can be had. */
+export async function measure(): Promise<void> {
+  await run();
+  const measured = runNumber.value;
+  const fetches = results.value
+    .map(({ output }) => output)
+    .filter((output) => outputValue(output) && outputInfo(output)?.dtype !== "resource");
+  try {
+    if (runProblem.value || (fetches.length === 0 && !graph.value.training)) {
+      throw new Error(`There is no result to time. ${(runProblem.value ?? failures.value[0])?.message ?? ""}`);
+    }
+    const entries = await ask("profile", { fetches, feeds: readFeeds() });
+    if (runNumber.value === measured) profile.value = entries;
+  } catch (error) {
+    if (runNumber.value === measured) profileProblem.value = toProblem(error);
+  }
+}
