@@ -46,6 +46,27 @@ test("a file's own gradient nodes are coloured and linked, and a folded scope sh
   assert.deepEqual(await app.page.locator(".edge-label").allTextContents(), ["[7]", "[7]"]);
 });
 
+test("Run calls a signature even if it writes a variable", async (t) => {
+  const app = await openPage(t);
+  const type = (key) => `attr { key: "${key}" value { type: DT_FLOAT } }`;
+  await app.openFile(
+    "saved_model.pbtxt",
+    `meta_graphs {
+      graph_def {
+        node { name: "given" op: "Placeholder" ${type("dtype")} }
+        node { name: "kept" op: "VariableV2" ${type("dtype")} attr { key: "shape" value { shape {} } } }
+        node { name: "keep" op: "Assign" input: "kept" input: "given" ${type("T")} }
+      }
+      signature_def { key: "remember" value {
+        inputs { key: "x" value { name: "given:0" } } outputs { key: "echo" value { name: "keep:0" } }
+      } }
+    }`,
+  );
+  await app.page.getByLabel("Feed given").fill("7");
+  await app.run();
+  assert.deepEqual(await app.result("echo"), [7]);
+});
+
 test("a file that is no graph is refused by name, and the sketch stays", async (t) => {
   const app = await openPage(t);
   const before = await app.script();

@@ -1,6 +1,7 @@
 import { WhyNonFinite } from "../explain/WhyNonFinite";
+import type { Preview } from "../sandbox/running";
 import { graph } from "../state/graph";
-import { isAside } from "../state/model";
+import { isAside, signature } from "../state/model";
 import { results } from "../state/results";
 import { failures, outputValue, runProblem, steps } from "../state/values";
 import { NodeLink } from "../ui/NodeLink";
@@ -9,6 +10,12 @@ import { Glance } from "../values/Glance";
 
 const MOST_RESULTS = 12;
 const MOST_FAILURES = 3;
+
+/** What rounding leaves of a float32 gradient that is zero. */
+const ROUNDING = 1e-7;
+
+const isFlat = ({ summary: { range, nans, infinities } }: Preview) =>
+  range !== null && nans + infinities === 0 && Math.max(-range.min, range.max) < ROUNDING;
 
 function MissingWeights() {
   const [first, ...others] = graph.value.withoutWeights.filter((name) => !isAside(name));
@@ -49,6 +56,11 @@ export function Results() {
             </span>
             <Glance value={value} />
             <WhyNonFinite output={output} value={value} />
+            {scope && signature.value && isFlat(value) && (
+              <p class="type muted">
+                Next to zero. Outputs with a fixed sum, such as a softmax's, need seeds that weight them unevenly.
+              </p>
+            )}
           </li>
         ))}
       </ul>

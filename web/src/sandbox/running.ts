@@ -34,6 +34,8 @@ export interface Fed {
 export interface RunRequest extends Fed {
   /** Nodes to run for their effect, before the values are read. */
   targets: string[];
+  /** Nodes whose values are wanted even if they write a variable. */
+  wanted: string[];
 }
 
 export interface Summary {

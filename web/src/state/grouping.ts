@@ -61,10 +61,12 @@ function insert(root: Branch, steps: Step[], item: Branch | NodeInfo, known: Map
 }
 
 function divideByOrigin(branch: Branch, boxes: ReadonlyMap<string, string>): void {
-  const items = branch.children.map((item) => ({
-    item,
-    steps: "op" in item && item.origin !== null && !boxes.has(groupId(item.origin)) ? scopeSteps(item.origin) : null,
-  }));
+  const items = branch.children.map((item) => {
+    // The box of a backward loop goes where its own node would.
+    const node = "op" in item ? item : item.children.find((child) => "op" in child && groupId(child.name) === item.id);
+    const origin = node && "op" in node ? node.origin : null;
+    return { item, steps: origin !== null && boxes.get(groupId(origin)) !== "call" ? scopeSteps(origin) : null };
+  });
   const paths = items.flatMap(({ steps }) => (steps ? [steps] : []));
   if (paths.length <= MOST_UNDIVIDED_GRADIENTS) return;
 

@@ -4,8 +4,8 @@ import { batch, computed, signal } from "@preact/signals";
 import { type Problem, toProblem } from "../rpc/problem";
 import { indexOf, nodeOf } from "../sandbox/names";
 import type { Fed, NodeRun, Preview } from "../sandbox/running";
-import { caughtUp, scriptProblem } from "./graph";
-import { isAside, modelFeeds, modelNodes } from "./model";
+import { caughtUp, graph, nodesByName, scriptProblem } from "./graph";
+import { isAside, modelFeeds, modelNodes, signature } from "./model";
 import { ask } from "./sandbox";
 import { feedFiles, typedFeeds } from "./sketch";
 
@@ -49,11 +49,19 @@ export function readFeeds(): Fed["feeds"] {
   });
 }
 
+/** A signature is called whole, though it may write a variable, as a Keras layer does to its random seed. */
+function wantedOfModel(): string[] {
+  if (!signature.value) return [];
+  const gradients = graph.value.gradientCalls.flatMap(({ results }) => results);
+  const outputs = [...signature.value.outputs.map(([, name]) => name), ...gradients];
+  return outputs.map(nodeOf).filter((name) => nodesByName.value.get(name)?.owner === null);
+}
+
 export async function run(targets: string[] = []): Promise<void> {
   await caughtUp();
   if (scriptProblem.value) return show([], { message: "Fix the script's error, then run again." });
   try {
-    const runs = await ask("run", { feeds: readFeeds(), targets });
+    const runs = await ask("run", { feeds: readFeeds(), targets, wanted: wantedOfModel() });
     show(runs.filter(({ node }) => !isAside(node)));
   } catch (error) {
     show([], toProblem(error));

@@ -27,7 +27,10 @@ export function withLoopResults(sketch: Sketch, trace: TraceEntry[], feeds: Map<
       return output && inputs.has(output.name) && hasElements(output) ? [[output.name, value] as const] : [];
     }),
   );
+  // The trace has already made whatever writes there are.
+  const variables = sketch.session.getVariables();
   const values = sketch.session.run(wanted, new Map([...feeds, ...known]));
+  sketch.session.setVariables(variables);
   const outputsOf = ({ node }: TraceEntry) => node.outputs.map((output) => values[wanted.indexOf(output)] ?? null);
   return trace.map((entry) => (bare.has(entry) ? { ...entry, outputs: outputsOf(entry) } : entry));
 }

@@ -60,7 +60,7 @@ export class Runner {
       ({ node, error }) => error && this.#initializers.includes(node),
     );
     const written = write(request.targets);
-    const read = withLoopResults(this.sketch, session.trace(feeds), feeds);
+    const read = withLoopResults(this.sketch, session.trace(feeds, { targets: request.wanted }), feeds);
     const reread = new Set(read.map(({ node }) => node));
     const entries = [...failedToInitialize, ...written, ...read].filter(({ node }) => !this.#unlisted.has(node));
     this.#latest = new Map(entries.map((entry) => [entry.node.name, entry]));
