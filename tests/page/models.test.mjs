@@ -92,11 +92,14 @@ test("files that are served with the page open beside the visitor's sketch, and 
   writeFileSync(file, html.slice(0, end) + tags.join("") + html.slice(end));
   await app.page.reload();
   await app.page.getByLabel("Feed serving_default_x").fill(JSON.stringify(keras.x));
+  await app.button("Add gradients").click();
+  await app.group("gradients").waitFor();
   await app.page.reload();
   await app.node("serving_default_x").waitFor();
   await app.page.getByRole("progressbar").waitFor({ state: "detached" });
   await app.run();
   assertClose(await app.result("output_0"), keras.y);
+  assert.equal((await app.result("∂output_0/∂x")).length, 6);
   await app.button("Sketches").click();
   assert.deepEqual(await app.page.locator(".sketch-entry strong").allTextContents(), ["saved_model.pb", "Mine"]);
 });

@@ -49,6 +49,8 @@ async function reporting(name: string, work: () => Promise<void>): Promise<void>
 }
 
 async function openModel(incoming: Incoming[], keep: boolean): Promise<void> {
+  // A build makes way for itself, and would stop a request that was slow to be answered.
+  await caughtUp();
   const { graph, checkpoint } = await ask(
     "locate",
     incoming.map(({ path }) => path),
@@ -59,10 +61,11 @@ async function openModel(incoming: Incoming[], keep: boolean): Promise<void> {
   await caughtUp();
   const fresh = sketchOf(`load(${JSON.stringify(graph)});\n`, contents);
   const isAwaited = scriptProblem.value && !files.value.has(graph) && script.value.includes(graph);
+  if (!keep && script.value.includes(fresh.script.trim()) && sameFiles(files.value, contents)) return;
   await build(fresh);
   if (isAwaited) {
     files.value = new Map([...files.value, ...contents]);
-  } else if (keep || !script.value.includes(fresh.script) || !sameFiles(files.value, contents)) {
+  } else {
     show(fresh);
     if (keep) save();
   }

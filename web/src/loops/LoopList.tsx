@@ -1,20 +1,22 @@
-import { steps } from "../state/values";
+import { graph } from "../state/graph";
+import { stepsByNode } from "../state/values";
 import { formatTrips } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ShortList } from "../ui/ShortList";
 
 /** The loops of the last run, each a way to its trips. */
 export function LoopList() {
-  const items = steps.value.flatMap(({ node, trips }) =>
-    trips === undefined
+  const items = graph.value.nodes.flatMap(({ name: node }) => {
+    const trips = stepsByNode.value.get(node)?.trips;
+    return trips === undefined
       ? []
       : [
           <li key={node}>
             <NodeLink name={node} label={node.split("/").slice(-2).join("/")} />
             <span class="type muted">{formatTrips(trips)}</span>
           </li>,
-        ],
-  );
+        ];
+  });
   if (items.length === 0) return null;
   return (
     <div class="stack">

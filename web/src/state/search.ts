@@ -8,6 +8,9 @@ import { isAside } from "./model";
 
 export const query = signal("");
 
+const isFoundBy = ({ name, op, unsupported }: NodeInfo, word: string) =>
+  `${name} ${op}`.toLowerCase().includes(word) || (word === "unsupported" && unsupported !== null);
+
 /** The nodes whose name and op hold every word of the query, exact matches first. */
 export const found = computed<NodeInfo[]>(() => {
   // People paste names as errors and files give them: "^a", "a:0".
@@ -24,7 +27,7 @@ export const found = computed<NodeInfo[]>(() => {
   }
 
   return graph.value.nodes
-    .filter(({ name, op }) => words.every((word) => `${name} ${op}`.toLowerCase().includes(word)))
+    .filter((node) => words.every((word) => isFoundBy(node, word)))
     .sort((a, b) => Number(isAside(a.name)) - Number(isAside(b.name)) || closeness(b) - closeness(a));
 });
 
