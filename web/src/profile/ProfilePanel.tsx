@@ -51,7 +51,7 @@ function Times() {
     <>
       <p class="type" ref={showWhole}>
         <strong>{formatTime(totalTime.value)}</strong>{" "}
-        <span class="muted">{Array.from(counts, ([fate, count]) => `${count} ${fate}`).join(", ")}</span>
+        <span class="muted">{Array.from(counts, ([fate, count]) => `${count}\u00a0${fate}`).join(", ")}</span>
       </p>
       <ul aria-label="Slowest nodes">
         <ShortList items={items} most={MOST_NODES} wrap={(button) => <li>{button}</li>} />

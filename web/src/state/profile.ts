@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import { type Problem, toProblem } from "../rpc/problem";
 import type { NodeTime } from "../sandbox/running";
 import { groupsOf } from "./drawing";
-import { graph, outputInfo } from "./graph";
+import { graph, nodesByName, outputInfo } from "./graph";
 import { results } from "./results";
 import { ask } from "./sandbox";
 import { failures, outputValue, readFeeds, run, runNumber, runProblem } from "./values";
@@ -31,6 +31,9 @@ export function forgetProfile(): void {
 
 runNumber.subscribe(forgetProfile);
 
+/** That a constant is folded says nothing. */
+const computes = ({ node }: NodeTime) => nodesByName.value.get(node)?.role !== "constant";
+
 /** Runs first, to learn which of the results can be had. */
 export async function measure(): Promise<void> {
   await run();
@@ -43,7 +46,7 @@ export async function measure(): Promise<void> {
       throw new Error(`There is no result to time. ${(runProblem.value ?? failures.value[0])?.message ?? ""}`);
     }
     const entries = await ask("profile", { fetches, feeds: readFeeds() });
-    if (runNumber.value === measured) profile.value = entries;
+    if (runNumber.value === measured) profile.value = entries.filter(computes);
   } catch (error) {
     if (runNumber.value === measured) profileProblem.value = toProblem(error);
   }

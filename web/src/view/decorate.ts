@@ -59,8 +59,7 @@ function badgeOf(node: string): string | undefined {
 
 /** While there is a profile, times and fates take the place of values. */
 function timeOf(id: string): string | undefined {
-  const [entry, node] = [profileByNode.value.get(id), nodesByName.value.get(id)];
-  if (node?.role === "constant") return undefined;
+  const entry = profileByNode.value.get(id);
   const milliseconds = entry?.milliseconds ?? groupTimes.value.get(id);
   const words = [entry?.fate !== "ran" && entry?.fate, milliseconds && formatTime(milliseconds)];
   return words.filter(Boolean).join(" ") || undefined;
