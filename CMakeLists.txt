@@ -4,6 +4,7 @@ project(gradscope VERSION 0.1.0 DESCRIPTION "A sandbox for dataflow graphs and t
 option(GRADSCOPE_TESTS "Build the native tests; needs Catch2 3" OFF)
 option(GRADSCOPE_BENCH "Add the target gradscope_bench, which builds the C++ benchmarks" OFF)
 option(GRADSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GRADSCOPE_FUZZ "Instrument the library for libFuzzer; needs clang" OFF)
 option(GRADSCOPE_QUICK_LINK "Link the wasm without whole-program optimisation: sooner, but larger" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -22,6 +23,10 @@ endif()
 if(GRADSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(GRADSCOPE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # Compiles the target's sources in batches, folder by folder. Parsing the standard headers is most of what a small
@@ -48,6 +53,7 @@ endif()
 if(GRADSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests/core)
+  add_subdirectory(tests/fuzz)
 endif()
 if(GRADSCOPE_BENCH)
   add_subdirectory(bench)

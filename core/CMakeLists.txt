@@ -8,7 +8,8 @@ list(REMOVE_ITEM sources ${kernel_sources} ${elementwise_sources})
 
 add_library(gradscope STATIC ${sources})
 add_library(gradscope::gradscope ALIAS gradscope)
-target_include_directories(gradscope PUBLIC ${PROJECT_SOURCE_DIR})
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+target_sources(gradscope PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${headers})
 target_compile_features(gradscope PUBLIC cxx_std_20)
 gradscope_batch_sources(gradscope)
 
@@ -24,7 +25,14 @@ endfunction()
 gradscope_add_hot_part(gradscope_kernels ${kernel_sources})
 target_link_libraries(gradscope_kernels PRIVATE Eigen3::Eigen)
 
-if(elementwise_sources)
-  gradscope_add_hot_part(gradscope_elementwise ${elementwise_sources})
-  gradscope_batch_sources(gradscope_elementwise)
-endif()
+gradscope_add_hot_part(gradscope_elementwise ${elementwise_sources})
+gradscope_batch_sources(gradscope_elementwise)
+
+# No header needs Eigen, so a program that uses the installed library does not either.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gradscope)
+install(TARGETS gradscope EXPORT gradscope FILE_SET HEADERS DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gradscope)
+install(EXPORT gradscope NAMESPACE gradscope:: FILE gradscopeConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(gradscopeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gradscopeConfigVersion.cmake DESTINATION ${package_folder})

@@ -1,17 +1,16 @@
-// npm test [-- native | sanitize | module | page ... [a Catch2 filter, or test files]]
+// npm test [-- native | sanitize | module | page | package ... [a Catch2 filter, or test files]]
 import { requireBrowser } from "./lib/browser.mjs";
 import { buildModule, buildPage, buildPreset } from "./lib/builds.mjs";
 import { announce, chooseParts, findFiles, main, run, TaskError } from "./lib/shell.mjs";
 import { setUp } from "./lib/toolchain.mjs";
 
-const SUITES = ["native", "sanitize", "module", "page"];
+const SUITES = ["native", "sanitize", "module", "page", "package"];
 
 /**
  * @param {string} preset
  * @param {string[]} filter
  */
 async function testCore(preset, filter) {
-  await buildPreset(preset);
   announce(`Testing the core (${preset})`);
   await run(`build/${preset}/tests/core/gradscope_tests`, filter);
 }
@@ -32,16 +31,19 @@ await main(async () => {
   if (rest.length > 0 && parts === SUITES) {
     throw new TaskError(`There is no suite called "${rest[0]}". The suites are ${SUITES.join(", ")}.`);
   }
+  /** @param {string[]} suites */
+  const wants = (...suites) => suites.some((suite) => parts.includes(suite));
   // First, so that a missing browser is reported before the long build.
-  if (parts.includes("page")) process.env.CHROME_PATH = await requireBrowser();
+  if (wants("page", "package")) process.env.CHROME_PATH = await requireBrowser();
   await setUp();
 
-  if (parts.includes("native")) await testCore("native", rest);
-  if (parts.includes("sanitize")) await testCore("sanitize", rest);
-  if (parts.includes("module") || parts.includes("page")) await buildModule();
-  if (parts.includes("module")) await testInNode("module", rest);
-  if (parts.includes("page")) {
-    await buildPage();
-    await testInNode("page", rest);
-  }
+  if (wants("native", "package")) await buildPreset("native");
+  if (wants("native")) await testCore("native", rest);
+  if (wants("sanitize")) await buildPreset("sanitize");
+  if (wants("sanitize")) await testCore("sanitize", rest);
+  if (wants("module", "page", "package")) await buildModule();
+  if (wants("module")) await testInNode("module", rest);
+  if (wants("page", "package")) await buildPage();
+  if (wants("page")) await testInNode("page", rest);
+  if (wants("package")) await testInNode("package", rest);
 });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/limits.h"
 #include "core/import/declared.h"
 
 namespace gradscope {
@@ -80,11 +81,34 @@ const FunctionRecord& FunctionLibrary::function_of(const Node& owner, const std:
   return *function;
 }
 
+/// How many nodes a copy has, with the copies inside it, or a number past the limit. A cycle counts once.
+size_t FunctionLibrary::unfolded_size(const FunctionRecord& function, int depth) {
+  const auto [known, is_new] = unfolded_sizes_.try_emplace(&function, 0);
+  if (!is_new || depth > limits::kNesting) return known->second;
+  size_t size = function.nodes.size();
+  const auto add = [&](std::string_view name) {
+    if (const FunctionRecord* inner = find(name))
+      size = std::min(size + unfolded_size(*inner, depth + 1), limits::kNodes + 1);
+  };
+  for (const NodeRecord& node : function.nodes) {
+    add(node.op);
+    for (const auto& [key, attr] : node.attrs) {
+      if (const auto* reference = attr.get_if<Opaque>()) add(reference->summary);
+    }
+  }
+  return known->second = size;
+}
+
 std::shared_ptr<Body> FunctionLibrary::instantiate(const Node& owner, const std::string& role,
                                                    const std::vector<Spec>& arguments) {
   const FunctionRecord& function = function_of(owner, role);
   require(function.params.size() == arguments.size(), "its function '", function.name, "' takes ",
           function.params.size(), " inputs, not ", arguments.size());
+  // Ids count the copies that were taken back too, so this also bounds the work of inferring nested loops.
+  if (graph_.next_id() + unfolded_size(function, 0) > limits::kNodes) {
+    owner.refuse(Code::resource_exhausted, "its function '", function.name, "' takes the graph past the limit of ",
+                 limits::kNodes, " nodes, since each call gets a copy");
+  }
   const Scope around = owner.inside ? graph_.root().inside(*owner.inside) : graph_.root();
   BodyBuilder builder(around, role, body_path(owner.name, role));
 

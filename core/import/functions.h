@@ -24,12 +24,14 @@ class FunctionLibrary {
 
  private:
   const FunctionRecord& function_of(const Node& owner, const std::string& role) const;
+  size_t unfolded_size(const FunctionRecord& function, int depth);
   std::shared_ptr<Body> instantiate(const Node& owner, const std::string& role, const std::vector<Spec>& arguments);
 
   Graph& graph_;
   std::map<std::string, FunctionRecord, std::less<>> functions_;
   ImportNodes import_nodes_;
   std::vector<const FunctionRecord*> being_copied_;
+  std::map<const FunctionRecord*, size_t> unfolded_sizes_;
 };
 
 }  // namespace gradscope

@@ -46,5 +46,6 @@ export async function installPackages(folder) {
   const installed = statSync(join(folder, "node_modules/.package-lock.json"), { throwIfNoEntry: false });
   if (installed && installed.mtimeMs >= statSync(join(folder, "package-lock.json")).mtimeMs) return;
   announce("Installing the npm packages");
-  await run("npm", ["ci", "--prefix", folder, "--include=dev", "--no-audit", "--no-fund"]);
+  // Without scripts, or the package's own `prepare` would start this build again.
+  await run("npm", ["ci", "--prefix", folder, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 }

@@ -1,0 +1,48 @@
+// Pins what programs may rely on. A line of fixtures/api.txt is a promise: add to the file, and never take from it.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import * as gradscope from "../../dist/index.js";
+import "./support.mjs";
+
+const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
+
+/** The members that a class declares in the published types, which leave out what is internal. */
+function membersOf(type, file) {
+  const [, body] = new RegExp(`^export declare class ${type} [^\\n]*\\n(.*?)^}`, "ms").exec(
+    read(`../../dist/types/src/${file}.d.ts`),
+  );
+  return [
+    ...new Set(Array.from(body.matchAll(/^ {4}(?:get |readonly )?(\w+)[(:<]/gm), ([, name]) => `${type}.${name}`)),
+  ];
+}
+
+function currentApi() {
+  const classes = {
+    Graph: "graph",
+    Scope: "scope",
+    Session: "session",
+    Node: "node",
+    Output: "node",
+    GradscopeError: "errors",
+  };
+  const exports = [...read("../../dist/types/src/index.d.ts").matchAll(/\{(.*?)\}/gs)].flatMap(([, names]) =>
+    names.split(","),
+  );
+  const builders = gradscope.listOps().map(({ builder, inputs, attrs }) => {
+    const positional = [...inputs, ...attrs.filter(({ required }) => required)].map(({ name }) => name);
+    return [`${builder}(${positional.join(", ")})`, ...attrs.flatMap(({ option }) => option ?? [])].join(" ");
+  });
+  return [
+    ...exports
+      .map((name) => name.trim().replace(/^type /, ""))
+      .filter(Boolean)
+      .sort(),
+    ...Object.entries(classes).flatMap(([type, file]) => membersOf(type, file).sort()),
+    ...builders,
+  ];
+}
+
+test("the module's types, members and builders are the ones that are promised", () => {
+  assert.deepEqual(currentApi(), read("fixtures/api.txt").trim().split("\n"));
+});
