@@ -40,7 +40,8 @@ const Node* Graph::find(uint32_t id) const {
 const Node& Graph::node(std::string_view name) const {
   if (const Node* found = find(name)) return *found;
   Suggestion suggestion(name);
-  for (const Entry& entry : entries_) suggestion.consider(entry.node->name);
+  // The nodes in bodies are many, and cannot be fed or fetched.
+  for (const Node* candidate : top_level_) suggestion.consider(candidate->name);
   fail(Code::not_found, "The graph has no node named '", name, "'", suggestion.text());
 }
 

@@ -93,9 +93,7 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
       if (state.observer) {
         execute_observed(step, state);
       } else if (state.stopwatch) {
-        const double start = Stopwatch::now();
-        execute(step, state);
-        state.stopwatch->seconds[step.node] += Stopwatch::now() - start;
+        state.stopwatch->time(*step.node, [&] { execute(step, state); });
       } else {
         execute(step, state);
       }
@@ -106,7 +104,7 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
     state.pool.clear();
     throw;
   }
-  if (state.stopwatch) state.stopwatch->notes = plan_.notes;
+  if (state.stopwatch) state.stopwatch->note(plan_);
   for (size_t i = 0; i < results.size(); ++i) results[i] = slots_[plan_.results[i]];
   for (const Slot slot : left_over_) state.pool.give(slots_[slot]);
 }

@@ -17,15 +17,7 @@ std::vector<ProfileEntry> profile(Session& session, const Outputs& fetches, cons
     session.run(fetches, feeds, targets);
     ++runs;
   } while (Stopwatch::now() - start < seconds);
-
-  std::vector<ProfileEntry> entries = std::move(stopwatch.notes);
-  for (ProfileEntry& entry : entries) {
-    if (const auto timed = stopwatch.seconds.extract(entry.node)) entry.seconds = timed.mapped() / runs;
-  }
-  for (const auto& [node, total] : stopwatch.seconds) {
-    if (!node->inside) entries.push_back({.node = node, .seconds = total / runs});
-  }
-  return entries;
+  return stopwatch.per_run(runs);
 }
 
 }  // namespace gradscope

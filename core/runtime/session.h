@@ -57,7 +57,7 @@ inline constexpr size_t kMostTracedTrips = 1000;
 /// What became of one node in a trace.
 struct TraceEntry {
   const Node* node;
-  /// A variable, or its handle, gives its value. Empty if an output has no elements to show.
+  /// A variable, or its handle, gives its value. One without elements, such as a list, is an empty Tensor.
   std::vector<Tensor> outputs;
   std::optional<Error> error;
   /// For a loop.

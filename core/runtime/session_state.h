@@ -1,28 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <unordered_map>
 
 #include "core/runtime/buffer_pool.h"
 #include "core/runtime/observer.h"
-#include "core/runtime/profile.h"
+#include "core/runtime/session.h"
+#include "core/runtime/stopwatch.h"
 
 namespace gradscope {
 
 /// The key of a variable node in its session. Nodes with one `shared_name` and `container` are one variable.
 std::string variable_key(const Node& node);
-
-/// Collects the time that each node takes.
-struct Stopwatch {
-  std::unordered_map<const Node*, double> seconds;
-  /// Those of the plan that finished last, which is the outermost.
-  std::vector<ProfileEntry> notes;
-
-  static double now() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-  }
-};
 
 /// What all the runs of a session share.
 struct SessionState {

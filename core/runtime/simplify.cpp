@@ -106,7 +106,7 @@ class Simplifier {
     }
     if (!std::ranges::all_of(outputs, &Tensor::operator bool)) return false;
     for (size_t i = 0; i < outputs.size(); ++i) plan_.constants[step.outputs[i]] = std::move(outputs[i]);
-    plan_.notes.push_back({.node = step.node, .fate = Fate::folded});
+    plan_.notes.push_back({.node = step.node, .fate = outputs.empty() ? Fate::dropped : Fate::folded});
     return true;
   }
 

@@ -22,9 +22,9 @@ class Tracer final : public Observer {
     if (node.stands_for && !node.bodies.empty()) return;
     for (const Tensor& output : outputs) {
       const bool holds_value = output.dtype() == DType::resource && Variable::of(output).is_initialized();
-      entry.outputs.push_back(holds_value ? Variable::of(output).read() : output);
+      const Tensor& value = holds_value ? Variable::of(output).read() : output;
+      entry.outputs.push_back(kValues.contains(value.dtype()) ? value : Tensor());
     }
-    if (!std::ranges::all_of(entry.outputs, has_elements)) entry.outputs.clear();
   }
 
   void looped(const Node& /*loop*/, int64_t trips) override { trips_ = trips; }
@@ -44,8 +44,6 @@ class Tracer final : public Observer {
   }
 
  private:
-  static bool has_elements(const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); }
-
   const Pruned& pruned_;
   std::vector<TraceEntry>& entries_;
   std::unordered_set<const Node*> left_out_;

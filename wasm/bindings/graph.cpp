@@ -102,7 +102,11 @@ val list_gradient_calls(Handle handle) {
 
 val spec_to_js(const Spec& spec) { return pair_of(dtype_to_js(spec.dtype), shape_to_js(spec.shape)); }
 
-val body_to_js(const std::shared_ptr<Body>& body) { return pair_of(text_to_js(body->role), nodes_to_js(body->nodes)); }
+val body_to_js(const std::shared_ptr<Body>& body) {
+  return object_of({{"role", text_to_js(body->role)},
+                    {"nodes", nodes_to_js(body->nodes)},
+                    {"results", outputs_to_js(body->results)}});
+}
 
 val node_name(Handle graph, uint32_t id) { return text_to_js(node_with_id(graph, id).name); }
 

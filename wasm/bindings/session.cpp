@@ -73,15 +73,15 @@ double run_staged(Handle handle, uint32_t slot) {
 val copy_result(Handle session, uint32_t position) { return tensor_to_js(held_session(session).results[position]); }
 
 val trace_entry_to_js(const TraceEntry& entry) {
-  const auto has_elements = [](const Tensor& tensor) { return tensor && kValues.contains(tensor.dtype()); };
   val record = object_of({{"node", node_to_js(entry.node)}});
   if (entry.trips) record.set("trips", static_cast<double>(*entry.trips));
   if (const std::optional<Error>& error = entry.error) {
     record.set("error", object_of({{"code", text_to_js(name_of(error->code()))},
                                    {"message", text_to_js(error->what())},
                                    {"node", text_to_js(error->node())}}));
-  } else if (std::ranges::all_of(entry.outputs, has_elements)) {
-    record.set("outputs", array_of(entry.outputs, tensor_to_js));
+  } else {
+    record.set("outputs",
+               array_of(entry.outputs, [](const Tensor& value) { return value ? tensor_to_js(value) : val::null(); }));
   }
   return record;
 }

@@ -27,7 +27,7 @@ export interface NodeDescription {
   origin: NodeId | null;
   derivativeOf: OutputId | null;
   unsupported: string;
-  bodies: [role: string, nodes: NodeId[]][];
+  bodies: { role: string; nodes: NodeId[]; results: OutputId[] }[];
 }
 
 export interface BodyWiring {
@@ -92,7 +92,7 @@ interface GradientCallRecord {
 
 interface TraceRecord {
   node: NodeId;
-  outputs?: TensorRecord[];
+  outputs?: (TensorRecord | null)[];
   trips?: number;
   error?: { code: ErrorCode; message: string; node: string };
 }

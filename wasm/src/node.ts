@@ -17,6 +17,8 @@ export type Operand = OutputLike | TensorLike;
 export interface Body {
   readonly role: string;
   readonly nodes: readonly Node[];
+  /** What it gives back to its owner. */
+  readonly results: readonly Output[];
 }
 
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
@@ -94,7 +96,11 @@ export class Node {
   }
 
   get bodies(): readonly Body[] {
-    return this.#described.bodies.map(([role, ids]) => ({ role, nodes: ids.map((id) => this.#state.node(id)) }));
+    return this.#described.bodies.map(({ role, nodes, results }) => ({
+      role,
+      nodes: nodes.map((id) => this.#state.node(id)),
+      results: results.map((id) => this.#state.output(id)),
+    }));
   }
 
   toString(): string {

@@ -37,8 +37,8 @@ export interface RunOptions {
 /** What became of one node in a trace. */
 export interface TraceEntry {
   node: Node;
-  /** A variable, or its handle, gives its value. Absent if the node failed, or an output has no elements to show. */
-  outputs?: Tensor[];
+  /** A variable, or its handle, gives its value. Null for one without elements, such as a list. */
+  outputs?: (Tensor | null)[];
   /** For a loop. */
   trips?: number;
   error?: GradscopeError;
@@ -107,7 +107,7 @@ export class Session {
     const records = core().trace(this.#handleWithGraph, this.#feedRecords(feeds), targets);
     return records.map(({ node, outputs, trips, error }) => ({
       node: this.#graph.node(node),
-      ...(outputs && { outputs: outputs.map(tensorFromRecord) }),
+      ...(outputs && { outputs: outputs.map((output) => output && tensorFromRecord(output)) }),
       ...(trips !== undefined && { trips }),
       ...(error && { error: new GradscopeError(error.code, error.message, { node: error.node || undefined }) }),
     }));

@@ -1,14 +1,13 @@
-import type { Node, Tensor, TensorLike } from "gradscope";
+import type { Node, Tensor, TensorLike, TraceEntry } from "gradscope";
 import { toProblem } from "../../rpc/problem";
 import { indexOf, nodeOf } from "../names";
 import type { Fed, History, NodeRun, RunRequest } from "../running";
 import { readFeeds } from "./feeds";
-import { type Outcome, withLoopResults } from "./loop-results";
 import { preview } from "./preview";
 import type { Sketch } from "./sketch";
 import { type Loop, loopRound, ownTrips, splitTrips, toPlot } from "./trips";
 
-const toNodeRun = ({ node, outputs, error, trips }: Outcome): NodeRun => ({
+const toNodeRun = ({ node, outputs, error, trips }: TraceEntry): NodeRun => ({
   node: node.name,
   outputs: outputs?.map((value) => value && preview(value)) ?? [],
   problem: error ? toProblem(error) : null,
@@ -19,8 +18,8 @@ const toNodeRun = ({ node, outputs, error, trips }: Outcome): NodeRun => ({
 export class Runner {
   readonly #unlisted = new Set<Node>();
   readonly #initializers: Node[];
-  #latest = new Map<string, Outcome>();
-  #trace: Outcome[] = [];
+  #latest = new Map<string, TraceEntry>();
+  #trace: TraceEntry[] = [];
   /** Those that have been asked about, by name. */
   readonly #loops = new Map<string, Loop | undefined>();
 
@@ -60,7 +59,7 @@ export class Runner {
       ({ node, error }) => error && this.#initializers.includes(node),
     );
     const written = write(request.targets);
-    const read = withLoopResults(this.sketch, session.trace(feeds, { targets: request.wanted }), feeds);
+    const read = session.trace(feeds, { targets: request.wanted });
     const reread = new Set(read.map(({ node }) => node));
     const entries = [...failedToInitialize, ...written, ...read].filter(({ node }) => !this.#unlisted.has(node));
     this.#latest = new Map(entries.map((entry) => [entry.node.name, entry]));

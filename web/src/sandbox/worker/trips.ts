@@ -1,11 +1,10 @@
 // Sorts a trace, which lists a node in a loop once for each trip, into those trips.
 
-import type { Node, Tensor } from "gradscope";
-import type { Outcome } from "./loop-results";
+import type { Node, Tensor, TraceEntry } from "gradscope";
 import { summarize } from "./preview";
 
 /** What the nodes of a loop gave in one trip, by name. */
-export type Trip = Map<string, Outcome>;
+export type Trip = Map<string, TraceEntry>;
 
 export interface Loop {
   /** The names of all its nodes, at any depth. */
@@ -32,7 +31,7 @@ export function loopRound(name: string, nodes: readonly Node[]): Node | undefine
 }
 
 /** A trip is a test of the condition and then the body. The test that ends the loop belongs to none. */
-export function splitTrips(loop: Node, trace: Outcome[]): Loop {
+export function splitTrips(loop: Node, trace: TraceEntry[]): Loop {
   const [condition, body] = [namesIn(loop, "cond"), namesIn(loop, "body")];
   const trips: Trip[] = [];
   let trip: Trip = new Map();
@@ -46,7 +45,7 @@ export function splitTrips(loop: Node, trace: Outcome[]): Loop {
 }
 
 /** A node in one of TensorFlow's older frames has no owner, and so is a loop by itself. */
-export function ownTrips(name: string, trace: Outcome[]): Loop | undefined {
+export function ownTrips(name: string, trace: TraceEntry[]): Loop | undefined {
   const trips = trace.filter(({ node }) => node.name === name).map((entry): Trip => new Map([[name, entry]]));
   return trips.length > 1 ? { members: new Set([name]), trips, shown: trips.length - 1 } : undefined;
 }

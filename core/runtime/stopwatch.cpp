@@ -1,0 +1,40 @@
+#include "core/runtime/stopwatch.h"
+
+#include <chrono>
+
+namespace gradscope {
+
+double Stopwatch::now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+ProfileEntry& Stopwatch::entry_of(const Node& node) {
+  return entries_.try_emplace(&node.shown(), ProfileEntry{.node = &node.shown()}).first->second;
+}
+
+void Stopwatch::note(const Plan& plan) {
+  if (!noted_.insert(&plan).second) return;
+  for (const ProfileEntry& note : plan.notes) {
+    ProfileEntry& entry = entry_of(*note.node);
+    entry.fate = note.fate;
+    entry.with = note.with ? &note.with->shown() : nullptr;
+  }
+}
+
+void Stopwatch::time(const Node& node, const std::function<void()>& work) {
+  const double start = now();
+  const double charged_before = charged_;
+  work();
+  const double own = now() - start - (charged_ - charged_before);
+  entry_of(node).seconds += own;
+  charged_ += own;
+}
+
+std::vector<ProfileEntry> Stopwatch::per_run(double runs) const {
+  std::vector<ProfileEntry> entries;
+  entries.reserve(entries_.size());
+  for (const auto& [node, entry] : entries_) entries.emplace_back(entry).seconds /= runs;
+  return entries;
+}
+
+}  // namespace gradscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/runtime/plan.h"
+
+namespace gradscope {
+
+/// Collects what the plans of a run did with each node, and the time that it took.
+class Stopwatch {
+ public:
+  static double now();
+
+  void note(const Plan& plan);
+  /// Charges a node with the time of `work`, less what the nodes in its bodies are charged meanwhile.
+  void time(const Node& node, const std::function<void()>& work);
+  std::vector<ProfileEntry> per_run(double runs) const;
+
+ private:
+  ProfileEntry& entry_of(const Node& node);
+
+  std::unordered_map<const Node*, ProfileEntry> entries_;
+  std::unordered_set<const Plan*> noted_;
+  double charged_ = 0;
+};
+
+}  // namespace gradscope
