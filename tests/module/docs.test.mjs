@@ -11,10 +11,13 @@ const docs = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md
 const pages = ["README.md", ...docs.map((name) => `docs/${name}`)];
 const read = (page) => readFileSync(join(root, page), "utf8");
 
+const EXCERPT = /^\/\/ (\S+\/\S+)\n(.*)/s;
+
 /** A sample that imports gradscope starts a program; any other continues the one before it. */
 function programsIn(markdown) {
   const programs = [];
   for (const { 1: code, index } of markdown.matchAll(/^```js\n(.*?)^```/gms)) {
+    if (EXCERPT.test(code)) continue;
     if (programs.length > 0 && !code.includes('from "gradscope"')) programs.at(-1).code += code;
     else programs.push({ code, line: markdown.slice(0, index).split("\n").length });
   }
@@ -25,6 +28,14 @@ const promisedOutput = (code) => [...code.matchAll(/console\.log\(.*\); \/\/ (.*
 
 test("the README has a sample that states its output", () => {
   assert.ok(programsIn(read("README.md")).some(({ code }) => promisedOutput(code).length > 0));
+});
+
+test("an excerpt is in the file that it names", () => {
+  const squeezed = (code) => code.replaceAll(/\s+/g, " ").trim();
+  const samples = pages.flatMap((page) => [...read(page).matchAll(/^```\w+\n(.*?)^```/gms)]);
+  const excerpts = samples.map(([, code]) => EXCERPT.exec(code)).filter(Boolean);
+  assert.ok(excerpts.length > 0);
+  for (const [, file, code] of excerpts) assert.ok(squeezed(read(file)).includes(squeezed(code)), `${file}: ${code}`);
 });
 
 for (const page of pages) {

@@ -8,7 +8,7 @@ const FATES = ["ran", "fused", "folded", "merged", "dropped", "sparse"] as const
 
 export interface ProfileEntry {
   node: Node;
-  /** What the plan did with it. See docs/performance.md. */
+  /** What the plan did with it. See docs/javascript.md. */
   fate: (typeof FATES)[number];
   /** The node that it was merged with, that it updates, or that ends its fused group. */
   with: Node | null;
