@@ -1,6 +1,7 @@
 // Writes the typed builders from the op registry of the built wasm, the types of Emscripten's loader, and the
-// workers' wasm as text.
+// workers' wasm and script as text.
 import { readFileSync, writeFileSync } from "node:fs";
+import { transformSync } from "esbuild";
 import createCore from "./generated/core.mjs";
 
 /** @typedef {import("./src/native.ts").OpRecord} Op */
@@ -143,5 +144,13 @@ const core = await createCore({
 });
 writeFileSync(generated("builders.ts"), buildersSource(core.listOps()));
 writeFileSync(generated("core.d.mts"), LOADER_TYPES);
-const member = readFileSync(generated("member.wasm")).toString("base64");
-writeFileSync(generated("member.ts"), `export const MEMBER_WASM: string = "${member}";\n`);
+
+const memberWasm = readFileSync(generated("member.wasm")).toString("base64");
+const serve = readFileSync(new URL("src/crew/serve.ts", import.meta.url), "utf8");
+const memberScript = transformSync(serve, { loader: "ts", format: "iife", globalName: "member", minify: true }).code;
+writeFileSync(
+  generated("member.ts"),
+  `export const MEMBER_WASM: string = "${memberWasm}";
+export const MEMBER_SCRIPT: string = ${JSON.stringify(memberScript)};
+`,
+);

@@ -92,11 +92,12 @@ void Backprop::differentiate(const Node& node) {
   if (std::ranges::none_of(dys, &Output::node)) return;
 
   const Outputs nested = node.bodies.empty() ? Outputs() : nested_gradient(node, dys);
-  Backward backward(scope_, node, std::move(dys));
+  const Scope scope = reading_as(node, dys, scope_);
+  Backward backward(scope, node, std::move(dys));
   for (const size_t i : wanted) {
     const Output input = node.inputs[i];
     backward.wrt = i;
-    backward.scope = scope_.for_gradient(node, input);
+    backward.scope = scope.for_gradient(node, input);
     try {
       Output dx = nested.empty() ? node.def->gradient_rules[node.def->argument_of(node, i)](backward) : nested[i];
       if (!dx) continue;

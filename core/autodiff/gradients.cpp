@@ -10,7 +10,8 @@ void check_request(const Graph& graph, const Outputs& ys, const Outputs& xs, con
   check_name(options.scope);
   require(!ys.empty(), "A gradient needs at least one y");
   require(!options.seeds || options.seeds->size() == ys.size(), "Give one seed per y: there are ", ys.size(),
-          " ys and ", options.seeds ? options.seeds->size() : 0, " seeds");
+          " ys and ", options.seeds ? options.seeds->size() : 0, " seeds",
+          ys.size() == 1 ? "; a seed that is an array goes in a list of its own, as [[1, 2]]" : "");
   for (const Output x : xs) graph.check_owns(x);
   for (const Output y : ys) {
     graph.check_owns(y);

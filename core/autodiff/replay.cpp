@@ -75,6 +75,17 @@ void check_replay_order(const Node& owner, const Outputs& dys) {
   }
 }
 
+Scope reading_as(const Node& node, const Outputs& dys, const Scope& scope) {
+  const auto follows_write = [](Output dy) { return dy && dy.node->follows_write; };
+  if (node.is_enclosed() || (!node.follows_write && std::ranges::none_of(dys, follows_write))) return scope;
+  const Scope reader = scope.for_gradient(node, {}).with_control_dependencies(writes_before(node));
+  return scope.substituting([&node, reader](Output tensor) {
+    const bool is_read =
+        tensor.dtype() != DType::resource && is_variable(tensor) && std::ranges::count(node.inputs, tensor) > 0;
+    return is_read ? reader.add_op("Identity", {tensor}).output() : tensor;
+  });
+}
+
 Nodes writes_before(const Node& owner) {
   Nodes sources = owner.control_inputs;
   for (const Output input : owner.inputs) sources.push_back(input.node);

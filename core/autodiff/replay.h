@@ -13,6 +13,10 @@ Cloner replayer(const Scope& scope, const Node& owner, const Body& body);
 /// a replay that waits for them would see the new value.
 void check_replay_order(const Node& owner, const Outputs& dys);
 
+/// A scope for a node's gradient rules, in which each VariableV2 among its inputs has the value that the node read,
+/// whatever writes the gradients `dys` come after.
+Scope reading_as(const Node& node, const Outputs& dys, const Scope& scope);
+
 /// What a replay of `owner` must wait for, to see the variables as `owner` does.
 Nodes writes_before(const Node& owner);
 

@@ -15,6 +15,12 @@ Attrs portable_attrs(const Node& node) {
   for (const auto& [name, value] : node.attrs) {
     if (node.def ? node.def->find_attr(name) != nullptr : !name.starts_with('_')) attrs.set(name, value);
   }
+  // A file's Exit or Merge runs as an IdentityN, whose T is a list.
+  if (node.def && node.def->name == "IdentityN") {
+    std::vector<DType> dtypes;
+    std::ranges::transform(node.inputs, std::back_inserter(dtypes), &Output::dtype);
+    attrs.set("T", std::move(dtypes));
+  }
   return attrs;
 }
 

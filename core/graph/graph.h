@@ -52,16 +52,19 @@ class Graph {
   /// These refuse an unknown name with NOT_FOUND, and suggest a near one. `a` means `a:0`.
   const Node& node(std::string_view name) const;
   Output output(std::string_view name) const;
+
+  /// Adds a node under exactly this name. Inputs are spelt as in a GraphDef.
+  const Node& add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs = {},
+                       std::string device = {});
+
+  // For the parts of the library that build and run nodes.
+
   /// Refuses a node or tensor that is missing, or belongs to another graph.
   void check_owns(const Node* node) const;
   void check_owns(Output output) const;
 
   /// Also refuses what lies in a body, unless new nodes in `body` can use it.
   void check_visible(const Node* node, const Body* body = nullptr) const;
-
-  /// Adds a node under exactly this name. Inputs are spelt as in a GraphDef.
-  const Node& add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs = {},
-                       std::string device = {});
 
   /// Takes back what was added during its life, unless committed. Transactions nest.
   class Transaction {
@@ -80,8 +83,6 @@ class Graph {
     size_t gradient_calls_;
     bool committed_ = false;
   };
-
-  // For the parts of the library that build nodes.
 
   /// Checks a node against its op, works out its outputs, and adds it to `body` or the top level.
   const Node& add(Node node, Body* body = nullptr);

@@ -76,6 +76,9 @@ void bind_input(Node& node, const ArgDef& argument, Output input) {
   require(!argument.is_ref || !producer || producer->yields_ref(), argument.name, " must be a VariableV2, but '", input,
           "' is a ", input.node->op);
   if (dtype == DType::unknown) return;
+  const AttrDef* type = node.def->find_attr(argument.type_attr);
+  require(dtype != DType::resource || !type || type->dtypes.contains(dtype), argument.name, " must be a value, but '",
+          input, "' is a resource; ", remedy_for(dtype, DType::unknown));
   if (!argument.type_attr.empty() && !node.attrs.find(argument.type_attr)) node.attrs.set(argument.type_attr, dtype);
   const DType wanted = argument.type_attr.empty() ? argument.dtype : node.attr<DType>(argument.type_attr);
   require(dtype == wanted, argument.name, " must be ", wanted, ", but '", input, "' is ", dtype, "; ",

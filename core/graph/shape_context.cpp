@@ -1,6 +1,6 @@
 #include "core/graph/shape_context.h"
 
-#include "core/graph/op_def.h"
+#include "core/graph/graph.h"
 
 namespace gradscope {
 namespace {
@@ -9,8 +9,9 @@ namespace {
 Shape sizes_from_structure(Output vector, int64_t length) {
   const Node& node = *vector.node;
   if (!node.unsupported.empty()) return Shape::of_rank(length);
+  if (node.op != "Shape" && (node.op != "Pack" || length != std::ssize(node.inputs))) return Shape::of_rank(length);
+  node.graph->pin(node);
   if (node.op == "Shape") return node.inputs[0].shape();
-  if (node.op != "Pack" || length != std::ssize(node.inputs)) return Shape::of_rank(length);
   Dims sizes;
   for (const Output element : node.inputs) {
     const Tensor* value = constant_value(element);

@@ -15,8 +15,9 @@ namespace {
 
 /// Calls the blocked product that lies under Eigen's `a * b`. The operator would also bring in a matrix-vector and a
 /// coefficient-wise product for each pair of storage orders, and the wasm has no room for those.
-template <int OrderOfA, int OrderOfB, class T>
-void add_blocked_product(const Factor<T>& a, const Factor<T>& b, const Product<T>& product) {
+template <int OrderOfA, int OrderOfB>
+void add_blocked_product(const Factor<double>& a, const Factor<double>& b, const Product<double>& product) {
+  using T = double;
   using Eigen::Dynamic, Eigen::Index, Eigen::RowMajor;
   using Blocking = Eigen::internal::gemm_blocking_space<RowMajor, T, T, Dynamic, Dynamic, Dynamic>;
   using Gemm =
@@ -31,10 +32,11 @@ void add_blocked_product(const Factor<T>& a, const Factor<T>& b, const Product<T
 
 void add_product(const Factor<double>& a, const Factor<double>& b, const Product<double>& product) {
   using Eigen::ColMajor, Eigen::RowMajor;
-  if (a.transposed && b.transposed) return add_blocked_product<ColMajor, ColMajor>(a, b, product);
-  if (a.transposed) return add_blocked_product<ColMajor, RowMajor>(a, b, product);
-  if (b.transposed) return add_blocked_product<RowMajor, ColMajor>(a, b, product);
-  add_blocked_product<RowMajor, RowMajor>(a, b, product);
+  if (a.transposed) {
+    (b.transposed ? add_blocked_product<ColMajor, ColMajor> : add_blocked_product<ColMajor, RowMajor>)(a, b, product);
+  } else {
+    (b.transposed ? add_blocked_product<RowMajor, ColMajor> : add_blocked_product<RowMajor, RowMajor>)(a, b, product);
+  }
 }
 
 /// Unsigned arithmetic wraps, where Eigen's signed arithmetic would be undefined.

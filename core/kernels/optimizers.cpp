@@ -1,6 +1,8 @@
 #include "core/kernels/optimizers.h"
 
+#include <bit>
 #include <cmath>
+#include <vector>
 
 // Plain loops: each reads and writes several arrays in one pass, which an Eigen expression cannot.
 namespace gradscope::kernels {
@@ -10,6 +12,49 @@ template <class T>
 [[gnu::noinline]] void subtract_scaled(T* x, const T* gradient, size_t count, T rate) {
   for (size_t i = 0; i < count; ++i) x[i] -= rate * gradient[i];
 }
+
+/// Links the rows that go to one offset, through a hash table that is kept from call to call.
+class Repeats {
+ public:
+  struct Place {
+    int32_t offset;
+    size_t row;
+  };
+
+  /// Negative offsets are left out.
+  void find(std::span<const int32_t> offsets) {
+    latest_.assign(std::bit_ceil(2 * offsets.size()), {.offset = -1, .row = 0});
+    next_.assign(offsets.size(), 0);
+    firsts_.clear();
+    for (size_t row = 0; row < offsets.size(); ++row) {
+      if (offsets[row] < 0) continue;
+      Place& latest = entry_for(offsets[row]);
+      if (latest.offset < 0) {
+        firsts_.push_back({offsets[row], row});
+      } else {
+        next_[latest.row] = row;
+      }
+      latest = {offsets[row], row};
+    }
+  }
+
+  std::span<const Place> firsts() const { return firsts_; }
+  /// The next row with the same offset; 0 if there is none.
+  size_t after(size_t row) const { return next_[row]; }
+
+ private:
+  Place& entry_for(int32_t offset) {
+    constexpr uint64_t kScatterer = 0x9E3779B97F4A7C15;
+    for (auto probe = static_cast<size_t>((static_cast<uint64_t>(offset) * kScatterer) >> 32U);; ++probe) {
+      Place& entry = latest_[probe & (latest_.size() - 1)];
+      if (entry.offset < 0 || entry.offset == offset) return entry;
+    }
+  }
+
+  std::vector<Place> latest_;
+  std::vector<Place> firsts_;
+  std::vector<size_t> next_;
+};
 
 }  // namespace
 
@@ -29,11 +74,21 @@ void descend_rows(Tensor& variable, const Tensor& offsets, const Tensor& rows, d
     return;
   }
   const auto width = static_cast<size_t>(rows.size() / std::max<int64_t>(offsets.size(), 1));
+  thread_local Repeats repeats;
+  repeats.find(offsets.elements<int32_t>());
   visit_float(variable.dtype(), [&]<class T>() {
-    const T* row = rows.data<T>();
-    for (const int32_t offset : offsets.elements<int32_t>()) {
-      if (offset >= 0) subtract_scaled(variable.mutable_data<T>() + offset, row, width, static_cast<T>(rate));
-      row += width;
+    thread_local std::vector<T> sum;
+    for (const auto [offset, first] : repeats.firsts()) {
+      const T* gradient = rows.data<T>() + first * width;
+      // As in a dense gradient, rows for one place are summed first: applied one by one they would round otherwise.
+      if (repeats.after(first) != 0) {
+        sum.assign(gradient, gradient + width);
+        for (size_t row = repeats.after(first); row != 0; row = repeats.after(row)) {
+          subtract_scaled(sum.data(), rows.data<T>() + row * width, width, T{-1});
+        }
+        gradient = sum.data();
+      }
+      subtract_scaled(variable.mutable_data<T>() + offset, gradient, width, static_cast<T>(rate));
     }
   });
 }

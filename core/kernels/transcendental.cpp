@@ -84,7 +84,8 @@ Floats vector_log(Floats x) {
   // 2s = f − s·f, which keeps the leading term exact.
   const Floats result = n * kLn2High + (f - (s * (f - series) - n * kLn2Low));
   const Floats not_positive = x == 0 ? splat(-kInfinity) : splat(std::numeric_limits<float>::quiet_NaN());
-  return x > 0 ? (x < kInfinity ? result : x) : not_positive;
+  const Floats positive = x < kInfinity ? result : x;
+  return x > 0 ? positive : not_positive;
 }
 
 /// The last few elements go through the same code, so a result does not depend on its position.

@@ -10,9 +10,8 @@ namespace {
 
 void check_not_pinned(const Node& node) {
   if (!node.pinned) return;
-  node.refuse(Code::invalid_argument,
-              "this constant cannot be fed, since a shape or a gradient was built on its value; ",
-              "use a Placeholder in its place");
+  node.refuse(Code::invalid_argument, node.op == "Const" ? "this constant" : "it",
+              " cannot be fed, since a shape or a gradient was built on its value; ", "use a Placeholder in its place");
 }
 
 }  // namespace

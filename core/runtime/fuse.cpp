@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/runtime/fused_loops.h"
-#include "core/runtime/simplify.h"
+#include "core/runtime/idle_steps.h"
 #include "core/runtime/step.h"
 
 namespace gradscope {
@@ -20,7 +20,8 @@ Loop loop_of(const Step& step) {
   const OpDef& def = *step.node->def;
   const DType dtype = step.node->inputs.back().dtype();
   if (!kFloats.contains(dtype)) return nullptr;
-  return def.loops[dtype] ? def.loops[dtype] : step.inputs.size() > 1 ? def.folded_loops[dtype] : nullptr;
+  if (def.loops[dtype]) return def.loops[dtype];
+  return step.inputs.size() > 1 ? def.folded_loops[dtype] : nullptr;
 }
 
 class Fuser {
@@ -99,19 +100,6 @@ class Fuser {
 };
 
 }  // namespace
-
-void skip_broadcasts(Plan& plan) {
-  std::unordered_map<Slot, Slot> source_of;
-  for (Step& step : plan.steps) {
-    if (!is_harmless(step)) continue;
-    const OpDef& def = *step.node->def;
-    if (def.broadcast_input) source_of[step.outputs[0]] = step.inputs[*def.broadcast_input];
-    if (!def.loops.float32) continue;
-    for (Slot& input : step.inputs) {
-      if (const auto source = source_of.find(input); source != source_of.end()) input = source->second;
-    }
-  }
-}
 
 void fuse(Plan& plan, std::span<const Spec> specs) { Fuser(plan, specs).run(); }
 

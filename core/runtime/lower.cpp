@@ -32,11 +32,15 @@ class Snapshot final : public Action {
 /// For each variable, by its handle's slot: how many of the run's writes to it a node comes after.
 using WritesSeen = std::shared_ptr<const std::map<Slot, size_t>>;
 
-WritesSeen combine(const WritesSeen& a, const WritesSeen& b) {
-  if (!a || !b || a == b) return a ? a : b;
-  auto both = std::make_shared<std::map<Slot, size_t>>(*a);
-  for (const auto& [variable, count] : *b) (*both)[variable] = std::max((*both)[variable], count);
-  return both;
+/// Shares the first of them where that says it all, as it mostly does.
+WritesSeen combine(const std::vector<WritesSeen>& parts) {
+  if (parts.empty()) return nullptr;
+  if (std::ranges::count(parts, parts[0]) == std::ssize(parts)) return parts[0];
+  auto all = std::make_shared<std::map<Slot, size_t>>();
+  for (const WritesSeen& part : parts) {
+    for (const auto& [variable, count] : *part) (*all)[variable] = std::max((*all)[variable], count);
+  }
+  return all;
 }
 
 class Lowering {
@@ -96,10 +100,11 @@ class Lowering {
   }
 
   void add_node(const Node& node) {
-    WritesSeen seen;
+    std::vector<WritesSeen> before;
     for (const Node* dependency : pruned_.dependencies(node)) {
-      if (const auto found = seen_.find(dependency); found != seen_.end()) seen = combine(seen, found->second);
+      if (const auto found = seen_.find(dependency); found != seen_.end()) before.push_back(found->second);
     }
+    WritesSeen seen = combine(before);
 
     Step step{.node = &node};
     if (!node.bodies.empty()) step.action = nested_action(node, pruned_);
@@ -125,10 +130,13 @@ class Lowering {
       const Slot own = declares_variable(node) ? step.inputs[0] : step.outputs.back();
       slots_.try_emplace(output, passed ? slots_[node.inputs[*passed]] : own);
     }
-    for (const Slot variable : written) {
-      writes_[variable].push_back(plan_.steps.size());
-      seen = combine(seen, std::make_shared<const std::map<Slot, size_t>>(
-                               std::map<Slot, size_t>{{variable, writes_[variable].size()}}));
+    if (!written.empty()) {
+      auto after = std::make_shared<std::map<Slot, size_t>>(seen ? *seen : std::map<Slot, size_t>());
+      for (const Slot variable : written) {
+        writes_[variable].push_back(plan_.steps.size());
+        (*after)[variable] = writes_[variable].size();
+      }
+      seen = std::move(after);
     }
     if (seen) seen_[&node] = seen;
     plan_.steps.push_back(std::move(step));

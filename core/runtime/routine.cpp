@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/runtime/fuse.h"
+#include "core/runtime/idle_steps.h"
 #include "core/runtime/session_state.h"
 #include "core/runtime/simplify.h"
 #include "core/runtime/sparse_updates.h"

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 #include <unordered_map>
 #include <utility>
 
-#include "core/base/limits.h"
 #include "core/base/variable.h"
 #include "core/graph/shared_nodes.h"
 #include "core/runtime/step.h"
@@ -16,6 +14,8 @@ namespace {
 
 /// A folded constant lives as long as its plan, so it may outgrow its inputs only by this much.
 constexpr int64_t kMostFoldedElements = 1 << 14;
+/// Nor is any freed until the pass ends, so the ones larger than that share this many elements.
+constexpr int64_t kFoldingBudget = 1 << 24;
 
 bool is_fully_known(const Spec& spec) {
   if (spec.dtype == DType::resource) return spec.held_shape.is_known();
@@ -93,8 +93,8 @@ class Simplifier {
         return false;
       }
     }
-    const auto is_too_large = [&](const Spec& output) { return output.shape.size() > allowance; };
-    if (def.production == Production::computed && std::ranges::any_of(step.output_specs, is_too_large)) return false;
+    if (!step.inputs.empty() && def.production != Production::view && !afford(step.output_specs, allowance))
+      return false;
 
     // A second reference keeps the kernel from overwriting what it is given.
     const std::vector<Tensor> held = inputs;
@@ -107,6 +107,16 @@ class Simplifier {
     if (!std::ranges::all_of(outputs, &Tensor::operator bool)) return false;
     for (size_t i = 0; i < outputs.size(); ++i) plan_.constants[step.outputs[i]] = std::move(outputs[i]);
     plan_.notes.push_back({.node = step.node, .fate = outputs.empty() ? Fate::dropped : Fate::folded});
+    return true;
+  }
+
+  bool afford(const std::vector<Spec>& outputs, int64_t allowance) {
+    for (const Spec& output : outputs) {
+      const int64_t size = output.shape.size();
+      if (size <= kMostFoldedElements) continue;
+      if (size > std::min(allowance, budget_)) return false;
+      budget_ -= size;
+    }
     return true;
   }
 
@@ -141,6 +151,7 @@ class Simplifier {
   std::vector<Spec> specs_;
   Slots replacements_;
   std::unordered_map<size_t, size_t> step_with_hash_;
+  int64_t budget_ = kFoldingBudget;
 };
 
 }  // namespace
@@ -156,44 +167,6 @@ Spec lasting_spec(const Tensor& tensor) {
 
 std::vector<Spec> simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state) {
   return Simplifier(plan, inputs, state).run();
-}
-
-bool is_harmless(const Step& step) {
-  if (step.action || !step.is_settled || step.node->def->effect != Effect::pure) return false;
-  const auto is_past_limit = [](const Spec& output) {
-    return output.shape.size() > limits::kTensorBytes / static_cast<int64_t>(sizeof(std::string));
-  };
-  if (std::ranges::any_of(step.output_specs, is_past_limit)) return false;
-  const Node& node = *step.node;
-  return node.def->never_fails || (node.def->loops.float32 && kFloats.contains(node.inputs.back().dtype()));
-}
-
-std::vector<uint32_t> count_uses(const Plan& plan) {
-  std::vector<uint32_t> uses(plan.constants.size());
-  for (const Slot slot : plan.results) ++uses[slot];
-  for (const Step& step : plan.steps) {
-    for (const Slot slot : step.inputs) ++uses[slot];
-  }
-  return uses;
-}
-
-void drop_dead_steps(Plan& plan) {
-  std::vector<bool> is_needed(plan.constants.size());
-  for (const Slot slot : plan.results) is_needed[slot] = true;
-  std::vector<Step> kept;
-  for (Step& step : std::views::reverse(plan.steps)) {
-    if (is_harmless(step) && std::ranges::none_of(step.outputs, [&](Slot slot) { return is_needed[slot]; })) {
-      plan.notes.push_back({.node = step.node, .fate = Fate::dropped});
-      continue;
-    }
-    for (const Slot slot : step.inputs) is_needed[slot] = true;
-    kept.push_back(std::move(step));
-  }
-  std::ranges::reverse(kept);
-  plan.steps = std::move(kept);
-  for (size_t slot = 0; slot < is_needed.size(); ++slot) {
-    if (!is_needed[slot]) plan.constants[slot] = {};
-  }
 }
 
 }  // namespace gradscope

@@ -11,13 +11,4 @@ Spec lasting_spec(const Tensor& tensor);
 /// those that do nothing. A step that would fail stays, to fail in its turn. Returns what is known of each slot.
 std::vector<Spec> simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state);
 
-/// By slot: how many inputs of steps, and results, it is.
-std::vector<uint32_t> count_uses(const Plan& plan);
-
-/// Drops the steps whose results nothing needs, if they cannot fail.
-void drop_dead_steps(Plan& plan);
-
-/// Whether a step has no effect and, as its shapes are settled, cannot fail.
-bool is_harmless(const Step& step);
-
 }  // namespace gradscope

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/graph/kernel_context.h"
-#include "core/runtime/simplify.h"
+#include "core/runtime/idle_steps.h"
 
 namespace gradscope {
 namespace {

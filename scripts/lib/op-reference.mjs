@@ -10,6 +10,9 @@ tensors. An attribute's value that is not listed is refused with \`UNIMPLEMENTED
 such as \`use_locking\`, are accepted and exported. Unless an entry says otherwise, the op has a gradient of any order.
 `;
 
+/** @type {Record<string, string | undefined>} */
+const WRITTEN_BY_HAND = { Const: "constant(value, dtype?)", Placeholder: "placeholder(dtype, shape?)" };
+
 /** @param {unknown} value */
 function literal(value) {
   // Float attributes are stored as float32, which has seven digits.
@@ -32,7 +35,8 @@ function describeOp({ name, builder, doc, inputs, outputs, attrs, gradient, noGr
     ...attrs.filter(({ required }) => required).map((attr) => attr.name),
     ...(options.length > 0 ? [`{ ${options.join(", ")} }?`] : []),
   ];
-  const signature = `\`${builder}(${parameters.join(", ")})\` → ${outputs.map((out) => `\`${typed(out)}\``).join(", ") || "the node"}`;
+  const usage = WRITTEN_BY_HAND[name] ?? `${builder}(${parameters.join(", ")})`;
+  const signature = `\`${usage}\` → ${outputs.map((out) => `\`${typed(out)}\``).join(", ") || "the node"}`;
   const exception =
     noGradientReason && `${gradient ? "Some of its nodes have" : "It has"} no gradient because ${noGradientReason}.`;
   const listed = attrs.filter((attr) => attr.required || attr.option || attr.choices.length > 0).map(describeAttr);

@@ -324,3 +324,14 @@ test("random loops and branches agree with their unrolled forms, to the second o
     });
   }
 });
+
+test("a predicate that turns out to be no scalar is refused in the run", () => {
+  const { graph, s, x } = withX(null);
+  const y = s.cond(
+    s.greater(x, 0),
+    () => 1,
+    () => 2,
+  );
+  assert.deepEqual(evaluate(graph, y, { x: -1 }).data, [2]);
+  assertRefused(() => evaluate(graph, y, { x: [-1] }), /cond\/EnsureShape.*\[1\]/);
+});

@@ -44,3 +44,11 @@ test("a chain of 200,000 nodes builds, differentiates, runs, exports and is free
   assert.ok(Buffer.from(writeGraph(graph)).includes(slope.node.name));
   for (const each of [session, graph]) each.dispose();
 });
+
+test("folding a long chain of large constants does not keep them all", () => {
+  const graph = new Graph();
+  let y = graph.root.constant(new Float32Array(2 ** 22));
+  // Kept, these would be more than the wasm can hold.
+  for (let i = 0; i < 300; i++) y = graph.root.add(y, 1);
+  assert.equal(new Session(graph).run(y)[0].data[0], 300);
+});

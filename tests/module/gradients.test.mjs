@@ -79,3 +79,21 @@ test("gradients of random broadcasting programs agree with central differences",
     }
   }
 });
+
+test("a gradient uses the value of a variable that its forward node read, whatever the run writes", () => {
+  const { graph, s, x } = withX();
+  const v = s.variable("v", 2);
+  const [beforeWrite] = graph.addGradients(s.mul(s.mul(v, x), s.assignAdd(v, 1)), x);
+  const [afterWrite] = graph.addGradients(s.withControlDependencies([s.assign(v, 5)]).square(v), v);
+  const session = new Session(graph);
+  session.run([], {}, { targets: s.initializeVariables() });
+  assert.equal(session.run(beforeWrite, { x: 1 })[0].data[0], 6);
+  assert.equal(session.run(afterWrite)[0].data[0], 10);
+});
+
+test("a Shape that a gradient was built on cannot be fed", () => {
+  const { graph, s, x } = withX([1]);
+  const sizes = s.shape(x);
+  const [slope] = graph.addGradients(s.add(x, s.fill(sizes, 1)), x);
+  assertRefused(() => evaluate(graph, slope, { x: [1], [sizes]: [4] }), /'Shape'.*cannot be fed/);
+});

@@ -36,11 +36,13 @@ const MISTAKES = [
     (s) => s[op](s.constant(1, "int32"), 0),
     /by zero/,
   ]),
+  ["a made-up scope", (s) => new Scope(s.graph, 12345).noOp(), /start from graph.root/],
+  ["a handle in place of its value", (s) => s.mul(s.varHandleOp("float32", []), "x"), /read the variable first/],
   ["an Output of another graph", (s) => s.neg(withX().x), /another graph/],
 ];
 
 for (const [title, build, message, code] of MISTAKES) {
-  test(`${title} is refused, and the session goes on`, () => {
+  test(`the session goes on after ${title}`, () => {
     const { graph, s, x } = withX();
     const session = new Session(graph);
     assertRefused(() => session.run(build(s)), message, code);
@@ -76,8 +78,15 @@ test("loops nest up to the limit, and differentiate", () => {
 
 test("a tiny file is refused before its constants or its calls multiply", () => {
   const constant = (i) => `node { name: "c${i}" op: "Const" attr { key: "dtype" value { type: DT_DOUBLE } }
-    attr { key: "value" value { tensor { dtype: DT_DOUBLE tensor_shape { dim { size: 100000000 } } double_val: 1 } } } }`;
+    attr { key: "value" value { tensor { dtype: DT_DOUBLE tensor_shape { dim { size: 50000000 } } double_val: 1 } } } }`;
   assertRefused(() => readGraph([0, 1, 2].map(constant).join("")), /c1: .*limit/, "RESOURCE_EXHAUSTED");
+
+  const text = `dtype: DT_STRING tensor_shape { dim { size: 5000000 } } string_val: "${"x".repeat(1000)}"`;
+  assertRefused(
+    () => readGraph(constant(0).replace(/dtype: DT_DOUBLE.*double_val: 1/, text)),
+    /limit/,
+    "RESOURCE_EXHAUSTED",
+  );
 
   const call = (name, level) => `{ name: "${name}" op: "f${level}" }`;
   const doubling = (_, level) =>

@@ -69,7 +69,7 @@ function outcomeOf(session, { fetches, targets, table }, feeds) {
 }
 
 const isSameNumber = (a, b) =>
-  Object.is(a, b) || (Number.isFinite(a - b) && Math.abs(a - b) <= 1e-4 * (1 + Math.abs(b)));
+  Object.is(a, b) || (Number.isFinite(a - b) && Math.abs(a - b) <= 1e-6 * (1 + Math.abs(b)));
 
 test("optimised and plain runs of random graphs agree: in values, NaNs, variables and errors", () => {
   const counts = { errors: 0, values: 0 };
@@ -145,3 +145,12 @@ for (const resource of [false, true]) {
     });
   }
 }
+
+test("an update of rows sums those with one index first, as the plain run does", () => {
+  const { graph, s, x } = withX([4, 1]);
+  const table = s.variable("table", [[1], [2], [3]]);
+  const step = s.applyGradientDescent(table, 1, s.scatterNd([[0], [2], [0], [0]], x, [3, 1]));
+  const session = new Session(graph);
+  session.run([], {}, { targets: s.initializeVariables() });
+  assert.deepEqual([...session.run(step, { x: [[1e8], [1], [-1e8], [0.5]] })[0].data], [0.5, 2, 2]);
+});

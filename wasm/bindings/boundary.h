@@ -53,6 +53,10 @@ struct HeldGraph {
 };
 
 inline HeldGraph& held_graph(Handle handle) { return *static_cast<HeldGraph*>(held(handle).get()); }
-inline const Scope& scope_at(Handle graph, uint32_t scope) { return held_graph(graph).scopes[scope]; }
+inline const Scope& scope_at(Handle graph, uint32_t scope) {
+  const std::vector<Scope>& scopes = held_graph(graph).scopes;
+  require(scope < scopes.size(), "this scope is not the graph's; start from graph.root");
+  return scopes[scope];
+}
 
 }  // namespace gradscope::wasm

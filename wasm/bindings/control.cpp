@@ -20,7 +20,7 @@ class Callbacks {
   }
 
   /// A copy, since the callbacks add to the list that it is in.
-  Scope scope(uint32_t id) const { return owner_->scopes[id]; }
+  Scope scope(uint32_t id) const { return owner_->scopes.at(id); }
 
   std::vector<Input> call(int which, const Scope& inside, const Outputs& variables) {
     if (which == 0) retire_scopes();

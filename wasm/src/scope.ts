@@ -162,19 +162,14 @@ export class Scope extends Builders {
   /** A variable `name`, with `name/Assign` to give it its initial value. */
   variable(name: string, initial: Operand, options?: VariableOptions): Output {
     const { dtype, resource = false } = checkOptions(options, ["dtype", "resource"], "variable");
+    checkString(name, "a variable's name");
     let operand = this.#operand(initial, "initial");
     if (dtype !== undefined) {
       if (typeof operand === "string" || !("elements" in operand))
         refuse("dtype is for a value; cast an Output instead");
       operand = { elements: core().convertValue(operand, checkString(dtype, "dtype")), literal: false };
     }
-    const id = core().addVariable(
-      this.#handle,
-      this.#id,
-      checkString(name, "a variable's name"),
-      [operand],
-      checkBoolean(resource, "resource"),
-    );
+    const id = core().addVariable(this.#handle, this.#id, name, [operand], checkBoolean(resource, "resource"));
     return this.#added(id).outputAt(0);
   }
 

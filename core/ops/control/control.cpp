@@ -6,10 +6,14 @@
 namespace gradscope::ops {
 namespace {
 
-void check_predicate(Output predicate, std::string_view what) {
+/// An If or While takes any tensor that is not empty for true, so one that may be no scalar is checked in the run.
+Output checked_predicate(const Scope& scope, const Input& given, std::string_view what) {
+  const Output predicate = scope.to_output(given, DType::boolean);
   require(predicate.dtype() == DType::boolean && predicate.shape().compatible_with({}), what,
           " must be one bool, but '", predicate, "' is ", predicate.dtype(), predicate.shape(),
           "; compare it, or reduce it with All or Any");
+  return predicate.shape().has_rank() ? predicate
+                                      : scope.add_op("EnsureShape", {predicate}, {{"shape", Shape()}}).output();
 }
 
 /// A literal takes the dtype in its position among `likes`, if that has one.
@@ -72,8 +76,7 @@ void define_owners(Registry& registry) {
 
 Outputs cond(const Scope& scope, const Input& predicate, const Branch& if_true, const Branch& if_false) {
   return build_named(scope, "cond", "If", [&](const Scope& parts, const Scope& last) {
-    const Output test = parts.to_output(predicate, DType::boolean);
-    check_predicate(test, "the predicate");
+    const Output test = checked_predicate(parts, predicate, "the predicate");
     BodyBuilder first(parts, "then_branch", body_path(parts.path(), "then_branch"));
     const std::vector<Input> firsts = if_true(first.scope());
     BodyBuilder second(parts, "else_branch", body_path(parts.path(), "else_branch"));
@@ -103,8 +106,8 @@ Outputs while_loop(const Scope& scope, const LoopCondition& condition, const Loo
     Bodies bodies = build_loop_bodies(scope.graph(), specs, [&](const std::vector<Spec>& assumed) {
       BodyBuilder test(parts, "cond", body_path(parts.path(), "cond"));
       for (const Spec& spec : assumed) test.add_param(spec);
-      const Output goes_on = test.scope().to_output(condition(test.scope(), test.body().params), DType::boolean);
-      check_predicate(goes_on, "the condition");
+      const Output goes_on =
+          checked_predicate(test.scope(), condition(test.scope(), test.body().params), "the condition");
       const auto finished_test = test.finish({goes_on});
 
       BodyBuilder trip(parts, "body", body_path(parts.path(), "body"));

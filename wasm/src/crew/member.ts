@@ -1,5 +1,6 @@
 /** A worker that takes on rows of large products. The core decides which; see core/kernels/crew.h. */
-import { type Orders, State, serve } from "./serve.ts";
+import { MEMBER_SCRIPT } from "../../generated/member.ts";
+import { type Orders, State } from "./serve.ts";
 
 /** Both factors and the result must fit, or the core does the share itself. The worker's wasm has room for this many. */
 const MOST_FLOATS = 2 ** 25;
@@ -55,7 +56,7 @@ export function canShareWork(): boolean {
 }
 
 const callOfServe = (orders: string, ready: string): string =>
-  `(${serve})(${orders}, ${JSON.stringify(State)}, ${ready})`;
+  `{ ${MEMBER_SCRIPT}; member.serve(${orders}, ${ready}); }`;
 
 async function launchInNode(orders: Orders): Promise<void> {
   // Named by a variable, so that bundlers for browsers leave it alone.

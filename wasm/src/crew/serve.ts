@@ -14,8 +14,8 @@ interface Kernel {
   multiply(...args: number[]): void;
 }
 
-/** The whole life of a worker. It is sent there as text, so it can use nothing from around it. */
-export function serve({ kernel, control, floats }: Orders, states: typeof State, ready: () => void): void {
+/** The whole life of a worker. The build turns this file into the text that the worker is started with. */
+export function serve({ kernel, control, floats }: Orders, ready: () => void): void {
   const imports = { wasi_snapshot_preview1: { proc_exit: () => {} } };
   const wasm = new WebAssembly.Instance(kernel, imports).exports as unknown as Kernel;
   wasm._initialize();
@@ -25,16 +25,16 @@ export function serve({ kernel, control, floats }: Orders, states: typeof State,
   ready();
   try {
     for (;;) {
-      while (Atomics.load(control, 0) !== states.working) Atomics.wait(control, 0, states.idle);
+      while (Atomics.load(control, 0) !== State.working) Atomics.wait(control, 0, State.idle);
       const [, endOfA, endOfB, end, ...sizes] = control;
       own.set(floats.subarray(0, endOfB));
       wasm.multiply(at(0), at(endOfA), at(endOfB), ...sizes);
       floats.set(own.subarray(endOfB, end));
-      Atomics.store(control, 0, states.idle);
+      Atomics.store(control, 0, State.idle);
       Atomics.notify(control, 0);
     }
   } finally {
-    Atomics.store(control, 0, states.failed);
+    Atomics.store(control, 0, State.failed);
     Atomics.notify(control, 0);
   }
 }

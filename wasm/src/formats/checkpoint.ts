@@ -5,6 +5,7 @@ import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { checkBytes, checkOptions, listOf } from "../arguments.ts";
 import { GradscopeError, refuse } from "../errors.ts";
 import type { TensorRecord } from "../records.ts";
+import { sizeOf } from "../tensor.ts";
 import { readShape, readTensor } from "./read-tensor.ts";
 import { type BundleEntryProto, dtypeLabel, schemaOf, type TensorSliceProto } from "./schema.ts";
 import { checksum, isSortedTable, readSortedTable } from "./sorted-table.ts";
@@ -86,7 +87,7 @@ const whole = (stored: Uint8Array) => ({ content: stored, summed: [stored] });
 
 /** Strings are stored as in a graph, but with a checksum after their lengths, which are summed as 32-bit numbers. */
 function splitStrings({ shape }: BundleEntryProto, stored: Uint8Array): ReturnType<typeof whole> {
-  const count = readShape(shape)?.reduce((product, size) => product * size, 1) ?? 0;
+  const count = sizeOf(readShape(shape) ?? [0]);
   const reader = new BinaryReader(stored);
   try {
     const lengths = Uint32Array.from({ length: Math.min(count, stored.length) }, () => reader.uint32());

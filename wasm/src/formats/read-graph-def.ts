@@ -1,10 +1,12 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { GradscopeError } from "../errors.ts";
-import type { FunctionRecord, GraphRecord, NodeRecord } from "../records.ts";
+import type { FunctionRecord, GraphRecord, NodeRecord, TensorRecord } from "../records.ts";
+import { sizeOf } from "../tensor.ts";
 import { losesDetail, readAttr } from "./read-attr.ts";
 import { type FunctionDef, type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
 
-const MOST_REPEATED_ELEMENTS = 2 ** 27;
+const MOST_REPEATED_MEBIBYTES = 512;
+const STRING_OVERHEAD = 16;
 
 /** Each `extra` is the message itself, less what the record holds, so merging the two gives it back whole. */
 export function readGraphDef(graph: GraphDef): GraphRecord {
@@ -17,17 +19,20 @@ export function readGraphDef(graph: GraphDef): GraphRecord {
 
 /** A few bytes can declare a huge constant, or thousands. Refuses them before any takes memory. */
 function checkExpansion(nodes: readonly NodeRecord[]): void {
-  let repeated = 0;
+  let mebibytes = 0;
   for (const { name, attrs } of nodes) {
-    for (const [, { kind, value }] of attrs) {
-      if (kind === "tensor") repeated += value.shape.reduce((product, size) => product * size, 1) - value.data.length;
-    }
-    if (repeated <= MOST_REPEATED_ELEMENTS) continue;
+    for (const [, { kind, value }] of attrs) mebibytes += kind === "tensor" ? repeatedBytes(value) / 2 ** 20 : 0;
+    if (mebibytes <= MOST_REPEATED_MEBIBYTES) continue;
     const message =
-      `${name}: up to this node, the file's constants declare ${repeated} elements that it does not spell out; ` +
-      `the limit is ${MOST_REPEATED_ELEMENTS}. Make large uniform tensors with Fill.`;
+      `${name}: up to this node, the file's constants declare ${Math.ceil(mebibytes)} MiB that it does not spell out; ` +
+      `the limit is ${MOST_REPEATED_MEBIBYTES} MiB. Make large uniform tensors with Fill.`;
     throw new GradscopeError("RESOURCE_EXHAUSTED", message, { node: name });
   }
+}
+
+function repeatedBytes({ dtype, shape, data }: TensorRecord): number {
+  const width = dtype === "string" ? STRING_OVERHEAD + (data.at(-1)?.length ?? 0) : data.BYTES_PER_ELEMENT;
+  return (sizeOf(shape) - data.length) * width;
 }
 
 function readFunction({ signature, nodeDef, ret, controlRet }: FunctionDef): FunctionRecord {

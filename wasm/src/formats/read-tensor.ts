@@ -1,5 +1,6 @@
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import type { ElementsRecord, ShapeRecord, TensorRecord } from "../records.ts";
+import { sizeOf } from "../tensor.ts";
 import { dtypeLabel, type TensorProto, type TensorShapeProto } from "./schema.ts";
 
 /** Undefined for a shape that the core cannot hold exactly. */
@@ -13,7 +14,7 @@ export function readShape(shape: TensorShapeProto | undefined): ShapeRecord | un
 export function readTensor(tensor: TensorProto): TensorRecord | undefined {
   const shape = readShape(tensor.tensorShape);
   if (!shape || shape.includes(-1)) return undefined;
-  const count = shape.reduce((product, size) => product * size, 1);
+  const count = sizeOf(shape);
   const elements = tensor.tensorContent.length > 0 ? packedElements(tensor, count) : listedElements(tensor, count);
   return elements && { ...elements, shape };
 }

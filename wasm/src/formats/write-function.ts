@@ -68,7 +68,7 @@ export function writeFunction(
   });
 }
 
-export function dtypeNumberOf({ dtype }: Output): number {
+function dtypeNumberOf({ dtype }: Output): number {
   return dtype === null ? 0 : core().dtypeNumber(dtype);
 }
 

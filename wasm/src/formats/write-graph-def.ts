@@ -7,7 +7,7 @@ import { findOp } from "../ops.ts";
 import type { AttrRecord } from "../records.ts";
 import { type AttrValue, type FunctionDef, type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
 import { writeAttr, writeFunctionName } from "./write-attr.ts";
-import { dtypeNumberOf, type Spelling, uniqueNamer, writeFunction } from "./write-function.ts";
+import { type Spelling, uniqueNamer, writeFunction } from "./write-function.ts";
 import { findObjection, type WriteWarning } from "./write-warnings.ts";
 
 /** The GraphDef version of TensorFlow 2.19, whose ops ours follow. */
@@ -101,7 +101,7 @@ class NodeWriter {
       op: node.op === "PartitionedCall" && hasEffects ? "StatefulPartitionedCall" : node.op,
       input: [...inputs.map(spelling.tensor), ...Array.from(controls, (name) => `^${name}`)],
       device: node.assignedDevice || node.device,
-      attr: { ...writeAttrs(completeAttrs(node, inputs, spelling)), ...this.#writeBodies(node, wiring) },
+      attr: { ...writeAttrs(completeAttrs(node, spelling)), ...this.#writeBodies(node, wiring) },
     });
   }
 
@@ -126,7 +126,7 @@ function writeAttrs(attrs: Iterable<readonly [string, AttrRecord]>): Record<stri
 }
 
 /** A built node's attributes, with the defaults and whatever else TensorFlow needs spelt out. */
-function completeAttrs(node: Node, inputs: readonly Output[], spelling: Spelling): Map<string, AttrRecord> {
+function completeAttrs(node: Node, spelling: Spelling): Map<string, AttrRecord> {
   const attrs = new Map(core().nodeAttrs(node.state.handle, node.id));
   for (const { name, fallback } of findOp(node.op)?.attrs ?? []) {
     if (fallback && !attrs.has(name)) attrs.set(name, fallback);
@@ -135,8 +135,6 @@ function completeAttrs(node: Node, inputs: readonly Output[], spelling: Spelling
   if (node.op === "VarHandleOp" && !node.attrs.shared_name) {
     attrs.set("shared_name", { kind: "string", value: node.name });
   }
-  // The copy of a file's Exit or Merge is an IdentityN that still has the original's T.
-  if (node.op === "IdentityN") attrs.set("T", { kind: "dtypes", value: inputs.map(dtypeNumberOf) });
   if (node.bodies.length > 1) {
     attrs.set("output_shapes", { kind: "shapes", value: node.outputs.map((_, i) => node.specAt(i)[1]) });
   }
