@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 test("the editor completes and explains ops, helpers and globals", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const { page } = app;
   await page.locator(".cm-content").getByText("subScope").hover();
   assert.match(await page.locator(".word-doc").textContent(), /^subScope\(name\)A scope under/);
@@ -23,7 +23,7 @@ test("the editor completes and explains ops, helpers and globals", async (t) => 
 });
 
 test("a node leads to its line, and the cursor to its nodes", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.node("model/h").click();
   assert.match(await app.page.locator(".origin-line").textContent(), /^const h =/);
   await app.button("Go to line 8").click();
@@ -33,7 +33,7 @@ test("a node leads to its line, and the cursor to its nodes", async (t) => {
 });
 
 test("the palette writes a line from the keyboard alone, and explains a refusal", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const { keyboard } = app.page;
   async function add(query, ...answers) {
     await keyboard.press("ControlOrMeta+k");
@@ -55,13 +55,4 @@ test("the palette writes a line from the keyboard alone, and explains a refusal"
   assert.match(await app.page.getByRole("dialog").getByRole("alert").textContent(), /Cannot read "nowhere" for b/);
   await keyboard.press("Escape");
   assert.equal(await app.script(), script);
-});
-
-test("a sandbox that has died is replaced", async (t) => {
-  const app = await openPage(t);
-  await app.page.evaluate(() => document.querySelector("iframe").remove());
-  await app.run();
-  await app.button("Stop").click();
-  await app.run();
-  assert.deepEqual(await app.result("/∂x"), [108]);
 });

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const answerTo = (app, name) => app.page.getByRole("status", { name });
 const lit = (app, name) => app.node(name).and(app.page.locator(".path")).waitFor();
 
 test("a NaN is traced to the node that made it", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.page.getByLabel("Examples").selectOption("select-nan");
   await app.run();
   assert.deepEqual(await app.result("/∂x"), [0.25, NaN, 0.166667]);
@@ -16,7 +16,7 @@ test("a NaN is traced to the node that made it", async (t) => {
 });
 
 test("a blocker is lit, and a wrong gradient is set beside finite differences", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const a = s.withOpName("a").placeholder("float32", []);
 feed(a, 3);
 s.withOpName("z").mul(a, s.withOpName("frozen").stopGradient(a));`);
@@ -41,7 +41,7 @@ s.withOpName("z").mul(a, s.withOpName("frozen").stopGradient(a));`);
 });
 
 test("scatters and gathers are drawn with their repeats, overwrites and bad indices", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const figure = app.page.locator(".routing");
   const texts = (selector) => figure.locator(`${selector} text`).allTextContents();
   async function show(node, indices) {

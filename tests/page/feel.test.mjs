@@ -45,7 +45,7 @@ for (const [colorScheme, width] of [
     await page.evaluate(axe.source);
     await app.node("model/h").click();
     await app.run();
-    await app.result("/∂x");
+    assert.deepEqual(await app.result("/∂x"), [108]);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
     const findings = await seriousFindings(page);
     for (const dialog of ["Add op", "Sketches", "Share"]) {

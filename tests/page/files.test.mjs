@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const TEXT_GRAPH = `
 node { name: "side" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
@@ -10,7 +10,7 @@ node { name: "area" op: "Square" input: "side" attr { key: "T" value { type: DT_
 const field = (number, bytes) => [(number << 3) | 2, bytes.length, ...Buffer.from(bytes)];
 
 test("a .pbtxt opens, takes gradients and runs", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.openFile("area.pbtxt", TEXT_GRAPH);
   await app.node("area").waitFor();
   await app.button("Add gradients").click();
@@ -21,7 +21,7 @@ test("a .pbtxt opens, takes gradients and runs", async (t) => {
 });
 
 test("a .pb with an unknown op is drawn, and its names stay text", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.openFile("odd.pb", field(1, [...field(1, "<img src=x>"), ...field(2, "Mystery")]));
   await app.node("<img src=x>").waitFor();
   assert.deepEqual(await app.drawnNames(), ["<img src=x>"]);
@@ -30,7 +30,7 @@ test("a .pb with an unknown op is drawn, and its names stay text", async (t) => 
 });
 
 test("a file's own gradient nodes are coloured and linked, and a folded scope shows the shape that leaves it", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const float = 'attr { key: "T" value { type: DT_FLOAT } }';
   await app.openFile(
     "trained.pbtxt",
@@ -47,7 +47,7 @@ test("a file's own gradient nodes are coloured and linked, and a folded scope sh
 });
 
 test("Run calls a signature even if it writes a variable", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const type = (key) => `attr { key: "${key}" value { type: DT_FLOAT } }`;
   await app.openFile(
     "saved_model.pbtxt",
@@ -68,11 +68,42 @@ test("Run calls a signature even if it writes a variable", async (t) => {
 });
 
 test("a file that is no graph is refused by name, and the sketch stays", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const before = await app.script();
   await app.openFile("notes.pbtxt", "Dear diary,");
   assert.match(await app.page.getByRole("alert").textContent(), /Cannot open notes\.pbtxt/);
   assert.equal(await app.script(), before);
   await app.run();
   assert.deepEqual(await app.result("/∂x"), [108]);
+});
+
+test("markup and formulas in a file stay text in the page, in SVG and in CSV", async (t) => {
+  const app = await reusePage(t);
+  const [markup, formula] = ["<img src=x onerror=alert(1)>", "=1+1"];
+  const type = (key) => `attr { key: "${key}" value { type: DT_STRING } }`;
+  await app.openFile(
+    `${markup}.pbtxt`,
+    `node { name: "${markup}" op: "Placeholder" ${type("dtype")} }
+     node { name: "${markup}/copy" op: "Identity" input: "${markup}" ${type("T")} }
+     node { name: "${formula}" op: "Const" ${type("dtype")} attr { key: "value" value { tensor {
+       dtype: DT_STRING tensor_shape { dim { size: 2 } } string_val: "${formula}" string_val: "${markup}" } } } }`,
+  );
+  async function assertIsText(place) {
+    await place.getByText(markup).first().waitFor();
+    assert.equal(await app.page.locator("img[onerror]").count(), 0);
+  }
+  await app.node(formula).click();
+  await app.run();
+  await assertIsText(app.pane("Values").getByRole("alert"));
+  await assertIsText(app.pane("Inspector").locator("td"));
+  assert.equal(String(await app.download("Save as CSV")), `\ufeff"'${formula}"\r\n"${markup}"\r\n`);
+
+  const svg = String(await app.download("Export SVG"));
+  assert.ok(svg.includes("&lt;img src=x onerror=alert(1)&gt;") && !svg.includes("<img"));
+
+  await app.page.getByRole("combobox", { name: "Find a node" }).fill("onerror");
+  await assertIsText(app.pane("Graph").getByRole("option"));
+  await app.button("Sketches").click();
+  await assertIsText(app.page.getByRole("dialog"));
+  await app.page.keyboard.press("Escape");
 });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const strokeOf = (node) => node.locator("rect").evaluate((rect) => getComputedStyle(rect).stroke);
 
 test("gradients added under a typed scope name are drawn under it, and run to 108", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.node("gradients/OnesLike").waitFor();
   const first = (await app.drawnNames()).filter((name) => name.startsWith("gradients/"));
 
@@ -28,7 +28,7 @@ test("gradients added under a typed scope name are drawn under it, and run to 10
 });
 
 test("ys, xs and seeds can be picked, and a seed takes the place of OnesLike", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.button("Remove y model/y").click();
   await app.page.getByLabel("Pick y").selectOption("model/h");
   await app.page.getByLabel("Pick seed").selectOption("model/y");
@@ -41,7 +41,7 @@ test("ys, xs and seeds can be picked, and a seed takes the place of OnesLike", a
 });
 
 test("a refused call is explained beside the control and leaves the script alone", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const before = await app.script();
   await app.page.getByLabel("Scope name").fill("<b>bad name</b>");
   await app.button("Add gradients").click();
@@ -54,7 +54,7 @@ test("a refused call is explained beside the control and leaves the script alone
 });
 
 test("a typed feed replaces the script's, and a bad one is explained", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const feed = app.page.getByLabel("Feed x");
   await feed.fill("2");
   await feed.press("Enter");
@@ -71,7 +71,7 @@ test("a typed feed replaces the script's, and a bad one is explained", async (t)
 });
 
 test("a variable keeps what a node run from the inspector wrote", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const v = s.withOpName("v").addOp("VariableV2", [], { shape: [], dtype: "float32" });
 s.withOpName("set").assign(v, 5);
 s.withOpName("area").square(v);`);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { after, before } from "node:test";
+import { deflateSync } from "fflate";
 import { chromium } from "playwright-core";
 import { requireBrowser } from "../../scripts/lib/browser.mjs";
 
@@ -16,8 +17,7 @@ before(async () => {
 });
 after(() => browser?.close());
 
-/** Opens the page for one test, which fails if the page throws or asks for anything but itself. */
-export async function openPage(t, { url = PAGE_FILE.href, firstNode = "x", ...options } = {}) {
+async function load({ url = PAGE_FILE.href, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
   page.context().setDefaultTimeout(PATIENCE_MS);
   const uncaught = [];
@@ -26,14 +26,52 @@ export async function openPage(t, { url = PAGE_FILE.href, firstNode = "x", ...op
   page.on("pageerror", (error) => uncaught.push(error.message));
   // The browser also reports an attempt that the sandbox's policy ended before it left.
   page.on("requestfailed", (request) => request.failure().errorText === "csp" && fetched.delete(request.url()));
-  t.after(async () => {
-    await page.close();
+  await page.goto(url);
+  function assertBehaved() {
     assert.deepEqual(uncaught, []);
     assert.deepEqual([...fetched], [url]);
+  }
+  return { app: new App(page), assertBehaved };
+}
+
+/** Opens the page for one test, which fails if the page throws or asks for anything but itself. */
+export async function openPage(t, options) {
+  const { app, assertBehaved } = await load(options);
+  t.after(async () => {
+    await app.page.close();
+    assertBehaved();
   });
-  await page.goto(url);
-  const app = new App(page);
-  await app.node(firstNode).waitFor();
+  await app.node("x").waitFor();
+  return app;
+}
+
+export const linkTo = (bytes) => `#sketch=1.${Buffer.from(deflateSync(Buffer.from(bytes))).toString("base64url")}`;
+
+const EMPTY_SKETCH = linkTo(JSON.stringify({ format: "gradscope-sketch", version: 1, script: "" }));
+
+let spare;
+
+/**
+ * Like openPage, but opens the first example afresh in the page that the last test left, since loading the page costs
+ * more than most tests. Not for a test that depends on storage, or that changes more than the sketch.
+ */
+export async function reusePage(t) {
+  const loaded = spare ?? (await load());
+  const { app, assertBehaved } = loaded;
+  t.after(async () => {
+    assertBehaved();
+    if (t.passed) spare = loaded;
+    else await app.page.close();
+  });
+  if (spare) {
+    spare = undefined;
+    // Empty first, so that no node of the last test is taken for one of this test's.
+    await app.follow(EMPTY_SKETCH);
+    await app.page.locator(".empty-drawing").waitFor();
+    await app.page.locator("[data-node], [data-group]").first().waitFor({ state: "detached" });
+    await app.follow("#example=squares");
+  }
+  await app.node("x").waitFor();
   return app;
 }
 
@@ -46,8 +84,8 @@ class App {
     return this.page.getByRole("region", { name, exact: true });
   }
 
-  button(name) {
-    return this.page.getByRole("button", { name, exact: true });
+  button(name, within = this.page) {
+    return within.getByRole("button", { name, exact: true });
   }
 
   node(name) {
@@ -71,6 +109,14 @@ class App {
     await this.page.getByRole("textbox", { name: "Script" }).focus();
     await this.page.keyboard.press("ControlOrMeta+a");
     await this.page.keyboard.insertText(text);
+  }
+
+  follow(fragment) {
+    return this.page.goto(PAGE_FILE.href + fragment);
+  }
+
+  noticed(text) {
+    return this.page.getByRole("complementary", { name: "Notice" }).getByText(text).waitFor();
   }
 
   openExample(id) {
@@ -117,8 +163,8 @@ class App {
   }
 
   /** The bytes that a button downloads. */
-  async download(button) {
-    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(button).click()]);
+  async download(button, within) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(button, within).click()]);
     return readFile(await download.path());
   }
 }

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { deflateSync } from "fflate";
-import { openPage, PAGE_FILE } from "./harness.mjs";
+import { linkTo, openPage } from "./harness.mjs";
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
+const NEWER = '{ "format": "gradscope-sketch", "version": 2 }';
 const titled = (title) => `// ${title}\ns.withOpName("${title}").noOp();`;
-const noticed = (app, text) => app.page.getByRole("complementary", { name: "Notice" }).getByText(text).waitFor();
-const follow = (app, fragment) => app.page.goto(PAGE_FILE.href + fragment);
 
 async function reopen(app, title) {
   await app.button("Sketches").click();
@@ -15,12 +13,13 @@ async function reopen(app, title) {
   await app.node(title).waitFor();
 }
 
-/** Each fixture holds a script, a file that it loads, and a typed feed of 21. */
+/** Each fixture holds a script, a file that it loads, a typed feed of 21 and a feed from a file. */
 async function assertIsFixture(app) {
   await app.node("area").waitFor();
   assert.match(await app.script(), /^\/\/ Area ∂\n/);
   await app.run();
   assert.deepEqual(await app.result("∂area/∂side"), [42]);
+  assert.deepEqual(await app.result("negated"), [-1, -2, -3, -4]);
 }
 
 test("version 1 of each format opens, as does what Save and Share write, and none replaces own work", async (t) => {
@@ -31,14 +30,13 @@ test("version 1 of each format opens, as does what Save and Share write, and non
   await assertIsFixture(app);
 
   await app.setScript(titled("mine"));
-  await follow(app, fixture("link-v1.txt").trim());
+  await app.follow(fixture("link-v1.txt").trim());
   await assertIsFixture(app);
   await reopen(app, "mine");
 
   await app.openFile("a.gradscope.json", `\uFEFF${fixture("file-v1.gradscope.json").replaceAll("\n", "\r\n")}`);
   await assertIsFixture(app);
-  const [download] = await Promise.all([page.waitForEvent("download"), app.button("Save").click()]);
-  const saved = readFileSync(await download.path(), "utf8");
+  const saved = String(await app.download("Save"));
   assert.deepEqual(JSON.parse(saved), JSON.parse(fixture("file-v1.gradscope.json")));
 
   await app.button("Share").click();
@@ -56,20 +54,33 @@ test("a bad link, file or autosave is explained, and nothing is lost", async (t)
   for (const [fragment, message] of [
     [fixture("link-v1.txt").slice(0, 90), /damaged/],
     ["#sketch=2.AAAA", /newer version/],
-    [`#sketch=1.${Buffer.from(deflateSync(new Uint8Array(5e6))).toString("base64url")}`, /too large/],
+    [linkTo(new Uint8Array(5e6)), /too large/],
+    [linkTo(NEWER), /newer version/],
   ]) {
-    await follow(app, fragment);
-    await noticed(app, message);
+    await app.follow(fragment);
+    await app.noticed(message);
   }
-  await app.openFile("next.json", '{ "format": "gradscope-sketch", "version": 2 }');
-  await noticed(app, /next\.json.*newer version/);
+  await app.openFile("next.json", NEWER);
+  await app.noticed(/next\.json.*newer version/);
   assert.equal(await app.script(), titled("mine"));
 
-  await app.page.evaluate(() => localStorage.setItem(Object.keys(localStorage)[0], '{"format":'));
-  await app.page.goto(PAGE_FILE.href);
-  await noticed(app, /Cannot restore/);
-  await app.setScript(titled("later"));
-  assert.ok((await app.page.evaluate(() => Object.values(localStorage))).includes('{"format":'));
+  const unreadable = [
+    ['{"format":', "It is damaged"],
+    [NEWER, "It was made by a newer version"],
+  ];
+  for (const [text, reason] of unreadable) {
+    await app.page.evaluate((text) => {
+      localStorage[`gradscope.sketch.${sessionStorage["gradscope.current"]}`] = text;
+    }, text);
+    await app.follow("");
+    await app.noticed(`Cannot restore your last sketch. ${reason}`);
+    await app.setScript(titled("later"));
+  }
+  await app.button("Sketches").click();
+  for (const [text, reason] of unreadable) {
+    const entry = app.page.getByRole("listitem").filter({ hasText: reason });
+    assert.equal(String(await app.download("Download", entry)), text);
+  }
 });
 
 test("two tabs that edit one sketch both keep their work", async (t) => {
@@ -81,7 +92,7 @@ test("two tabs that edit one sketch both keep their work", async (t) => {
   await first.setScript(titled("left"));
   await first.node("left").waitFor();
   await second.setScript(titled("right"));
-  await noticed(second, /Another tab/);
+  await second.noticed(/Another tab/);
   await first.page.reload();
   await first.node("left").waitFor();
   await reopen(first, "right");
@@ -98,9 +109,10 @@ test("with storage full or disabled, the page says so and keeps the work for as 
     }
   });
   await app.setScript(titled("full"));
-  await noticed(app, /Autosave is off/);
+  await app.noticed(/Autosave is off/);
   await app.page.getByLabel("Examples").selectOption("matmul");
   await reopen(app, "full");
+  await app.openExample("matmul");
 
   await app.page.addInitScript(() =>
     Object.defineProperty(window, "localStorage", {
@@ -109,9 +121,11 @@ test("with storage full or disabled, the page says so and keeps the work for as 
       },
     }),
   );
-  app.page.on("dialog", (dialog) => dialog.accept());
+  const asked = [];
+  app.page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.accept());
   await app.page.reload();
+  assert.deepEqual(asked, ["beforeunload"]);
   await app.setScript(titled("disabled"));
-  await noticed(app, /Autosave is off/);
+  await app.noticed(/Autosave is off/);
   assert.equal(await app.script(), titled("disabled"));
 });

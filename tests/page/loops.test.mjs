@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 test("a loop is a box that is linked to its gradient, and shows its values trip by trip", async (t) => {
-  const app = await openPage(t, { reducedMotion: "reduce" });
+  const app = await reusePage(t);
   await app.setScript(`const a = s.withOpName("a").placeholder("float64", []);
 feed(a, 1.5);
 const step = (b, v) => b.cond(b.less(v, 2), (t) => t.square(v), (e) => e.mul(v, v));
@@ -37,4 +37,21 @@ graph.addGradients(s.whileLoop((c, v) => c.less(v, 10), step, [a]), a);`);
   await app.setScript("s.cond");
   await app.page.keyboard.press("Control+Space");
   await app.page.getByRole("option", { name: /cond.*predicate, ifTrue, ifFalse/ }).waitFor();
+});
+
+test("an edge leads to a loop from each result of its bodies, and from no other node", async (t) => {
+  const app = await reusePage(t);
+  await app.setScript(`function step(b, v) {
+  const next = b.withOpName("next").square(v);
+  b.withOpName("idle").neg(next);
+  return next;
+}
+s.whileLoop((c, v) => c.less(v, 10), step, [2]);`);
+  for (const [node, edges] of [
+    ["next", 3],
+    ["idle", 1],
+  ]) {
+    await app.node(`while/body/${node}`).click();
+    assert.equal(await app.page.locator(".edge.lit").count(), edges, node);
+  }
 });

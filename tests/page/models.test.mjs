@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { init, readGraph, readTensor, writeTensor } from "../../dist/index.js";
-import { openPage, PAGE_FILE } from "./harness.mjs";
+import { openPage, PAGE_FILE, reusePage } from "./harness.mjs";
 
 await init();
 
@@ -36,6 +36,16 @@ test("a dropped Keras export runs with its weights, differentiates, and has a Na
   assert.equal((await app.result("∂output_0/∂x")).length, 6);
   assert.equal(await app.page.getByRole("alert").count(), 0);
 
+  await app.button("Time a run").click();
+  const slowest = app.page.getByRole("list", { name: "Slowest nodes" });
+  await slowest.getByRole("button", { name: /and \d+ more/ }).click();
+  await slowest.getByRole("button", { name: "…/sequential_1/" }).first().click();
+  await app.page
+    .locator('[data-group*="/sequential_1/"]')
+    .getByText(/\d [µm]s$/)
+    .first()
+    .waitFor();
+
   await app.page.reload();
   await app.group("gradients").waitFor();
   await app.run();
@@ -53,7 +63,7 @@ test("a dropped Keras export runs with its weights, differentiates, and has a Na
 });
 
 test("missing weights are named, and damaged ones are refused without a change", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.pick("Open", join(DENSE, PARTS[0]));
   assert.match(await app.page.getByRole("note").textContent(), /sequential\/dense.*whole folder/);
   await app.page.getByLabel("Feed serving_default_x").fill("1 2 3");
@@ -105,7 +115,7 @@ test("files that are served with the page open beside the visitor's sketch, and 
 });
 
 test("the graph downloads as it was drawn, without the page's own nodes, and warns", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const v = s.variable("v", [1, 2]);
 s.withOpName("drawn").constant(Math.random());
 s.withOpName("odd").scatterNdMul(v, [[0]], [2]);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 test("on request, the drawing, the inspector and a list show times and what the plan did", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const a = s.withOpName("a").placeholder("float32", [200, 200]);
 feed(a, { dtype: "float32", shape: [200, 200], data: new Float32Array(40000) });
 const product = s.withOpName("product").matMul(a, s.withOpName("copy").identity(a));

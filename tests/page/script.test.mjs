@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { openPage, PAGE_FILE } from "./harness.mjs";
+import { openPage, PAGE_FILE, reusePage } from "./harness.mjs";
 
 const placeholder = (name) => `s.withOpName("${name}").placeholder("float32", [2]);`;
 
 test("the graph follows the script; an error names its line and keeps the last good graph", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(placeholder("good"));
   await app.node("good").waitFor();
 
@@ -31,7 +31,7 @@ test("the graph follows the script; an error names its line and keeps the last g
 });
 
 test("a mistyped op is answered with the nearest one, and a placeholder asks for its feed", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   for (const [script, advice] of [
     ["s.mat_mul(1, 2);", "s.mat_mul is not a function. Did you mean s.matMul?"],
     ["s.constant(1).tanh();", "Did you mean s.tanh?"],
@@ -47,7 +47,7 @@ test("a mistyped op is answered with the nearest one, and a placeholder asks for
 });
 
 test("Stop ends an endless loop, and so does correcting it", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript("for (;;) {}");
   await app.button("Stop").click();
   assert.match(await app.problemIn("Script"), /stopped/);

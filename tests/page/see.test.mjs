@@ -1,8 +1,7 @@
 // Finding one's way in the drawing: search, kinship, hiding, keys, parts and export.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const marked = (app, mark) =>
   app.page
@@ -17,12 +16,6 @@ async function find(app, text) {
   await field.press("Enter");
 }
 
-async function exported(app, format) {
-  const download = app.page.waitForEvent("download");
-  await app.button(`Export ${format}`).click();
-  return readFileSync(await (await download).path());
-}
-
 const SCRIPT = `const x = s.withOpName("x").placeholder("float32", [2]);
 const model = s.subScope("model");
 const h = model.withOpName("h").tanh(x);
@@ -30,7 +23,7 @@ const y = model.withDevice("/cpu:0").colocateWith(x).withControlDependencies([x]
 graph.addGradients(y, x, { scope: "back" });`;
 
 test("forward and gradient nodes light each other, and a gradient scope is listed and hides", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(SCRIPT);
   await app.node("back/TanhGrad").click();
   assert.deepEqual(await marked(app, "kin"), ["model/h"]);
@@ -56,7 +49,7 @@ test("forward and gradient nodes light each other, and a gradient scope is liste
 });
 
 test("edges show shapes, a control edge is dashed, and a folded scope shows the NaN inside it", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`${SCRIPT}\nfeed(x, [1, NaN]);\nmodel.withOpName("after").withControlDependencies([h]).noOp();`);
   await app.node("model/after").waitFor();
   assert.deepEqual([...new Set(await app.page.locator(".edge-label").allTextContents())], ["[2]"]);
@@ -69,7 +62,7 @@ test("edges show shapes, a control edge is dashed, and a folded scope shows the 
 });
 
 test("search and the keyboard lead from node to node", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const { keyboard } = app.page;
   await find(app, "no such thing");
   await app.page.getByText("No node has that name or op.").waitFor();
@@ -89,7 +82,7 @@ test("search and the keyboard lead from node to node", async (t) => {
 });
 
 test("a huge scope folds into parts, and its gradients by forward scope", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const x = s.withOpName("x").placeholder("float32", []);
 let h = x;
 for (const layer of [s.subScope("a"), s.subScope("b")]) for (let i = 0; i < 30; i++) h = layer.tanh(h);
@@ -109,7 +102,7 @@ for (let i = 0; i < 3000; i++) h = s.neg(h);`);
 });
 
 test("an edit leaves the node in view where it was", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(SCRIPT);
   await app.node("back/TanhGrad").waitFor();
   await app.node("model/h").click();
@@ -122,12 +115,12 @@ test("an edit leaves the node in view where it was", async (t) => {
 });
 
 test("the drawing exports as a self-contained SVG, with names as text, and as a PNG", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const name = "<script>a&b<b>";
   await app.openFile("odd.pbtxt", `node { name: "${name}" op: "NoOp" } node { name: "bell\\007" op: "NoOp" }`);
   await app.node(name).waitFor();
 
-  const svg = String(await exported(app, "SVG"));
+  const svg = String(await app.download("Export SVG"));
   assert.doesNotMatch(svg, /var\(|class=|href|url\(|color\(/);
   const { tags, texts, width } = await app.page.evaluate((text) => {
     const root = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
@@ -140,7 +133,7 @@ test("the drawing exports as a self-contained SVG, with names as text, and as a 
   assert.deepEqual(tags, ["g", "rect", "text", "title", "tspan"]);
   assert.deepEqual(texts, [name, "bell\ufffd"]);
 
-  const png = await exported(app, "PNG");
+  const png = await app.download("Export PNG");
   assert.equal(png.toString("latin1", 1, 4), "PNG");
   assert.equal(png.readUInt32BE(16), 2 * width);
 });

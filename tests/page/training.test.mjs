@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const reachStep = (app, step) =>
   app.page.waitForFunction((least) => Number(document.querySelector("[data-step]")?.dataset.step) >= least, step);
 
 test("the spiral trains, pauses and resets", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.page.getByLabel("Examples").selectOption("spiral");
   await app.run();
   const [untrained] = await app.result("loss");
@@ -28,7 +28,7 @@ test("the spiral trains, pauses and resets", async (t) => {
 });
 
 test("training stops short of a NaN, where its cause can be found", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`train(s.withOpName("cost").sqrt(s.variable("w", 0.25)), { learningRate: 1 });`);
   await app.button("Play").click();
   assert.match(await app.problemIn("Training"), /not finite/);

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 const savedCsv = async (app) => String(await app.download("Save as CSV"));
 
 test("a feed is the same however it was written, or its fault is named", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`s.withOpName("copy").identity(s.withOpName("m").placeholder("float32", [2, 2]));`);
   const feed = app.page.getByLabel("Feed m");
   for (const text of [
@@ -33,7 +33,7 @@ test("a feed is the same however it was written, or its fault is named", async (
 });
 
 test("a large tensor is summarised, sliced and saved whole, and text is saved as text", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const data = Array.from(Array(6000), (_, i) => (i === 5999 ? NaN : (i - 1) / 10));
 s.withOpName("cube").constant({ dtype: "float32", shape: [3, 50, 40], data });
 s.withOpName("words").constant(["=1+1", "a,b", "é"]);`);
@@ -59,7 +59,7 @@ s.withOpName("words").constant(["=1+1", "a,b", "é"]);`);
 });
 
 test("a wide result is rounded to fit, and the inspector keeps its digits", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`s.withOpName("wide").neg([1.23456e-5, 2.34567e-5, 3.45678e-5]);`);
   await app.node("wide").click();
   await app.run();
@@ -68,7 +68,7 @@ test("a wide result is rounded to fit, and the inspector keeps its digits", asyn
 });
 
 test("the keyboard steps through the forward pass and then the backward pass", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.setScript(`const a = s.withOpName("a").placeholder("float32", []);
 feed(a, 3);
 graph.addGradients(s.withOpName("b").square(a), a);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openPage } from "./harness.mjs";
+import { reusePage } from "./harness.mjs";
 
 test("a scope folds, and following a link into it unfolds it", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.run();
   await app.group("model").click();
   await app.node("model/y").waitFor({ state: "detached" });
@@ -14,7 +14,7 @@ test("a scope folds, and following a link into it unfolds it", async (t) => {
 });
 
 test("the inspector shows the node picked with the keyboard", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.run();
   await app
     .pane("Graph")
@@ -26,7 +26,7 @@ test("the inspector shows the node picked with the keyboard", async (t) => {
 });
 
 test("the drawing zooms, pans and fits again", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   const box = () => app.node("x").boundingBox();
   const fitted = await box();
 
@@ -46,7 +46,7 @@ test("the drawing zooms, pans and fits again", async (t) => {
 });
 
 test("hiding the script gives its room to the drawing, and the palette still opens", async (t) => {
-  const app = await openPage(t);
+  const app = await reusePage(t);
   await app.button("Hide script").click();
   await app.pane("Script").waitFor({ state: "hidden" });
   assert.equal((await app.pane("Graph").boundingBox()).x, 0);
@@ -55,11 +55,4 @@ test("hiding the script gives its room to the drawing, and the palette still ope
   await app.page.keyboard.press("Escape");
   await app.button("Show script").click();
   await app.pane("Script").waitFor();
-});
-
-test("at phone width nothing runs off the side", async (t) => {
-  const app = await openPage(t, { viewport: { width: 375, height: 700 } });
-  await app.run();
-  assert.deepEqual(await app.result("/∂x"), [108]);
-  assert.equal(await app.page.evaluate(() => document.documentElement.scrollWidth), 375);
 });

@@ -2,12 +2,15 @@ import { useSignal } from "@preact/signals";
 import { sketchOf } from "../state/sketch";
 import { currentId, show } from "../storage/autosave";
 import { titleOf } from "../storage/format";
-import { type Entry, entries, remove } from "../storage/shelf";
+import { type Entry, entries, remove, storedText } from "../storage/shelf";
 import { Dialog } from "../ui/Dialog";
+import { download } from "./download";
 
 const BLANK = "// Untitled\n// Type s. to list the ops, or press Add op.\n\n";
 
 const formatTime = (time: number) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+const rescue = (id: string) => download("unopened.gradscope.json", new Blob([storedText(id) ?? ""]));
 
 export function Sketches() {
   const listed = useSignal<Entry[] | null>(null);
@@ -20,8 +23,13 @@ export function Sketches() {
 
   /** Reads the entry afresh, since another tab may have changed it while the list was open. */
   function open(id: string | null) {
-    show(entries().find((entry) => entry.id === id)?.sketch ?? sketchOf(BLANK), { id });
-    close();
+    const sketch = id === null ? sketchOf(BLANK) : entries().find((entry) => entry.id === id)?.sketch;
+    if (sketch) {
+      show(sketch, { id });
+      close();
+    } else {
+      listed.value = entries();
+    }
   }
 
   function askThenDelete(id: string) {
@@ -50,7 +58,17 @@ export function Sketches() {
                     <span class="muted">{entry.id === currentId.value ? "Open now" : formatTime(entry.savedAt)}</span>
                   </button>
                 ) : (
-                  <p class="muted sketch-entry">This one cannot be opened. {entry.why}</p>
+                  <>
+                    <p class="muted sketch-entry">This one cannot be opened. {entry.why}</p>
+                    <button
+                      type="button"
+                      class="quiet"
+                      title="Save it as it is stored"
+                      onClick={() => rescue(entry.id)}
+                    >
+                      Download
+                    </button>
+                  </>
                 )}
                 <button type="button" class="quiet" onClick={() => askThenDelete(entry.id)}>
                   {doomed.value === entry.id ? "Delete for good" : "Delete"}

@@ -45,8 +45,7 @@ function Form() {
       const [first] = graph.value.gradientCalls.at(-1)?.nodes ?? [];
       if (first) reveal(first);
     } catch (error) {
-      // The refused line is not in the script, so its number would mislead.
-      problem.value = { ...toProblem(error), line: undefined };
+      problem.value = toProblem(error);
     }
     adding.value = false;
   }

@@ -32,8 +32,7 @@ export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
       if (added) showNode(added.name);
       onAdded();
     } catch (error) {
-      // The refused line is not in the script, so its number would mislead.
-      problem.value = { ...toProblem(error), line: undefined };
+      problem.value = toProblem(error);
     }
     adding.value = false;
   }

@@ -1,4 +1,5 @@
 import "./profile.css";
+import { nameWithinCall } from "../state/bodies";
 import { graph } from "../state/graph";
 import { forgetProfile, measure, profile, profileProblem, totalTime } from "../state/profile";
 import { formatTime } from "../ui/format";
@@ -42,7 +43,8 @@ function Times() {
     .map(({ node, fate, milliseconds }) => (
       <li key={node} style={{ "--share": `${(100 * milliseconds) / totalTime.value}%` }}>
         <span>
-          <NodeLink name={node} /> {fate !== "ran" && <span class="type muted">{fate}</span>}
+          <NodeLink name={node} label={nameWithinCall(node)} />{" "}
+          {fate !== "ran" && <span class="type muted">{fate}</span>}
         </span>
         <span class="code">{formatTime(milliseconds)}</span>
       </li>

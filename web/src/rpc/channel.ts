@@ -30,6 +30,9 @@ export function serve<Api extends Record<keyof Api, (params: never) => unknown>>
 /** Starts a worker, hands it the port, and returns the function that ends it. */
 export type Launch = (port: MessagePort) => () => void;
 
+/** A worker that has died, say for want of memory, cannot be told from a busy one. After this long, the user is told. */
+export const SILENCE_MS = 8000;
+
 /** The rejection of each request that was open when its worker was stopped. */
 export class Stopped extends Error {}
 

@@ -51,6 +51,8 @@ export interface NodeInfo {
   owner: string | null;
   /** For a node that owns bodies. */
   box: "call" | "loop" | "branch" | null;
+  /** The outputs that its bodies give back to it. */
+  bodyResults: string[];
   /** For a node of a body, the role of that body: "cond". */
   body: string | null;
   /** For a body's parameter, the owner's input that it starts from. */

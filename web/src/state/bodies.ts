@@ -5,7 +5,7 @@ import { nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
 import { graph, nodesByName } from "./graph";
 
-export const ownerOf = ({ owner }: NodeInfo): NodeInfo | undefined =>
+const ownerOf = ({ owner }: NodeInfo): NodeInfo | undefined =>
   owner === null ? undefined : nodesByName.value.get(owner);
 
 /** The node itself or, if it is in a body, the top-level node that holds it. */
@@ -16,6 +16,13 @@ export function outermost(node: NodeInfo): NodeInfo {
 
 /** It only renames a tensor, so the drawing leaves it out. A loop's parameters change, and are drawn. */
 export const isCallParameter = (node: NodeInfo): boolean => node.argument !== null && ownerOf(node)?.box === "call";
+
+/** Leaves out the calls round a node, whose names are long and alike. */
+export function nameWithinCall(name: string): string {
+  const node = nodesByName.value.get(name);
+  const owner = node && ownerOf(node);
+  return owner?.box === "call" ? `…${name.slice(owner.name.length)}` : name;
+}
 
 function throughCalls(output: string): string {
   const node = nodesByName.value.get(nodeOf(output));
@@ -32,21 +39,14 @@ const bodyNodes = computed(() => {
   return byOwner;
 });
 
-export const nodesIn = ({ name }: NodeInfo): NodeInfo[] => bodyNodes.value.get(name) ?? [];
+const nodesIn = ({ name }: NodeInfo): NodeInfo[] => bodyNodes.value.get(name) ?? [];
 
 const ownInputs = ({ inputs, argument }: NodeInfo) => (argument === null ? inputs : [argument]);
 
-/** An owner's inputs are drawn to the nodes inside that read them, and the ends of its bodies to the owner. */
+/** An owner's inputs are drawn to the nodes inside that read them, and the results of its bodies to the owner. */
 export function drawnInputs(node: NodeInfo): string[] {
-  const inner = nodesIn(node);
-  const read = new Set(inner.flatMap(ownInputs));
-  const unread = inner.filter(
-    ({ argument, outputs }) => argument === null && !outputs.some(({ name }) => read.has(name)),
-  );
-  // TensorFlow ends each result of a function in an Identity, and leaves other nodes unread too.
-  const results = unread.filter(({ op, fromFile }) => fromFile && op === "Identity");
-  const ends = (results.length > 0 ? results : unread).flatMap(({ outputs }) => outputs[0]?.name ?? []);
-  return [...ownInputs(node).filter((input) => !read.has(input)), ...ends].map(throughCalls);
+  const read = new Set(nodesIn(node).flatMap(ownInputs));
+  return [...ownInputs(node).filter((input) => !read.has(input)), ...new Set(node.bodyResults)].map(throughCalls);
 }
 
 /** The parameters of a loop's body. Any further outputs of the loop only pass on what it read from outside. */

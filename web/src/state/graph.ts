@@ -2,7 +2,7 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import { Stopped } from "../rpc/channel";
-import { type Problem, toProblem } from "../rpc/problem";
+import { type Problem, ProblemError, toProblem } from "../rpc/problem";
 import { indexOf, nodeOf } from "../sandbox/names";
 import type { GraphInfo, OutputInfo, Source } from "../sandbox/protocol";
 import { build } from "./sandbox";
@@ -54,19 +54,23 @@ export function caughtUp(): Promise<void> {
   return latest.done;
 }
 
+/** Typing is given a pause; a sketch that is opened is built at once. */
 export function followScript(): void {
   let timer: ReturnType<typeof setTimeout>;
   source.subscribe(() => {
     clearTimeout(timer);
     timer = setTimeout(caughtUp, TYPING_PAUSE_MS);
   });
-  void caughtUp();
+  sketchNumber.subscribe(() => void caughtUp());
 }
 
 /** Adds a line to the script if the script then builds. If not, throws why and leaves the script as it was. */
 export async function appendLine(line: string): Promise<void> {
   const withLine = () => `${script.value.trimEnd()}\n${line}\n`.trimStart();
-  await build({ ...source.value, script: withLine() });
+  await build({ ...source.value, script: withLine() }).catch((error) => {
+    // The refused line is not in the script, so its number would mislead.
+    throw new ProblemError({ ...toProblem(error), line: undefined });
+  });
   script.value = withLine();
   await caughtUp();
 }

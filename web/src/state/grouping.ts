@@ -27,7 +27,7 @@ export interface Grouping {
 }
 
 /** A group's id ends in "/", which keeps it apart from a node of the same name. */
-export const groupId = (scope: string): string => `${scope}/`;
+const groupId = (scope: string): string => `${scope}/`;
 
 /** The node whose box this group is, if it is one. */
 export const ownerOfGroup = (id: string): string => id.slice(0, -1);

@@ -3,7 +3,7 @@
 import { batch, effect, signal } from "@preact/signals";
 import type { LayoutApi, Placement } from "../layout/drawing";
 import { launchLayout } from "../layout/launch";
-import { Remote } from "../rpc/channel";
+import { Remote, SILENCE_MS } from "../rpc/channel";
 import { type Problem, toProblem } from "../rpc/problem";
 import { drawing } from "./drawing";
 import { unfolded } from "./folding";
@@ -21,11 +21,26 @@ export const placedSketchNumber = signal(0);
 export const placing = signal(false);
 export const layoutProblem = signal<Problem | null>(null);
 
+/** The layout worker has been silent for so long that it may have died. */
+export const layoutOverdue = signal(false);
+
+const attempt = signal(0);
+
+/** Asks again, which replaces a worker that does not answer. */
+export const retryLayout = (): void => void attempt.value++;
+
 export function followDrawing(): void {
   effect(() => {
     const request = { drawing: drawing.value, unfolded: unfolded.value };
     const number = graphSketchNumber.value;
+    void attempt.value;
     let outdated = false;
+    const watchdog = setTimeout(() => (layoutOverdue.value = true), SILENCE_MS);
+
+    function endWatch() {
+      clearTimeout(watchdog);
+      layoutOverdue.value = false;
+    }
 
     async function place() {
       placing.value = true;
@@ -42,12 +57,15 @@ export function followDrawing(): void {
       } catch (error) {
         if (!outdated) layoutProblem.value = { message: `Cannot lay out this graph: ${toProblem(error).message}` };
       }
-      if (!outdated) placing.value = false;
+      if (outdated) return;
+      placing.value = false;
+      endWatch();
     }
 
     void place();
     return () => {
       outdated = true;
+      endWatch();
     };
   });
 }

@@ -31,8 +31,11 @@ export function forgetProfile(): void {
 
 runNumber.subscribe(forgetProfile);
 
-/** That a constant is folded says nothing. */
-const computes = ({ node }: NodeTime) => nodesByName.value.get(node)?.role !== "constant";
+/** That a constant is folded says nothing, and a body's parameter does no work. */
+function computes({ node }: NodeTime): boolean {
+  const info = nodesByName.value.get(node);
+  return info?.role !== "constant" && !info?.argument;
+}
 
 /** Runs first, to learn which of the results can be had. */
 export async function measure(): Promise<void> {

@@ -1,15 +1,13 @@
 // The page's one sandbox.
 
 import { signal } from "@preact/signals";
-import { type Ask, Remote } from "../rpc/channel";
+import { type Ask, Remote, SILENCE_MS } from "../rpc/channel";
 import { launchSandbox } from "../sandbox/frame";
 import type { GraphInfo, SandboxApi, Source } from "../sandbox/protocol";
 import { notice, notify } from "./notice";
 
 const PATIENCE_MS = 1500;
 
-/** A worker that has died, say for want of memory, cannot be told from a busy one. Stop replaces either. */
-const SILENCE_MS = 8000;
 const SILENT = "The sandbox is still busy, or has died. Stop starts a new one; your sketch is not affected.";
 
 const sandbox = new Remote<SandboxApi>(launchSandbox);

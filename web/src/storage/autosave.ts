@@ -3,7 +3,7 @@
 import { batch, signal } from "@preact/signals";
 import { notify } from "../state/notice";
 import { openSketch, type Sketch, sketch } from "../state/sketch";
-import { type Kept, newId, put, storedText, tryStorage } from "./shelf";
+import { hasUnstored, type Kept, newId, put, storedText, tryStorage } from "./shelf";
 
 const TAB_KEY = "gradscope.current";
 
@@ -59,5 +59,5 @@ export function show(next: Sketch, { id = null, fragment = "" }: { id?: string |
 
 export function startAutosave(): void {
   sketch.subscribe((now) => now === saved || save());
-  addEventListener("beforeunload", (event) => kept.peek() === "nothing" && event.preventDefault());
+  addEventListener("beforeunload", (event) => hasUnstored() && event.preventDefault());
 }

@@ -13,6 +13,10 @@ export type Entry = { id: string; savedAt: number } & ({ sketch: Sketch } | { sk
 export type Kept = "all" | "script" | "nothing";
 
 const inMemory = new Map<string, Entry>();
+const unstored = new Set<string>();
+
+/** Whether closing the tab would lose a script. */
+export const hasUnstored = (): boolean => unstored.size > 0;
 
 /** Browsers throw on any use of storage that is switched off, and on a write to one that is full. */
 export function tryStorage<T>(use: () => T): T | null {
@@ -53,12 +57,16 @@ export function put(id: string, sketch: Sketch): Kept {
       return true;
     });
   inMemory.delete(id);
+  unstored.delete(id);
   if (fileBytes(sketch) <= MOST_FILE_BYTES && store(sketch)) return "all";
   inMemory.set(id, { id, savedAt, sketch });
-  return store({ ...sketch, files: new Map() }) ? "script" : "nothing";
+  if (store({ ...sketch, files: new Map() })) return "script";
+  unstored.add(id);
+  return "nothing";
 }
 
 export function remove(id: string): void {
   inMemory.delete(id);
+  unstored.delete(id);
   tryStorage(() => localStorage.removeItem(PREFIX + id));
 }

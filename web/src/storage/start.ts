@@ -15,7 +15,8 @@ function restore(): void {
   const readable = wanted?.sketch ? wanted : all.find(({ sketch }) => sketch);
   if (readable?.sketch) show(readable.sketch, { id: readable.id });
   else show(FIRST_EXAMPLE);
-  if (wanted && !wanted.sketch) notify(`Cannot restore your last sketch. ${wanted.why}`, "problem");
+  if (wanted && !wanted.sketch)
+    notify(`Cannot restore your last sketch. ${wanted.why} It is kept under Sketches.`, "problem");
 }
 
 function follow(fragment: string): void {

@@ -7,7 +7,7 @@ import { ask } from "../state/sandbox";
 import { outputValue } from "../state/values";
 import { sizeOf } from "./grid";
 
-export const isWhole = ({ shape, data }: Tensor): boolean => data.length === sizeOf(shape);
+const isWhole = ({ shape, data }: Tensor): boolean => data.length === sizeOf(shape);
 
 /** All of an output's value. A large one is fetched from the sandbox, and is absent until it comes. */
 export function useWholeValue(output: string | undefined): { tensor?: Tensor; problem?: Problem } {

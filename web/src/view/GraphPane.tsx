@@ -2,20 +2,17 @@ import "./view.css";
 import "./controls.css";
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { download } from "../files/download";
-import { GRAPH_FORMATS, saveGraph } from "../files/save";
 import { ScopeSwitches } from "../gradients/ScopeSwitches";
 import { formatNodeCount } from "../layout/metrics";
-import { type Problem, toProblem } from "../rpc/problem";
 import { graph, graphSketchNumber, nodesByName, scriptProblem } from "../state/graph";
 import { ownerOfGroup } from "../state/grouping";
 import { pointedGroup } from "../state/kinship";
-import { layoutProblem, placement, placing } from "../state/placement";
+import { layoutOverdue, layoutProblem, placement, placing, retryLayout } from "../state/placement";
 import { select, selectedNode } from "../state/selection";
 import { ProblemNote } from "../ui/ProblemNote";
 import { decorate } from "./decorate";
+import { ExportButtons } from "./ExportButtons";
 import { boxesOf, boxOf, cheapest } from "./neighbours";
-import { PICTURE_FORMATS } from "./picture";
 import { lastFocused, Pilot, ZOOM_STEP } from "./pilot";
 import { Scene } from "./Scene";
 import { Search } from "./Search";
@@ -39,7 +36,6 @@ export function GraphPane() {
   const svg = useRef<SVGSVGElement>(null);
   const scene = useRef<SVGGElement>(null);
   const pilot = useRef<Pilot | null>(null);
-  const exportProblem = useSignal<Problem | null>(null);
   const wide = useSignal(false);
 
   useLayoutEffect(() => {
@@ -54,16 +50,6 @@ export function GraphPane() {
     if (nodesByName.value.get(ownerOfGroup(id))?.box) select(ownerOfGroup(id));
   }
 
-  async function save({ name, make }: (typeof PICTURE_FORMATS)[number]) {
-    if (!scene.current) return;
-    exportProblem.value = null;
-    try {
-      download(`graph.${name.toLowerCase()}`, await make(scene.current));
-    } catch (error) {
-      exportProblem.value = toProblem(error);
-    }
-  }
-
   return (
     <section class={`pane graph ${wide.value ? "wide" : ""}`} aria-label="Graph" aria-busy={placing.value}>
       <div class="bar">
@@ -71,34 +57,17 @@ export function GraphPane() {
           Graph <span class="node-count muted">{summary()}</span>
         </h2>
         <Search />
-        <div class="tools">
-          {PICTURE_FORMATS.map((format) => (
-            <button
-              key={format.name}
-              type="button"
-              aria-label={`Export ${format.name}`}
-              title={`Export the drawing as ${format.name}`}
-              disabled={graph.value.nodes.length === 0}
-              onClick={() => save(format)}
-            >
-              {format.name}
-            </button>
-          ))}
-          {GRAPH_FORMATS.map(({ extension, format }) => (
-            <button
-              key={extension}
-              type="button"
-              aria-label={`Export ${extension}`}
-              title={`Export the graph for TensorFlow, as a ${format} GraphDef`}
-              disabled={graph.value.nodes.length === 0}
-              onClick={() => saveGraph({ extension, format })}
-            >
-              {extension}
-            </button>
-          ))}
-        </div>
+        <ExportButtons scene={scene} />
       </div>
-      <ProblemNote problem={layoutProblem.value ?? exportProblem.value} />
+      <ProblemNote problem={layoutProblem.value} />
+      {layoutOverdue.value && (
+        <div class="bar notice">
+          <p role="status">The layout is still busy, or has died.</p>
+          <button type="button" onClick={retryLayout}>
+            Lay out again
+          </button>
+        </div>
+      )}
       {graph.value.nodes.length === 0 && graphSketchNumber.value > 0 && (
         <p class="muted empty-drawing">The nodes that the script makes are drawn here.</p>
       )}

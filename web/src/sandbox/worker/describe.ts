@@ -62,6 +62,7 @@ export function describeGraph(sketch: Sketch): GraphInfo {
       colocation: colocationOf(node),
       owner: owner?.name ?? null,
       box: boxOf(node),
+      bodyResults: node.bodies.flatMap(({ results }) => names(results)),
       ...place,
       unsupported: node.unsupported,
       line: sketch.lines.get(node.name) ?? owner?.line ?? null,

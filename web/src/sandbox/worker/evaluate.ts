@@ -4,6 +4,7 @@ import { ProblemError, toProblem } from "../../rpc/problem";
 
 const SCRIPT_URL = "sketch.js";
 const SCRIPT_FRAME = /sketch\.js:(\d+):\d+/;
+const OVERFLOW = "The script ran out of stack or memory. Look for a function that calls itself without end.";
 
 // The script's frame lies below those of the module and the wasm.
 Object.assign(Error, { stackTraceLimit: 100 });
@@ -28,6 +29,8 @@ export function evaluate(script: string): Promise<void> {
       return true;
     };
     setTimeout(() => {
+      // Firefox does not tell `onerror` of a stack that overflows. By this time any other outcome is known.
+      setTimeout(() => reject(new Error(OVERFLOW)));
       // Strict mode keeps one script's variables from the next. It shares line 1 so that no line moves.
       // biome-ignore lint/security/noGlobalEval: running the script is what the sandbox is for
       globalThis.eval(`"use strict";${script}\n//# sourceURL=${SCRIPT_URL}`);
