@@ -15,6 +15,8 @@ export async function setUp() {
   process.env.PATH = [join(toolchain, "bin"), join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
   process.env.CMAKE_PREFIX_PATH = toolchain;
   process.env.CXX = "clang++";
+  // What this compiler links needs its own C++ runtime, which may be newer than the system's.
+  process.env.LD_RUN_PATH = join(toolchain, "lib");
   await installPackages(".");
 }
 
