@@ -10,8 +10,16 @@ export async function start() {
 const tensor = ({ shape, data }) => tf.tensor(data, shape);
 const variable = (value) => tf.tidy(() => tf.variable(tensor(value)));
 
+/** The result is read outside `tidy`, which would search a typed array for tensors, element by element. */
+function resultOf(compute) {
+  const result = tf.tidy(compute);
+  const data = result?.dataSync();
+  result?.dispose();
+  return data;
+}
+
 const job = (compute, state) => ({
-  step: () => tf.tidy(() => compute()?.dataSync()),
+  step: () => resultOf(compute),
   state: state && (() => state.dataSync()),
   dispose: tf.disposeVariables,
 });
