@@ -58,7 +58,7 @@ struct Exponential {
 }
 
 /// tanh |x| = (e²ˣ − 1) / (e²ˣ + 1), with e²ˣ − 1 formed without cancelling.
-Floats vector_tanh(Floats x) {
+[[gnu::always_inline]] inline Floats vector_tanh(Floats x) {
   const Floats size = at_most(magnitude(x), 10);
   const auto [n, rest] = split_exp(size + size);
   const Floats scale = power_of_two(n);
@@ -66,13 +66,13 @@ Floats vector_tanh(Floats x) {
   return from_bits(bits(less_one / (less_one + 2)) | (bits(x) & kSignBit));
 }
 
-Floats vector_sigmoid(Floats x) {
+[[gnu::always_inline]] inline Floats vector_sigmoid(Floats x) {
   const Floats small = vector_exp(from_bits(bits(x) | kSignBit));
   return (x < 0 ? small : splat(1)) / (small + 1);
 }
 
 /// x = 2ⁿ · (1 + f) with 1 + f in [√½, √2), and ln(1 + f) = 2 atanh(s) for s = f / (2 + f).
-Floats vector_log(Floats x) {
+[[gnu::always_inline]] inline Floats vector_log(Floats x) {
   const Ints is_subnormal = x < std::numeric_limits<float>::min();
   const Ints normal = bits(magnitude(is_subnormal ? x * 0x1p23F : x));
   const Ints exponent = (normal - bits(splat(std::numbers::sqrt2_v<float> / 2))) >> kMantissaBits;
@@ -88,18 +88,33 @@ Floats vector_log(Floats x) {
   return x > 0 ? positive : not_positive;
 }
 
+/// Each function is one long chain of dependent steps, so several vectors at once keep the processor busy.
+constexpr size_t kVectorsPerTurn = 4;
+constexpr size_t kTurn = kVectorsPerTurn * simd::kLanes;
+
+template <Floats (*Function)(Floats)>
+[[gnu::noinline]] void whole_turns(const float* x, float* y, size_t count) {
+#pragma GCC unroll 1
+  for (size_t i = 0; i < count; i += kTurn) {
+    std::array<Floats, kVectorsPerTurn> results{};
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectorsPerTurn; ++v) results[v] = Function(simd::load(x + i + v * simd::kLanes));
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectorsPerTurn; ++v) simd::store(y + i + v * simd::kLanes, results[v]);
+  }
+}
+
 /// The last few elements go through the same code, so a result does not depend on its position.
 template <Floats (*Function)(Floats)>
 void float_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* x = static_cast<const float*>(in[0]);
   auto* y = static_cast<float*>(out);
-  const size_t whole = count - count % simd::kLanes;
-#pragma GCC unroll 1
-  for (size_t i = 0; i < whole; i += simd::kLanes) simd::store(y + i, Function(simd::load(x + i)));
+  const size_t whole = count - count % kTurn;
+  whole_turns<Function>(x, y, whole);
   if (whole == count) return;
-  std::array<float, simd::kLanes> last{};
+  std::array<float, kTurn> last{};
   std::copy(x + whole, x + count, last.begin());
-  simd::store(last.data(), Function(simd::load(last.data())));
+  whole_turns<Function>(last.data(), last.data(), kTurn);
   std::copy_n(last.begin(), count - whole, y + whole);
 }
 
