@@ -15,8 +15,8 @@ using simd::Floats, simd::load, simd::splat, simd::store;
 
 constexpr size_t kTileRows = 4;
 constexpr size_t kTileColumns = 8;
-/// A panel of each factor fits in the first-level cache, and a block of `b` in the second.
-constexpr size_t kBlockDepth = 256;
+/// A panel of each factor fits in the first-level cache. Smaller blocks of `b` measure slower.
+constexpr size_t kBlockDepth = 512;
 constexpr size_t kBlockColumns = 512;
 
 struct alignas(64) Panels {
@@ -79,7 +79,11 @@ void pack(Lines lines, size_t count, size_t depth, size_t width, float* panel) {
 [[gnu::noinline]] void multiply_tile(const float* a, const float* b, size_t depth, float* out, size_t stride,
                                      bool accumulate) {
   std::array<Floats, 2 * kTileRows> sums{};
-  const float* end = b + depth * kTileColumns;
+  const float* end = a + depth * kTileRows;
+  // Hidden from the compiler, which would fold it into offsets: V8 spends an instruction on each splat that has its
+  // own.
+  static const volatile size_t hidden_advance = kTileRows;
+  const size_t advance = hidden_advance;
   const auto step = [&] {
     const Floats left = load(b);
     const Floats right = load(b + simd::kLanes);
@@ -88,14 +92,13 @@ void pack(Lines lines, size_t count, size_t depth, size_t width, float* panel) {
       sums[2 * row] += weight * left;
       sums[2 * row + 1] += weight * right;
     }
-    a += kTileRows;
+    a += advance;
     b += kTileColumns;
-    return b != end;
+    return a != end;
   };
-  // Two steps a turn halve the engine's loop checks. Without a test between them, V8 hoists the loads and spills.
+  // Four steps a turn share the engine's loop checks. Without a test between them, V8 hoists the loads and spills.
 #pragma GCC unroll 1
-  while (step()) {
-    if (!step()) break;
+  while (step() && step() && step() && step()) {
   }
   for (size_t i = 0; i < sums.size(); ++i) {
     float* to = out + i / 2 * stride + i % 2 * simd::kLanes;
@@ -121,7 +124,7 @@ void multiply_blocks(Lines a, Lines b, const Product<float>& product) {
   const auto columns = static_cast<size_t>(product.columns);
   const auto depth = static_cast<size_t>(product.depth);
   const auto stride = static_cast<size_t>(product.stride);
-  thread_local const auto panels = std::make_unique<Panels>();
+  thread_local const auto panels = std::make_unique_for_overwrite<Panels>();
   float* a_panel = panels->a.data();
   float* b_panels = panels->b.data();
 

@@ -42,7 +42,7 @@ auto evaluate(Parameter parameter, Passed<In>... in) {
 
 /// A wasm engine checks its stack on every turn of a loop, which costs as much as a sum of four floats.
 template <class T>
-inline constexpr int kVectorsPerTurn = std::same_as<T, float> ? 2 : 1;
+inline constexpr int kVectorsPerTurn = std::same_as<T, float> ? 4 : 1;
 
 // `out` is either one of the operands or apart from them all, so no step depends on another. Left to find that out at
 // run time, the compiler would take a scalar path whenever an op works in place. A formula that can fail stays scalar,
