@@ -1,16 +1,14 @@
 // npm run lint [-- format | tidy] [--fix] [files]
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { configure } from "./lib/builds.mjs";
 import { announce, chooseParts, findFiles, main, run, runAll } from "./lib/shell.mjs";
-import { setUp } from "./lib/toolchain.mjs";
+import { setUp, setUpLinters } from "./lib/toolchain.mjs";
 
 const CPP_FOLDERS = ["core", "wasm/bindings", "wasm/crew", "tests", "bench"];
 const CPP_FILE = /\.(cpp|h)$/;
 const CPP_FLAGS = ["-xc++", "-std=c++20", "-I.", "-Wall", "-Wextra", "-Wno-missing-field-initializers"];
-
-/** @param {string[]} args */
-const tidy = (args) => () => run("clang-tidy", ["--quiet", "--config-file=.clang-tidy", ...args], { quiet: true });
 
 /** @param {string} file */
 const isBinding = (file) => file.startsWith("wasm/");
@@ -24,6 +22,9 @@ function everyTranslationUnit() {
 
 /** @param {string[]} chosen */
 async function checkWithClangTidy(chosen) {
+  const program = join(await setUpLinters(), "clang-tidy");
+  /** @param {string[]} args */
+  const tidy = (args) => () => run(program, ["--quiet", "--config-file=.clang-tidy", ...args], { quiet: true });
   announce("clang-tidy");
   await configure("native");
   const files = chosen.length > 0 ? chosen.filter((file) => CPP_FILE.test(file)) : everyTranslationUnit();
@@ -42,8 +43,9 @@ async function checkWithClangFormat(chosen, fix) {
   const files = chosen.length > 0 ? chosen : CPP_FOLDERS.flatMap((folder) => findFiles(folder, CPP_FILE));
   const cpp = files.filter((file) => CPP_FILE.test(file));
   if (cpp.length === 0) return;
+  const program = join(await setUpLinters(), "clang-format");
   announce("clang-format");
-  await run("clang-format", [...(fix ? ["-i"] : ["--dry-run", "--Werror"]), ...cpp]);
+  await run(program, [...(fix ? ["-i"] : ["--dry-run", "--Werror"]), ...cpp]);
 }
 
 /**

@@ -1,7 +1,8 @@
 // npm test [-- native | sanitize | module | page | package ... [a Catch2 filter, or test files]]
+import { availableParallelism } from "node:os";
 import { requireBrowser } from "./lib/browser.mjs";
 import { buildModule, buildPage, buildPreset } from "./lib/builds.mjs";
-import { announce, chooseParts, findFiles, main, run, TaskError } from "./lib/shell.mjs";
+import { announce, chooseParts, findFiles, main, run, runAll, TaskError } from "./lib/shell.mjs";
 import { setUp } from "./lib/toolchain.mjs";
 
 const SUITES = ["native", "sanitize", "module", "page", "package"];
@@ -11,8 +12,9 @@ const SUITES = ["native", "sanitize", "module", "page", "package"];
  * @param {string[]} filter
  */
 async function testCore(preset, filter) {
-  announce(`Testing the core (${preset})`);
-  await run(`build/${preset}/tests/core/gradscope_tests`, filter);
+  const report = await run(`build/${preset}/tests/core/gradscope_tests`, filter, { quiet: true });
+  announce(`Tested the core (${preset})`);
+  console.log(report.trim());
 }
 
 /**
@@ -23,7 +25,9 @@ async function testCore(preset, filter) {
 async function testInNode(suite, chosen) {
   announce(`Testing the ${suite}`);
   const files = chosen.length > 0 ? chosen : findFiles(`tests/${suite}`, /\.test\.mjs$/);
-  await run(process.execPath, ["--test", "--test-reporter=spec", ...files]);
+  // Node leaves one core free, which only a suite that starts a browser has a use for.
+  const concurrency = suite === "module" ? [`--test-concurrency=${availableParallelism()}`] : [];
+  await run(process.execPath, ["--test", "--test-reporter=spec", ...concurrency, ...files]);
 }
 
 await main(async () => {
@@ -40,8 +44,12 @@ await main(async () => {
   if (wants("native", "package")) await buildPreset("native");
   if (wants("native")) await testCore("native", rest);
   if (wants("sanitize")) await buildPreset("sanitize");
-  if (wants("sanitize")) await testCore("sanitize", rest);
-  if (wants("module", "page", "package")) await buildModule();
+  // The sanitized tests are slow and use one core, so the wasm builds meanwhile.
+  const together = [
+    ...(wants("sanitize") ? [() => testCore("sanitize", rest)] : []),
+    ...(wants("module", "page", "package") ? [buildModule] : []),
+  ];
+  await runAll(together, together.length);
   if (wants("module")) await testInNode("module", rest);
   if (wants("page", "package")) await buildPage();
   if (wants("page")) await testInNode("page", rest);

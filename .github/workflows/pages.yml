@@ -21,7 +21,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/gradscope
-          key: toolchain-${{ runner.os }}-${{ hashFiles('environment.yml') }}
+          key: toolchain-${{ runner.os }}-${{ hashFiles('environment.yml', '.ci/linters.yml') }}
       - run: .ci/run
       - uses: actions/upload-pages-artifact@v3
         with:

@@ -63,6 +63,7 @@ void Backprop::run() {
   auto users = count_users();
   // The latest node first, so that the backward graph reads as the forward one in reverse.
   std::priority_queue<std::pair<uint32_t, const Node*>> ready;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): the queue orders them.
   for (const auto& [node, count] : users) {
     if (count == 0) ready.emplace(node->id, node);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "core/kernels/copy.h"
 #include "core/kernels/matmul.h"
@@ -61,7 +62,7 @@ class Patches {
   /// Calls `move` for each stretch of the next `rows` patches that is contiguous in the images too.
   template <class Move>
   void pair_up(int64_t rows, Move move) {
-    for (size_t row = 0; row < static_cast<size_t>(rows); ++row) {
+    for (size_t row = 0; std::cmp_less(row, rows); ++row) {
       for (const TapRun& run : walk_.next()) {
         const size_t stretches = taps_touch_ ? 1 : run.length;
         const size_t count = (taps_touch_ ? run.length : 1) * group_channels_;

@@ -9,7 +9,7 @@ namespace {
 
 /// The type in which arithmetic on `T` wraps.
 template <class T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+using Wrapping = std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 /// Infinity, where `T` has one.
 template <class T, class Limits = std::numeric_limits<T>>

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <functional>
 #include <type_traits>
+#include <utility>
 
 #include "core/base/limits.h"
 
@@ -194,7 +195,7 @@ void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Sha
   }
   // Indices without coordinates take no memory, so there can be any number of them.
   if (depth == 0 && width_ == 0) count = 0;
-  if (count > static_cast<int64_t>(offsets_.capacity())) byte_size(DType::int32, {count});
+  if (std::cmp_greater(count, offsets_.capacity())) byte_size(DType::int32, {count});
   offsets_.resize(static_cast<size_t>(count));
 
   if (indices.dtype() == DType::int32) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 namespace gradscope::kernels {
 namespace {
@@ -80,7 +81,7 @@ void find_largest(const Tensor& from, Tensor& values, Tensor& positions) {
   Dims keys(length);
   std::vector<size_t> order(length);
   size_t written = 0;
-  for (size_t row = 0; row < static_cast<size_t>(from.size()); row += length) {
+  for (size_t row = 0; std::cmp_less(row, from.size()); row += length) {
     read_keys(from, row, keys);
     std::iota(order.begin(), order.end(), size_t{0});
     std::ranges::partial_sort(order, order.begin() + wanted,

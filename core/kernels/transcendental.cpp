@@ -19,7 +19,7 @@ constexpr int kMantissaBits = 23;
 constexpr int32_t kSignBit = std::numeric_limits<int32_t>::min();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 /// ln 2 in two parts. The first has so few bits that its product with any exponent is exact.
-constexpr float kLn2High = 0.693359375F;
+constexpr float kLn2High = 355.0F / 512;
 constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
 Ints bits(Floats x) { return std::bit_cast<Ints>(x); }

@@ -1,6 +1,7 @@
 #include "core/runtime/fused_loops.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/kernels/elementwise.h"
 #include "core/runtime/session_state.h"
@@ -26,7 +27,7 @@ FusedLoops::Place FusedLoops::add_home(Home home) {
 }
 
 FusedLoops::Place FusedLoops::add_input(const Spec& spec) {
-  if (static_cast<size_t>(spec.shape.size()) != size_)
+  if (std::cmp_not_equal(spec.shape.size(), size_))
     return add_home({.kind = Kind::repeated_input, .position = input_count_++});
   return add_home({.kind = Kind::input, .position = input_count_++, .width = size_of(spec.dtype)});
 }

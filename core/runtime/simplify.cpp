@@ -111,12 +111,14 @@ class Simplifier {
   }
 
   bool afford(const std::vector<Spec>& outputs, int64_t allowance) {
+    int64_t cost = 0;
     for (const Spec& output : outputs) {
       const int64_t size = output.shape.size();
       if (size <= kMostFoldedElements) continue;
-      if (size > std::min(allowance, budget_)) return false;
-      budget_ -= size;
+      if (size > std::min(allowance, budget_ - cost)) return false;
+      cost += size;
     }
+    budget_ -= cost;
     return true;
   }
 

@@ -11,7 +11,7 @@ To use compilers of your own, see "Your own toolchain" in docs/development.md.`;
 
 /** Installs whatever is missing, then puts the toolchain and the npm packages' programs first on PATH. */
 export async function setUp() {
-  const toolchain = process.env.GRADSCOPE_TOOLCHAIN ? namedToolchain() : await cachedToolchain();
+  const toolchain = namedToolchain() ?? (await cachedEnvironment("toolchain", "environment.yml"));
   process.env.PATH = [join(toolchain, "bin"), join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
   process.env.CMAKE_PREFIX_PATH = toolchain;
   process.env.CXX = "clang++";
@@ -20,27 +20,37 @@ export async function setUp() {
   await installPackages(".");
 }
 
+/** The folder that holds clang-tidy and clang-format. */
+export async function setUpLinters() {
+  return join(namedToolchain() ?? (await cachedEnvironment("linters", ".ci/linters.yml")), "bin");
+}
+
 function namedToolchain() {
-  const toolchain = resolve(process.env.GRADSCOPE_TOOLCHAIN ?? "");
+  if (!process.env.GRADSCOPE_TOOLCHAIN) return undefined;
+  const toolchain = resolve(process.env.GRADSCOPE_TOOLCHAIN);
   if (existsSync(join(toolchain, "bin"))) return toolchain;
   throw new TaskError(`GRADSCOPE_TOOLCHAIN is ${toolchain}, which has no bin folder. Unset it to have one installed.`);
 }
 
-/** The folder is named after the contents of environment.yml, so every checkout with the same file shares it. */
-async function cachedToolchain() {
-  const digest = createHash("sha256").update(readFileSync("environment.yml")).digest("hex").slice(0, 12);
-  const toolchain = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gradscope", `toolchain-${digest}`);
-  const finished = join(toolchain, ".installed");
-  if (existsSync(finished)) return toolchain;
+/**
+ * The folder is named after the contents of the file, so every checkout with the same file shares it.
+ * @param {string} name
+ * @param {string} file
+ */
+async function cachedEnvironment(name, file) {
+  const digest = createHash("sha256").update(readFileSync(file)).digest("hex").slice(0, 12);
+  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gradscope", `${name}-${digest}`);
+  const finished = join(folder, ".installed");
+  if (existsSync(finished)) return folder;
 
   const installer = findProgram(["micromamba", "mamba", "conda"]);
   if (!installer) throw new TaskError(NO_INSTALLER);
-  announce(`Installing the toolchain, once, into ${toolchain}`);
-  rmSync(toolchain, { recursive: true, force: true }); // What an interrupted install left.
+  announce(`Installing the ${name}, once, into ${folder}`);
+  rmSync(folder, { recursive: true, force: true }); // What an interrupted install left.
   process.env.CONDA_ALWAYS_YES = process.env.MAMBA_ALWAYS_YES = "true";
-  await run(installer, ["env", "create", "--prefix", toolchain, "--file", "environment.yml"]);
+  await run(installer, ["env", "create", "--prefix", folder, "--file", file]);
   writeFileSync(finished, "");
-  return toolchain;
+  return folder;
 }
 
 /** @param {string} folder one with a package-lock.json */
