@@ -1,4 +1,4 @@
-const ROUNDS = 15;
+const ROUNDS = 31;
 const MILLISECONDS_PER_ROUND = 40;
 
 /**

@@ -27,6 +27,13 @@ class Storage {
   size_t capacity_ = 0;
 };
 
+/// Elements that stay outside the core's memory, and are read a part at a time. Its `data()` is null.
+class Stream : public Storage {
+ public:
+  /// Must not fail.
+  virtual void read(size_t first_byte, std::span<std::byte> to) const = 0;
+};
+
 /// A block of `bytes` unset bytes, aligned for SIMD.
 std::shared_ptr<Storage> allocate_block(size_t bytes);
 /// The bytes that a tensor needs. Refuses one past the limit.

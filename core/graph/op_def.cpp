@@ -160,6 +160,11 @@ OpDefiner OpDefiner::overwrites(size_t input) const {
   return *this;
 }
 
+OpDefiner OpDefiner::streams(size_t input) const {
+  def_->streamed_input = input;
+  return *this;
+}
+
 OpDefiner OpDefiner::never_fails() const {
   def_->never_fails = true;
   return *this;

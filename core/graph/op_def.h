@@ -97,6 +97,7 @@ struct OpDef {
   Effect effect = Effect::pure;
   Control control = Control::none;
   uint32_t overwritable_inputs = 0;
+  std::optional<size_t> streamed_input;
   bool never_fails = false;
   bool needs_only_shapes = false;
   Loops folded_loops;
@@ -158,6 +159,8 @@ class OpDefiner {
   OpDefiner control(Control control) const;
   /// Output 0 may be given this input's buffer, if it has the same dtype and size and nothing else needs it.
   OpDefiner overwrites(size_t input) const;
+  /// The kernel can take this input as a Stream of floats, and the shape rule looks at none of its values.
+  OpDefiner streams(size_t input) const;
   /// Once the shape rule has passed, the kernel cannot fail; so the op is dropped if nothing needs its result.
   OpDefiner never_fails() const;
   /// The kernel looks at its inputs' shapes and dtypes alone, and may be given inputs without elements.

@@ -185,6 +185,20 @@ void combine_rows(Combine how, DType dtype, const Transfer& transfer) {
   }
 }
 
+/// A part is combined while it is still in the second-level cache. A copy of the whole would have left it by then.
+void scatter_stream(Combine how, const Rows& rows, const Stream& updates, Tensor& target) {
+  constexpr size_t kPartBytes = size_t{1} << 17;
+  const size_t row_bytes = rows.width() * size_of(target.dtype());
+  if (row_bytes == 0) return;
+  const size_t rows_per_part = std::max<size_t>(kPartBytes / row_bytes, 1);
+  const auto block = allocate_block(rows_per_part * row_bytes);
+  for (size_t first = 0, count = rows.offsets().size(); first < count; first += rows_per_part) {
+    const auto offsets = rows.offsets().subspan(first, std::min(rows_per_part, count - first));
+    updates.read(first * row_bytes, {static_cast<std::byte*>(block->data()), offsets.size() * row_bytes});
+    combine_rows(how, target.dtype(), {offsets, rows.width(), block->data(), target.mutable_data()});
+  }
+}
+
 }  // namespace
 
 void Rows::locate(const Tensor& indices, int64_t count, int64_t depth, const Shape& shape, BadIndices policy,
@@ -245,7 +259,11 @@ void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape,
 }
 
 void scatter(Combine how, const Rows& rows, const Tensor& updates, Tensor& target) {
-  combine_rows(how, target.dtype(), {rows.offsets(), rows.width(), updates.data(), target.mutable_data()});
+  if (const auto* stream = updates.data() ? nullptr : dynamic_cast<const Stream*>(updates.storage().get())) {
+    scatter_stream(how, rows, *stream, target);
+  } else {
+    combine_rows(how, target.dtype(), {rows.offsets(), rows.width(), updates.data(), target.mutable_data()});
+  }
 }
 
 void combine(Combine how, const Tensor& update, Tensor& target) {

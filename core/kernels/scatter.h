@@ -41,7 +41,7 @@ class Rows {
 };
 
 /// Combines the rows of `updates` into `rows` of `target`, in order. An integer division by zero is refused before
-/// anything is written.
+/// anything is written. Float updates may be a Stream.
 void scatter(Combine how, const Rows& rows, const Tensor& updates, Tensor& target);
 /// The same for one update as large as `target`.
 void combine(Combine how, const Tensor& update, Tensor& target);

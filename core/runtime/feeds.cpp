@@ -4,6 +4,7 @@
 
 #include "core/base/variable.h"
 #include "core/graph/bodies.h"
+#include "core/runtime/idle_steps.h"
 
 namespace gradscope {
 namespace {
@@ -55,6 +56,20 @@ Tensor admit_feed(Output output, const Tensor& value) {
   Tensor handle = Variable::create(node.name, value.dtype(), shape);
   Variable::of(handle).assign(value);
   return handle;
+}
+
+std::vector<bool> find_streamed_inputs(const Plan& plan) {
+  const std::vector<uint32_t> uses = count_uses(plan);
+  std::vector<bool> is_streamed(uses.size());
+  for (const Step& step : plan.steps) {
+    if (step.action || step.inputs.empty() || !step.node->def->streamed_input) continue;
+    const size_t input = *step.node->def->streamed_input;
+    const Slot slot = step.inputs[input];
+    is_streamed[slot] = uses[slot] == 1 && kFloats.contains(step.node->inputs[input].dtype());
+  }
+  std::vector<bool> by_input(plan.inputs.size());
+  for (size_t i = 0; i < by_input.size(); ++i) by_input[i] = is_streamed[plan.inputs[i]];
+  return by_input;
 }
 
 }  // namespace gradscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/plan.h"
 #include "core/runtime/session.h"
 
 namespace gradscope {
@@ -12,5 +13,8 @@ Tensor feed_tensor(const Feed& feed);
 
 /// Checks a value against the tensor that it is fed to. For a variable, wraps it in one that lasts for this run.
 Tensor admit_feed(Output output, const Tensor& value);
+
+/// By input: whether its one use in the plan is by a kernel that streams it.
+std::vector<bool> find_streamed_inputs(const Plan& plan);
 
 }  // namespace gradscope

@@ -19,6 +19,7 @@ struct PreparedRun::Parts {
   std::shared_ptr<SessionState> state;
   Request request;
   Routine routine;
+  std::vector<bool> is_streamed;
   std::vector<Tensor> inputs;
 };
 
@@ -29,8 +30,10 @@ PreparedRun::~PreparedRun() = default;
 
 const Outputs& PreparedRun::feeds() const { return parts_->request.inputs; }
 
+bool PreparedRun::streams(size_t feed) const { return parts_->is_streamed[feed]; }
+
 void PreparedRun::run(std::span<const Tensor> values, std::vector<Tensor>& results) {
-  auto& [state, request, routine, inputs] = *parts_;
+  auto& [state, request, routine, is_streamed, inputs] = *parts_;
   require(values.size() == feeds().size(), "this run takes ", feeds().size(), " feeds, but got ", values.size());
   for (Tensor& stale : results) state->pool.give(stale);
   results.resize(request.fetches.size());
@@ -69,9 +72,10 @@ PreparedRun Session::prepare(const Outputs& fetches, const Outputs& feeds, const
   Request request{.inputs = feeds, .fetches = fetches, .targets = targets};
   const Pruned pruned(request);
   pruned.check_runnable();
-  Routine routine(lower(request, pruned, *state_));
+  Plan plan = lower(request, pruned, *state_);
+  std::vector<bool> is_streamed = find_streamed_inputs(plan);
   return PreparedRun(std::make_unique<PreparedRun::Parts>(
-      PreparedRun::Parts{.state = state_, .request = std::move(request), .routine = std::move(routine)}));
+      PreparedRun::Parts{state_, std::move(request), Routine(std::move(plan)), std::move(is_streamed)}));
 }
 
 std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>& feeds, const Nodes& targets) {

@@ -37,6 +37,8 @@ class PreparedRun {
   ~PreparedRun();
 
   const Outputs& feeds() const;
+  /// Whether the tensor for this feed, unless it is a scalar, may have a Stream for its storage.
+  bool streams(size_t feed) const;
 
   /// Takes one tensor per feed, and replaces `results` with one per fetch. Results and variables may share their
   /// elements with feeds, constants and each other: write to none that `is_shared()`. A result that is still held

@@ -33,6 +33,41 @@ test("a bad feed names its node, whether or not the run is a repeat, and the ses
   assertRefused(() => new Session(graph.root), /needs a Graph/);
 });
 
+test("a large feed scatters alike whether or not it is copied in whole", () => {
+  const { below } = randomSource(5);
+  for (const [op, dtype, ArrayType, count, width] of [
+    ["scatterNdAdd", "float32", Float32Array, 301, 1000],
+    ["scatterNdUpdate", "float64", Float64Array, 150_001, 1],
+    ["scatterMax", "float32", Float32Array, 7, 50_000],
+  ]) {
+    const graph = new Graph();
+    const s = graph.root;
+    const variable = s.variableV2(dtype, [5, width]);
+    const [rows, updates] = [s.placeholder("int32", null), s.placeholder(dtype, null)];
+    const scattered = s[op](variable, rows, updates);
+    const indices = Int32Array.from({ length: count }, () => below(5));
+    const data = new ArrayType(count * width + 3).map(() => below(100)).subarray(3);
+    const feeds = [
+      [rows, { dtype: "int32", shape: op.includes("Nd") ? [count, 1] : [count], data: indices }],
+      [updates, { dtype, shape: [count, width], data }],
+    ];
+    // Fetching the feed too makes the core need all of it.
+    const [streamed, copied] = [[scattered], [scattered, updates]].map((fetches) => {
+      const session = new Session(graph);
+      session.setVariables([[variable, { dtype, shape: [5, width], data: new ArrayType(5 * width) }]]);
+      session.run(fetches, feeds);
+      const results = session.run(fetches, feeds);
+      indices[count - 1] += 5;
+      assertRefused(() => session.run(fetches, feeds), /indices/);
+      indices[count - 1] -= 5;
+      assert.deepEqual(session.run(variable)[0], results[0]);
+      return results;
+    });
+    assert.deepEqual(streamed[0], copied[0], op);
+    assert.deepEqual(copied[1].data, data);
+  }
+});
+
 test("a variable keeps a fed value when the same run is fed another", () => {
   const { graph, s, x } = withX([2]);
   const v = s.varHandleOp("float32", [2]);

@@ -50,6 +50,23 @@ Tensor tensor_from(const val& record) {
   return tensor;
 }
 
+class ArrayStream final : public Stream {
+ public:
+  explicit ArrayStream(const val& array)
+      : buffer_(field(array, "buffer")), start_(field(array, "byteOffset").as<double>()) {}
+
+  void read(size_t first_byte, std::span<std::byte> to) const override {
+    const val part =
+        bytes_type_.new_(buffer_, start_ + static_cast<double>(first_byte), static_cast<double>(to.size()));
+    val(emscripten::typed_memory_view(to.size(), reinterpret_cast<uint8_t*>(to.data()))).call<void>("set", part);
+  }
+
+ private:
+  val bytes_type_ = val::global("Uint8Array");
+  val buffer_;
+  double start_;
+};
+
 Attr attr_from(const val& record) {
   const val value = field(record, "value");
   const auto position = std::ranges::find(kAttrKindTags, text_field(record, "kind")) - kAttrKindTags.begin();
@@ -113,6 +130,15 @@ Value value_from(const val& record) {
   const Value literal = Value::literal(std::move(elements));
   const val dtype = field(record, "dtype");
   return dtype.isUndefined() ? literal : Value(literal.as(dtype_from(dtype)));
+}
+
+Tensor stream_from(const val& record, size_t least_bytes) {
+  if (field(record, "literal").isTrue()) return {};
+  const val elements = field(record, "elements");
+  const DType dtype = dtype_from(field(elements, "dtype"));
+  const Shape shape = shape_from(field(elements, "shape"));
+  if (!kFloats.contains(dtype) || byte_size(dtype, shape) <= least_bytes) return {};
+  return {dtype, shape, std::make_shared<ArrayStream>(field(elements, "data"))};
 }
 
 Attrs attrs_from(const val& entries) {

@@ -24,6 +24,9 @@ std::string text_field(const val& object, const char* key);
 /// From a name or a number.
 DType dtype_from(const val& dtype);
 Value value_from(const val& record);
+/// The record of a typed array as a Stream, which JavaScript must not change while it is in use. No tensor if the
+/// record is anything else, or has no more than `least_bytes`.
+Tensor stream_from(const val& record, size_t least_bytes);
 Attrs attrs_from(const val& entries);
 
 /// A reference is a name, or a node's id and an output's index.

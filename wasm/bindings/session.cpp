@@ -41,7 +41,10 @@ Feed feed_from(Output output, const val& record) {
 
 void stage_feed(Handle session, uint32_t slot, uint32_t position, const val& record) {
   auto& [run, values] = *held_session(session).slots[slot];
-  values[position] = feed_tensor(feed_from(run.feeds()[position], record));
+  const Output output = run.feeds()[position];
+  Tensor stream = run.streams(position) ? stream_from(record, kMostStagedBytes) : Tensor();
+  const bool fits = stream && stream.dtype() == output.dtype();
+  values[position] = fits ? std::move(stream) : feed_tensor(feed_from(output, record));
 }
 
 void drop_results(Handle handle) {

@@ -259,6 +259,7 @@ void define_variable_scatters(Registry& registry) {
     const auto in_place = [&](OpDefiner op, ShapeRule rule) {
       return op.shape(rule)
           .kernel(variant.kernel)
+          .streams(2)
           .effect(Effect::writes)
           .no_gradient("it changes a variable in place; the TensorScatter ops work on values, and have one");
     };
