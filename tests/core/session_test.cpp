@@ -2,6 +2,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/ops/array/array.h"
 #include "core/ops/elementwise/elementwise.h"
@@ -203,6 +204,31 @@ TEST_CASE("a prepared run takes new values, and shares the session's variables",
   for (const float step : {1.0F, 2.0F, 4.0F}) accumulate.run(std::vector{floats(Shape(), {step})}, results);
   CHECK(numbers(results.at(0)) == Numbers{7});
   CHECK(f.run({v}) == Numbers{7});
+}
+
+/// Reads as 0, 1, 2 and so on.
+class Counting final : public Stream {
+  void read(size_t first_byte, std::span<std::byte> to) const override {
+    const size_t first = first_byte / sizeof(float);
+    auto* elements = reinterpret_cast<float*>(to.data());
+    std::iota(elements, elements + to.size() / sizeof(float), static_cast<float>(first));
+  }
+};
+
+TEST_CASE("a feed may be a stream if a scatter into a variable is its only use", "[session]") {
+  constexpr int64_t kRows = 20'001;
+  Fixture f;
+  const Output v = ops::variable_v2(f.s, DType::float32, {1, 3});
+  f.session.set_variables({{v, Tensor::zeros(DType::float32, {1, 3})}});
+  const Output updates = f.input("updates");
+  const Output written = ops::scatter_nd_update(f.s, v, Tensor::zeros(DType::int32, {kRows, 1}), updates);
+  CHECK_FALSE(f.session.prepare({written, ops::neg(f.s, updates)}, {updates}).streams(0));
+
+  PreparedRun scatter = f.session.prepare({written}, {updates});
+  REQUIRE(scatter.streams(0));
+  std::vector<Tensor> results;
+  scatter.run(std::vector{Tensor(DType::float32, {kRows, 3}, std::make_shared<Counting>())}, results);
+  CHECK(numbers(results.at(0)) == Numbers{60'000, 60'001, 60'002});
 }
 
 TEST_CASE("a trace lists each node's value or error, and writes only its targets", "[session]") {

@@ -17,8 +17,8 @@ export interface Model {
 }
 
 export function decodeModel(bytes: Uint8Array): Model {
-  // Every node's op is tagged with a control character, so no binary graph passes for text.
-  const encoding = bytes.some(isControlCharacter) ? "binary" : "text";
+  // Every node's op is tagged with a control character, so no binary graph passes for text for long.
+  const encoding = bytes.subarray(0, 2 ** 20).some(isControlCharacter) ? "binary" : "text";
   if (bytes.length > MOST_MEBIBYTES[encoding] * 2 ** 20) {
     const message = `The file is too large: the limit for a ${encoding} graph is ${MOST_MEBIBYTES[encoding]} MiB.`;
     throw new GradscopeError("RESOURCE_EXHAUSTED", message);

@@ -51,7 +51,7 @@ export function GraphPane() {
   }
 
   return (
-    <section class={`pane graph ${wide.value ? "wide" : ""}`} aria-label="Graph" aria-busy={placing.value}>
+    <section class={`pane graph ${wide.value ? "wide" : ""}`} aria-label="Graph" aria-busy={placing}>
       <div class="bar">
         <h2>
           Graph <span class="node-count muted">{summary()}</span>
