@@ -1,6 +1,6 @@
 // gradscope beside the other ways to do this in WebAssembly, on one thread. Arguments pick workloads by title.
 import { ENGINES, loadEngine } from "./lib/engines.mjs";
-import { race } from "./lib/race.mjs";
+import { median, race, speedUp } from "./lib/race.mjs";
 import { printHead, printRow, rounded } from "./lib/table.mjs";
 import { inputs, WORKLOADS } from "./lib/workloads.mjs";
 
@@ -42,6 +42,7 @@ for (const { title, kind, size = 0 } of chosen) {
   }
   const times = await race(jobs.map(({ step }) => step));
   for (const job of jobs) await job.dispose?.();
-  const cells = ENGINES.map((name) => (entrants.includes(name) ? rounded(times[entrants.indexOf(name)]) : ""));
-  printRow([title, ...cells, `${rounded(Math.min(...times.slice(1)) / times[0])}×`]);
+  const cells = ENGINES.map((name) => (entrants.includes(name) ? rounded(median(times[entrants.indexOf(name)])) : ""));
+  const [ours, ...peers] = times;
+  printRow([title, ...cells, `${rounded(Math.min(...peers.map((theirs) => speedUp(ours, theirs))))}×`]);
 }

@@ -1,6 +1,6 @@
 // In-place scatters into a large variable, beside a plain loop that checks nothing.
 import { Graph, init, Session } from "gradscope";
-import { race } from "./lib/race.mjs";
+import { median, race, speedUp } from "./lib/race.mjs";
 import { printHead, printRow, rounded } from "./lib/table.mjs";
 import { randomBelow } from "./lib/workloads.mjs";
 
@@ -66,7 +66,7 @@ async function measure(op, indexType, width) {
   const [ours, peer] = await race(steps);
   session.dispose();
   graph.dispose();
-  printRow([op, indexType, width, ...[ours * 1000, peer * 1000, peer / ours].map(rounded)]);
+  printRow([op, indexType, width, ...[median(ours) * 1000, median(peer) * 1000, speedUp(ours, peer)].map(rounded)]);
 }
 
 await init();

@@ -11,7 +11,7 @@ const TURNS = 3;
 if (ownJob) {
   await init({ threads: ownJob.threads });
   const { step } = (await loadEngine("gradscope")).matmul(inputs.matmul(ownJob.size));
-  console.log((await race([step]))[0]);
+  console.log(median((await race([step]))[0]));
 } else {
   printHead(["Workload"], ["1 thread, ms", "2 threads, ms", "Speed-up"]);
   for (const size of [512, 1024]) {

@@ -29,7 +29,7 @@ export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.len
 
 /**
  * Times ways of doing one job in alternating rounds, so that a busy machine slows them alike, and gives each one's
- * median round in milliseconds per call.
+ * rounds in milliseconds per call.
  * @param {(() => unknown)[]} steps
  */
 export async function race(steps) {
@@ -39,5 +39,12 @@ export async function race(steps) {
   for (let round = 0; round < ROUNDS; round++) {
     for (const { step, calls, times } of entrants) times.push(await timeRound(step, calls));
   }
-  return entrants.map(({ times }) => median(times));
+  return entrants.map(({ times }) => times);
 }
+
+/**
+ * Compares round with round, since a shared machine's speed drifts during a race.
+ * @param {number[]} ours
+ * @param {number[]} theirs
+ */
+export const speedUp = (ours, theirs) => median(ours.map((time, round) => theirs[round] / time));
