@@ -336,4 +336,13 @@ TEST_CASE("updates at distinct constant indices have a plain gather for a gradie
   CHECK(add_gradients(graph, {y}, {updates})[0].name() == "gradients/GatherNd:0");
 }
 
+TEST_CASE("a gather's impossible axis that nothing could check is refused when its gradient runs", "[scatter]") {
+  constexpr int64_t kHuge = std::numeric_limits<int64_t>::max();
+  Graph graph({.infer_shapes = false});
+  const Output x = graph.root().constant(floats({2}, {1, 2}));
+  const Tensor axis = GENERATE(Tensor::of<int64_t>(Shape(), {kHuge}), Tensor::zeros(DType::int64, {0}));
+  const Outputs dx = add_gradients(graph, {ops::gather_v2(graph.root(), x, Dims{0}, axis)}, {x});
+  CHECK_THROWS_AS(Session(graph).run(dx), Error);
+}
+
 }  // namespace gradscope::scatter_test

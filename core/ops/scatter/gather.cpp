@@ -2,6 +2,7 @@
 // is [B, outer, picks, inner].
 #include <numeric>
 
+#include "core/base/limits.h"
 #include "core/ops/array/array.h"
 #include "core/ops/define.h"
 #include "core/ops/elementwise/elementwise.h"
@@ -100,12 +101,13 @@ Output sum_by_place(const Backward& b, const Shape& params, int64_t axis) {
   return reshape_like(s, unsorted_segment_sum(s, b.dy(), picked, count), b.input());
 }
 
-/// The position of the node's axis, or `kUnknown`.
+/// The position of the node's axis, or `kUnknown`. Without the ranks nothing has checked it; the run refuses a bad one.
 int64_t known_gather_axis(const Backward& b, const Shape& params) {
-  if (!takes_axis(b.node())) return shared_axes(b.node(), b.input(1).shape());
+  const auto possible = [](int64_t axis) { return axis >= 0 && axis < limits::kRank ? axis : kUnknown; };
+  if (!takes_axis(b.node())) return possible(shared_axes(b.node(), b.input(1).shape()));
   const auto given = known_integers(b.input(2));
-  if (!given) return kUnknown;
-  return params.has_rank() ? params.axis(given->front()) : std::max(given->front(), kUnknown);
+  if (!given || given->size() != 1) return kUnknown;
+  return params.has_rank() ? params.axis(given->front()) : possible(given->front());
 }
 
 Output gather_along_gradient(const Backward& b) {
