@@ -80,8 +80,7 @@ void pack(Lines lines, size_t count, size_t depth, size_t width, float* panel) {
                                      bool accumulate) {
   std::array<Floats, 2 * kTileRows> sums{};
   const float* end = a + depth * kTileRows;
-  // Hidden from the compiler, which would fold it into offsets: V8 spends an instruction on each splat that has its
-  // own.
+  // Hidden, or the compiler would give each splat an offset of its own, which costs V8 an instruction each.
   static const volatile size_t hidden_advance = kTileRows;
   const size_t advance = hidden_advance;
   const auto step = [&] {
