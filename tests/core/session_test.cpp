@@ -210,8 +210,8 @@ TEST_CASE("a prepared run takes new values, and shares the session's variables",
 class Counting final : public Stream {
   void read(size_t first_byte, std::span<std::byte> to) const override {
     const size_t first = first_byte / sizeof(float);
-    auto* elements = reinterpret_cast<float*>(to.data());
-    std::iota(elements, elements + to.size() / sizeof(float), static_cast<float>(first));
+    const std::span elements(reinterpret_cast<float*>(to.data()), to.size() / sizeof(float));
+    std::iota(elements.begin(), elements.end(), static_cast<float>(first));
   }
 };
 
