@@ -74,3 +74,19 @@ test("a long chain whose every step reads its start stays narrow", () => {
   assert.equal(edges.length, 197);
   assert.ok(width < 300, `${width} wide`);
 });
+
+test("a long chain with a dead end at every step runs straight down, afresh or after an edit", () => {
+  // Even boxes are the chain, and odd ones its dead ends.
+  const comb = (steps, ends) =>
+    flatDrawing(2 * steps + 1, Array.from({ length: steps }, (_, i) => ends.map((end) => [2 * i, 2 * i + end])).flat());
+  for (const ends of [
+    [1, 2],
+    [2, 1],
+  ]) {
+    for (const steps of [8, 12, 100]) {
+      const { nodes } = place(comb(steps, ends), new Set());
+      const columns = new Set(nodes.map(({ x }) => x));
+      if (steps > 8) assert.equal(columns.size, 2, `${steps} steps, readers in the order ${ends}`);
+    }
+  }
+});

@@ -1,6 +1,7 @@
 // Lays out the direct children of one group in rows, with dagre. Edges that cross the group's border do so at ports.
 
 import { Graph, layout } from "@dagrejs/dagre";
+import { findTeeth } from "./comb";
 import { findDetours, findLongLinks } from "./detours";
 import type { Box, Point, Size } from "./drawing";
 import { GROUP_PADDING } from "./metrics";
@@ -56,8 +57,10 @@ export function neighboursIn({ boxes }: LevelLayout): Neighbours {
   });
 }
 
-function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys, kept: Neighbours): Graph {
-  const graph = new Graph().setGraph({ ...SPACING });
+function solve(level: Level, key: Keys, kept: Neighbours): Graph {
+  const { boxes, entries, exits, links, stacked } = level;
+  const teeth = findTeeth(level);
+  const graph = new Graph().setGraph({ ...SPACING, ...(teeth.length > 0 && { align: "UL" }) });
   for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
   for (const port of [...entries, ...exits]) graph.setNode(key(port), { ...PORT });
   for (const [from, to] of links) graph.setEdge(key(from), key(to), { weight: LINK_WEIGHT });
@@ -89,7 +92,8 @@ function solve({ boxes, entries, exits, links, stacked }: Level, key: Keys, kept
     for (const port of exits) graph.setEdge(key(port), BOTTOM, { ...tight });
     for (const box of boxKeys) if (lasts.has(box)) graph.setEdge(box, BOTTOM, { ...loose });
   }
-  const constraints = kept
+  const toothIds = new Set(teeth.map(([, tooth]) => tooth));
+  const constraints = [...teeth, ...kept.filter(([left]) => !toothIds.has(left))]
     .map(([left, right]) => ({ left: key(left), right: key(right) }))
     .filter(({ left, right }) => graph.hasNode(left) && graph.hasNode(right));
   layout(graph, { constraints });
