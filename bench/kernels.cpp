@@ -19,6 +19,10 @@ void report(const char* name, RaceResult times, bool agree) {
   std::printf("| %s | %.0f | %.0f | %.2f |\n", name, times.ours, times.peer, times.peer / times.ours);
 }
 
+kernels::MatrixView view_of(const Matrix& matrix) {
+  return {.rows = {{matrix.rows(), matrix.cols()}}, .columns = {{matrix.cols(), 1}}};
+}
+
 void measure_matmul(const char* name, int rows, int depth, int columns) {
   const Matrix a = Matrix::Random(rows, depth);
   const Matrix b = Matrix::Random(depth, columns);
@@ -26,7 +30,8 @@ void measure_matmul(const char* name, int rows, int depth, int columns) {
   Matrix theirs(rows, columns);
   const RaceResult times = race(
       [&] {
-        kernels::matmul<float>({a.data(), depth}, {b.data(), columns}, {ours.data(), columns, rows, columns, depth});
+        const kernels::Matrices matrices{a.data(), b.data(), ours.data()};
+        kernels::matmul(DType::float32, {view_of(a), view_of(b), view_of(ours)}, {&matrices, 1});
       },
       [&] { theirs.noalias() = a * b; });
   report(name, times, ours.isApprox(theirs, 1e-4F));

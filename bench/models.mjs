@@ -1,11 +1,9 @@
 // Whole models beside ONNX Runtime Web, on the same ONNX file and one thread. ONNX Runtime also runs our export of the gradient.
-import { openModel, writeOnnx } from "../dist/index.js";
+import { writeOnnx } from "../dist/index.js";
 import { loadEngine } from "./lib/engines.mjs";
-import { bert, mobileNetV2, resNet18 } from "./lib/networks.mjs";
+import { MODELS, withGradients } from "./lib/model-runs.mjs";
 import { median, race, speedUp } from "./lib/race.mjs";
 import { printHead, printRow, rounded } from "./lib/table.mjs";
-
-const MODELS = { MobileNetV2: mobileNetV2, "ResNet-18": resNet18, "BERT, 4 layers": () => bert(4) };
 
 /** @type {(what: string, ours: ArrayLike<unknown>, theirs: ArrayLike<unknown>) => void} */
 function requireAgreement(what, ours, theirs) {
@@ -27,14 +25,9 @@ printHead(
 );
 for (const [name, make] of Object.entries(MODELS)) {
   const file = make();
-  const model = await openModel({ "model.onnx": file });
-  const { graph, session, inputs, outputs, layers, weights } = model;
-  const feeds = session.randomFeeds(outputs.y);
-  const input = feeds.get(inputs.x);
-  const loss = outputs.y.sin().sum();
-  // Token ids have no gradient, so their embeddings stand in for them.
-  const [slope] = graph.addGradients(loss, inputs.x.dtype === "float32" ? inputs.x : layers["embeddings.words"]);
-  const ofWeights = graph.addGradients(loss, Object.values(weights));
+  const { model, feeds, ofInput, ofWeights } = await withGradients(file);
+  const { graph, session, inputs, outputs } = model;
+  const [input, slope] = [feeds.get(inputs.x), ofInput[0]];
 
   const theirForward = await runtime.loadModel(file, input);
   const theirGradient = await runtime.loadModel(writeOnnx(graph, { inputs, outputs: { y: slope }, session }), input);

@@ -6,7 +6,7 @@ import { configure } from "./lib/builds.mjs";
 import { announce, chooseParts, findFiles, main, run, runAll } from "./lib/shell.mjs";
 import { setUp, setUpLinters } from "./lib/toolchain.mjs";
 
-const CPP_FOLDERS = ["core", "wasm/bindings", "wasm/crew", "tests", "bench"];
+const CPP_FOLDERS = ["core", "wasm/bindings", "tests", "bench"];
 const CPP_FILE = /\.(cpp|h)$/;
 const CPP_FLAGS = ["-xc++", "-std=c++20", "-I.", "-Wall", "-Wextra", "-Wno-missing-field-initializers"];
 

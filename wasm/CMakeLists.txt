@@ -1,5 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 
+# wasm/src/threads/binary.ts makes the memory, and knows these sizes.
+set(memory_options -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=16MB -sMAXIMUM_MEMORY=4GB)
+
 add_executable(gradscope_wasm ${sources})
 gradscope_batch_sources(gradscope_wasm)
 target_link_libraries(gradscope_wasm PRIVATE gradscope embind)
@@ -19,18 +22,19 @@ target_link_options(gradscope_wasm PRIVATE
   -sDYNAMIC_EXECUTION=0
   -sFILESYSTEM=0
   -sWASM_BIGINT
-  -sALLOW_MEMORY_GROWTH
-  -sMAXIMUM_MEMORY=4GB
+  ${memory_options}
   -sSTACK_SIZE=1MB
-  -sEXPORTED_RUNTIME_METHODS=HEAPU8
+  -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmTable
+  --pre-js=${CMAKE_CURRENT_SOURCE_DIR}/shared-text-decoder.js
 )
 
-add_executable(gradscope_crew crew/member.cpp ${PROJECT_SOURCE_DIR}/core/kernels/float_matmul.cpp)
-target_include_directories(gradscope_crew PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_options(gradscope_crew PRIVATE -O3)
-set_target_properties(gradscope_crew PROPERTIES
-  OUTPUT_NAME member
+# See wasm/src/relaxed-simd.ts.
+add_executable(gradscope_relaxed ${PROJECT_SOURCE_DIR}/core/kernels/microkernel.cpp)
+target_include_directories(gradscope_relaxed PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(gradscope_relaxed PRIVATE -O3 -mrelaxed-simd)
+set_target_properties(gradscope_relaxed PROPERTIES
+  OUTPUT_NAME relaxed
   SUFFIX .wasm
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/generated
 )
-target_link_options(gradscope_crew PRIVATE --no-entry -sSTANDALONE_WASM -sMALLOC=emmalloc -sINITIAL_MEMORY=132MB)
+target_link_options(gradscope_relaxed PRIVATE --no-entry -sSTANDALONE_WASM ${memory_options})

@@ -1,7 +1,8 @@
 // Writes the typed builders from the op registry of the built wasm, the types of Emscripten's loader, and the
-// workers' wasm and script as text.
+// relaxed-SIMD microkernel and the workers' script as source.
 import { readFileSync, writeFileSync } from "node:fs";
-import { transformSync } from "esbuild";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
 import createCore from "./generated/core.mjs";
 
 /** @typedef {import("./src/native.ts").OpRecord} Op */
@@ -34,6 +35,7 @@ const ATTR_TYPES = {
 
 const LOADER_TYPES = `export interface CoreModule {
   HEAPU8: Uint8Array;
+  wasmTable: WebAssembly.Table;
 }
 export default function createCore(options: object): Promise<CoreModule>;
 `;
@@ -140,6 +142,12 @@ function docOf({ doc, outputs, gradient, noGradientReason }) {
   return sentences.join(" ").replaceAll("*/", "*\\/");
 }
 
+/**
+ * An engine reads a large value faster as JSON than as source.
+ * @param {object} value
+ */
+const asJson = (value) => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`;
+
 const HEAD = `// Written by wasm/generate.mjs from the op registry.
 import type { DTypeOf } from "../src/dtype-inference.ts";
 import type { Node, Operand, Output } from "../src/node.ts";
@@ -162,7 +170,7 @@ export abstract class ${type} {
   ${target === "chain" ? "protected " : ""}abstract ${target}(op: string, args: readonly unknown[]): unknown;
 
   static {
-    for (const [op, name] of Object.entries(${JSON.stringify(Object.fromEntries(own.map(([op, builder]) => [op, builder])))})) {
+    for (const [op, name] of Object.entries(${asJson(Object.fromEntries(own.map(([op, builder]) => [op, builder])))} as Record<string, string>)) {
       const value = function (this: ${type.replace(/<.*/, "<DType>")}, ...args: unknown[]) {
         return this.${target}(op, args);
       };
@@ -194,9 +202,7 @@ interface Signature {
   returns: "node" | "output" | "outputs";
 }
 
-export const SIGNATURES: Record<string, Signature> = {
-${builders.map(({ name, signature }) => `  ${name}: ${JSON.stringify(signature)},`).join("\n")}
-};
+export const SIGNATURES: Record<string, Signature> = ${asJson(Object.fromEntries(builders.map(({ name, signature }) => [name, signature])))};
 
 ${classSource(
   "Builders",
@@ -224,12 +230,16 @@ writeFileSync(generated("builders.ts"), buildersSource(builders));
 writeFileSync(generated("chained.ts"), chainedSource(builders));
 writeFileSync(generated("core.d.mts"), LOADER_TYPES);
 
-const memberWasm = readFileSync(generated("member.wasm")).toString("base64");
-const serve = readFileSync(new URL("src/crew/serve.ts", import.meta.url), "utf8");
-const memberScript = transformSync(serve, { loader: "ts", format: "iife", globalName: "member", minify: true }).code;
+const [workerScript] = buildSync({
+  entryPoints: [fileURLToPath(new URL("src/threads/tasks.ts", import.meta.url))],
+  bundle: true,
+  minify: true,
+  globalName: "tasks",
+  write: false,
+}).outputFiles;
 writeFileSync(
-  generated("member.ts"),
-  `export const MEMBER_WASM: string = "${memberWasm}";
-export const MEMBER_SCRIPT: string = ${JSON.stringify(memberScript)};
+  generated("embedded.ts"),
+  `export const RELAXED_MICROKERNEL: number[] = [${readFileSync(generated("relaxed.wasm")).join()}];
+export const WORKER_SCRIPT: string = ${JSON.stringify(workerScript.text)};
 `,
 );

@@ -1,6 +1,3 @@
-const ROUNDS = 31;
-const MILLISECONDS_PER_ROUND = 40;
-
 /**
  * @param {() => unknown} step
  * @param {number} calls
@@ -17,10 +14,11 @@ async function timeRound(step, calls) {
 /**
  * Warms a job up, and finds how many calls fill a round.
  * @param {() => unknown} step
+ * @param {number} milliseconds
  */
-async function callsPerRound(step) {
+async function callsPerRound(step, milliseconds) {
   let calls = 1;
-  while ((await timeRound(step, calls)) * calls < MILLISECONDS_PER_ROUND) calls *= 2;
+  while ((await timeRound(step, calls)) * calls < milliseconds) calls *= 2;
   return calls;
 }
 
@@ -32,11 +30,15 @@ export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.len
  * rounds in milliseconds per call.
  * @param {(() => unknown)[]} steps
  */
-export async function race(steps) {
+export async function race(steps, { rounds = 31, millisecondsPerRound = 40 } = {}) {
   const entrants = [];
   for (const step of steps)
-    entrants.push({ step, calls: await callsPerRound(step), times: /** @type {number[]} */ ([]) });
-  for (let round = 0; round < ROUNDS; round++) {
+    entrants.push({
+      step,
+      calls: await callsPerRound(step, millisecondsPerRound),
+      times: /** @type {number[]} */ ([]),
+    });
+  for (let round = 0; round < rounds; round++) {
     for (const { step, calls, times } of entrants) times.push(await timeRound(step, calls));
   }
   return entrants.map(({ times }) => times);

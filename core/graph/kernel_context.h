@@ -11,8 +11,9 @@ namespace gradscope {
 /// their numbers unset. A kernel is called for empty tensors too.
 class KernelContext {
  public:
-  KernelContext(const Node& node, std::span<Tensor> inputs, std::span<Tensor> outputs, uint64_t* draws)
-      : node_(node), inputs_(inputs), outputs_(outputs), draws_(draws) {}
+  KernelContext(const Node& node, std::span<Tensor> inputs, std::span<Tensor> outputs, uint64_t* draws,
+                std::span<const Dims> input_strides = {})
+      : node_(node), inputs_(inputs), outputs_(outputs), draws_(draws), input_strides_(input_strides) {}
 
   const Node& node() const { return node_; }
   template <class T>
@@ -22,6 +23,11 @@ class KernelContext {
 
   std::span<const Tensor> inputs() const { return inputs_; }
   const Tensor& input(size_t index) const { return inputs_[index]; }
+  /// For an input that the op `takes_strided`: how far apart its elements lie along each axis. Empty if it is
+  /// row-major.
+  std::span<const int64_t> input_strides(size_t index) const {
+    return input_strides_.empty() ? std::span<const int64_t>() : input_strides_[index];
+  }
   /// Hands an input over. It is unshared if nothing after this node needs it.
   Tensor take_input(size_t index) { return std::move(inputs_[index]); }
   /// The variable behind a `resource` or `ref` input.
@@ -40,6 +46,7 @@ class KernelContext {
   std::span<Tensor> inputs_;
   std::span<Tensor> outputs_;
   uint64_t* draws_;
+  std::span<const Dims> input_strides_;
 };
 
 }  // namespace gradscope

@@ -217,6 +217,21 @@ OpDefiner OpDefiner::broadcasts_input(size_t input) const {
   return *this;
 }
 
+OpDefiner OpDefiner::decomposes(DecompositionRule rule) const {
+  def_->decomposition = rule;
+  return *this;
+}
+
+OpDefiner OpDefiner::layout(LayoutRule rule) const {
+  def_->layout = rule;
+  return *this;
+}
+
+OpDefiner OpDefiner::takes_strided(size_t input) const {
+  def_->strided_inputs |= 1U << input;
+  return *this;
+}
+
 OpDefiner OpDefiner::sums_rows(RowSum rows) const {
   def_->row_sum = rows;
   return *this;

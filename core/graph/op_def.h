@@ -10,6 +10,7 @@
 namespace gradscope {
 
 class Backward;
+class Decomposition;
 class KernelContext;
 class Scope;
 class ShapeContext;
@@ -24,6 +25,9 @@ using PickRule = Output (*)(const Backward&, Output source);
 
 /// Builds the second input of an op that was given only its first.
 using DefaultRule = Output (*)(const Scope&, Output first);
+
+/// Gives one `Decomposition::Value` per output, or none if the node is to run as it is.
+using DecompositionRule = std::vector<uint32_t> (*)(Decomposition&);
 
 /// An input or output in an op's signature.
 struct ArgDef {
@@ -88,6 +92,20 @@ struct RowSum {
   Tensor (*locate)(const KernelContext& k, const Shape& result, Tensor& buffer);
 };
 
+/// Describes an op that can work on tensors whose axes are stored in another order, if its other arguments are changed
+/// to match. Each mask has a bit for each argument in the op's signature. For an op with a `data_format`, the one other
+/// order is channels last.
+struct LayoutRule {
+  /// The arguments whose axes are reordered.
+  uint32_t tensors = 0;
+  /// The arguments that hold numbers of axes. An output of lower rank lacks those axes, or else is a vector.
+  uint32_t axis_numbers = 0;
+  /// The arguments that have an entry, or a row, for each axis.
+  uint32_t per_axis = 0;
+  /// False if the outputs' axes are not those of the inputs.
+  bool reorders_outputs = true;
+};
+
 /// Everything about an op. See OpDefiner for what the fields mean.
 struct OpDef {
   std::string name;
@@ -116,6 +134,9 @@ struct OpDef {
   std::optional<size_t> broadcast_input;
   std::optional<RowSum> row_sum;
   Kernel row_update = nullptr;
+  DecompositionRule decomposition = nullptr;
+  LayoutRule layout;
+  uint32_t strided_inputs = 0;
 
   /// One per argument; null where none flows. Empty if the op has no rule.
   std::vector<GradientRule> gradient_rules;
@@ -205,6 +226,12 @@ class OpDefiner {
   /// For an update whose last input is a gradient: the kernel for a gradient that is a RowSum. In that input's place
   /// it gets the offsets, and after them the rows.
   OpDefiner updates_rows(Kernel kernel) const;
+  /// See Decomposition. The op must be one that `never_fails`.
+  OpDefiner decomposes(DecompositionRule rule) const;
+  /// See LayoutRule. An op with elementwise loops needs none.
+  OpDefiner layout(LayoutRule rule) const;
+  /// The kernel honours `input_strides` for this input, so a transpose before it need not be carried out.
+  OpDefiner takes_strided(size_t input) const;
 
   /// A rule per argument, in order. Null, or none at all, for indices, axes and the like.
   OpDefiner gradient(GradientRule first, GradientRule second = nullptr, GradientRule third = nullptr,

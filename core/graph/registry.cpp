@@ -22,8 +22,15 @@ OpDefiner Registry::define_like(std::string_view model, std::string_view name, s
   return definer;
 }
 
+void Registry::define_next_family() const {
+  const Family family = pending_.front();
+  pending_ = pending_.subspan(1);
+  family(const_cast<Registry&>(*this));
+}
+
 const OpDef* Registry::find(std::string_view name) const {
-  const auto found = ops_.find(name);
+  auto found = ops_.find(name);
+  for (; found == ops_.end() && !pending_.empty(); found = ops_.find(name)) define_next_family();
   return found == ops_.end() ? nullptr : &found->second;
 }
 
@@ -35,6 +42,7 @@ const OpDef& Registry::get(std::string_view name) const {
 }
 
 std::vector<const OpDef*> Registry::all() const {
+  while (!pending_.empty()) define_next_family();
   std::vector<const OpDef*> defs;
   defs.reserve(ops_.size());
   for (const auto& [name, def] : ops_) defs.push_back(&def);

@@ -1,168 +1,202 @@
 #include "core/kernels/convolution.h"
 
 #include <algorithm>
-#include <type_traits>
-#include <utility>
+#include <vector>
 
-#include "core/kernels/copy.h"
 #include "core/kernels/matmul.h"
-#include "core/kernels/reduce.h"
+#include "core/kernels/winograd.h"
 
+// The windows of an image, one to a row, make a matrix of patches, and `output = patches · filter`. The two gradients
+// are those of that product. The patches are only a view of the image, which is first copied if it needs padding.
 namespace gradscope::kernels {
 namespace {
 
-/// Patches are unfolded about this many elements at a time, so that they are still in the cache for the product.
-constexpr int64_t kChunkElements = int64_t{1} << 17;
+/// Images are padded about this many elements at a time, or one by one if they are larger.
+constexpr int64_t kPaddedElements = int64_t{1} << 20;
+/// The input's gradient is computed this many channels at a time, so that threads never add to the same element.
+constexpr int64_t kChannelsPerTask = 32;
+constexpr int64_t kPadding = -1;
 
-/// Zeroes the wanted part, and tells whether there is anything to add to it.
-bool start_sum(Convolution& parts, Part wanted) {
-  fill_zeros(parts[wanted]);
-  return parts.input.size() > 0 && parts.filter.size() > 0 && parts.output.size() > 0;
-}
-
-/// Whether every pixel is its own patch.
-bool is_pointwise(const Window& window) {
-  return std::ranges::all_of(
-      window, [](const WindowAxis& axis) { return axis.taps == 1 && axis.stride == 1 && axis.input == axis.output; });
-}
-
-/// Moves one group of channels between images and a matrix that has a row for each window, a chunk at a time.
-class Patches {
- public:
-  Patches(const Convolution& parts, int64_t patch_size)
-      : walk_(parts.window),
-        channels_(static_cast<size_t>(parts.input.dim(-1))),
-        group_channels_(static_cast<size_t>(parts.filter.dim(-2))),
-        patch_size_(static_cast<size_t>(patch_size)),
-        tap_step_(static_cast<size_t>(parts.window[2].dilation) * channels_),
-        taps_touch_(parts.window[2].dilation == 1 && channels_ == group_channels_) {}
-
-  template <class T>
-  void unfold(const T* images, T* matrix, int64_t rows) {
-    std::fill_n(matrix, static_cast<size_t>(rows) * patch_size_, T{0});
-    pair_up(rows, [&](size_t in_images, size_t in_matrix, size_t count) {
-      // Stretches are too short to pay for a call of memmove.
-      for (size_t i = 0; i < count; ++i) matrix[in_matrix + i] = images[in_images + i];
-    });
-  }
-
-  /// Where windows overlap, their patches add up.
-  template <class T>
-  void fold(const T* matrix, T* images, int64_t rows) {
-    using Wrapping = std::conditional_t<std::is_integral_v<T>, uint32_t, T>;
-    pair_up(rows, [&](size_t in_images, size_t in_matrix, size_t count) {
-      T* sums = images + in_images;
-      for (size_t i = 0; i < count; ++i) {
-        sums[i] = static_cast<T>(static_cast<Wrapping>(sums[i]) + static_cast<Wrapping>(matrix[in_matrix + i]));
-      }
-    });
-  }
-
- private:
-  /// Calls `move` for each stretch of the next `rows` patches that is contiguous in the images too.
-  template <class Move>
-  void pair_up(int64_t rows, Move move) {
-    for (size_t row = 0; std::cmp_less(row, rows); ++row) {
-      for (const TapRun& run : walk_.next()) {
-        const size_t stretches = taps_touch_ ? 1 : run.length;
-        const size_t count = (taps_touch_ ? run.length : 1) * group_channels_;
-        for (size_t i = 0; i < stretches; ++i) {
-          move((run.pixel * channels_) + (i * tap_step_), (row * patch_size_) + ((run.tap + i) * group_channels_),
-               count);
-        }
-      }
-    }
-  }
-
-  WindowWalk walk_;
-  size_t channels_;
-  size_t group_channels_;
-  size_t patch_size_;
-  size_t tap_step_;
-  bool taps_touch_;
+/// One axis of a padded image.
+struct PaddedAxis {
+  /// How the window slides along it, with no padding left.
+  WindowAxis window;
+  /// For each position, the position in the image that it copies, or `kPadding`.
+  std::vector<int64_t> sources;
 };
 
-/// With the patches as a matrix, `output = patches · filter`, and the gradients are those of that product.
-template <class T>
-void convolve_group(Convolution& parts, Part wanted, int64_t group, int64_t groups) {
-  const int64_t channels = parts.input.dim(-1);
-  const int64_t filters = parts.filter.dim(-1);
-  const int64_t group_filters = filters / groups;
-  const int64_t patch_size = parts.filter.size() / filters;
-  const int64_t pixels = parts.output.size() / filters;
-  T* const images = parts.input.mutable_data<T>() + (group * parts.filter.dim(-2));
-  T* const filter = parts.filter.mutable_data<T>() + (group * group_filters);
-
-  const bool unfolds = !is_pointwise(parts.window);
-  const int64_t chunk = unfolds ? std::clamp<int64_t>(kChunkElements / patch_size, 1, pixels) : pixels;
-  Tensor scratch = unfolds ? Tensor(dtype_of<T>, {chunk, patch_size}) : Tensor();
-  T* const matrix = unfolds ? scratch.mutable_data<T>() : images;
-  const int64_t stride = unfolds ? patch_size : channels;
-
-  Patches patches(parts, patch_size);
-  for (int64_t first = 0; first < pixels; first += chunk) {
-    const int64_t rows = std::min(chunk, pixels - first);
-    T* const output = parts.output.mutable_data<T>() + (first * filters) + (group * group_filters);
-    if (unfolds && wanted != Part::input) patches.unfold(images, matrix, rows);
-    switch (wanted) {
-      case Part::output:
-        matmul<T>({matrix, stride}, {filter, filters},
-                  {output, filters, rows, group_filters, patch_size, /*accumulate=*/true});
-        break;
-      case Part::filter:
-        matmul<T>({matrix, stride, /*transposed=*/true}, {output, filters},
-                  {filter, filters, patch_size, group_filters, rows, /*accumulate=*/true});
-        break;
-      case Part::input:
-        matmul<T>({output, filters}, {filter, filters, /*transposed=*/true},
-                  {matrix, stride, rows, patch_size, group_filters});
-        if (unfolds) patches.fold(matrix, images, rows);
-        break;
-    }
-  }
+int64_t reach_of(const WindowAxis& axis) {
+  return ((axis.output - 1) * axis.stride) + ((axis.taps - 1) * axis.dilation) + 1;
 }
 
-/// Depthwise, with as many channels out as in.
+bool has_padding(const WindowAxis& axis) { return axis.padding > 0 || reach_of(axis) > axis.input; }
+
+/// Where the taps skip most positions, as with a huge dilation, the padded axis holds just one window after another.
+PaddedAxis pad_axis(const WindowAxis& axis) {
+  PaddedAxis padded{.window = axis};
+  const bool is_sparse = reach_of(axis) > axis.output * axis.taps;
+  if (is_sparse) padded.window = {.output = axis.output, .taps = axis.taps, .stride = axis.taps};
+  padded.window.input = reach_of(padded.window);
+  for (int64_t i = 0; i < padded.window.input; ++i) {
+    const int64_t position =
+        (is_sparse ? (i / axis.taps * axis.stride) + (i % axis.taps * axis.dilation) : i) - axis.padding;
+    padded.sources.push_back(position >= 0 && position < axis.input ? position : kPadding);
+  }
+  return padded;
+}
+
+/// `to[i] += from[i]`. Integers are added as unsigned ones, which wrap.
 template <class T>
-void convolve_channels(Convolution& parts, Part wanted) {
-  const auto channels = static_cast<size_t>(parts.output.dim(-1));
-  T* const images = parts.input.mutable_data<T>();
-  T* const filter = parts.filter.mutable_data<T>();
-  T* output = parts.output.mutable_data<T>();
-  WindowWalk walk(parts.window);
-  for (const T* end = output + parts.output.size(); output != end; output += channels) {
-    walk.visit_next([&](size_t tap, size_t pixel) {
-      T* sums = output;
-      T* a = images + (pixel * channels);
-      T* b = filter + (tap * channels);
-      if (wanted == Part::input) std::swap(sums, a);
-      if (wanted == Part::filter) std::swap(sums, b);
-      for (size_t i = 0; i < channels; ++i) sums[i] += a[i] * b[i];
-    });
+void add_elements(const void* from, void* to, size_t count) {
+  for (size_t i = 0; i < count; ++i) static_cast<T*>(to)[i] += static_cast<const T*>(from)[i];
+}
+
+/// A padded copy of some of a batch's images.
+class PaddedImages {
+ public:
+  PaddedImages(const Window& window, const Tensor& images)
+      : window_(window), axes_{pad_axis(window[0]), pad_axis(window[1]), pad_axis(window[2])} {
+    const Shape one{axes_[0].window.input, axes_[1].window.input, axes_[2].window.input, images.dim(-1)};
+    copy = Tensor(images.dtype(), Shape{std::clamp<int64_t>(kPaddedElements / one.size(), 1, images.dim(0))} + one);
+  }
+
+  Window window() const { return {axes_[0].window, axes_[1].window, axes_[2].window}; }
+
+  /// Adds `count` images, from the one at `first` on, to the copy. Or with `is_backward`, adds the copy to them.
+  void add(std::byte* first, int64_t count, bool is_backward) {
+    auto* add_run = copy.dtype() == DType::float32 ? add_elements<float> : add_elements<double>;
+    if (copy.dtype() == DType::int32) add_run = add_elements<uint32_t>;
+    const auto channels = static_cast<size_t>(copy.dim(-1));
+    const size_t pixel_bytes = channels * size_of(copy.dtype());
+    const std::vector<int64_t>& columns = axes_[2].sources;
+    auto* padded_row = copy.mutable_data<std::byte>();
+    for (int64_t row = 0; row < count * copy.dim(1) * copy.dim(2); ++row, padded_row += columns.size() * pixel_bytes) {
+      const int64_t y = axes_[1].sources[static_cast<size_t>(row % copy.dim(2))];
+      const int64_t z = axes_[0].sources[static_cast<size_t>(row / copy.dim(2) % copy.dim(1))];
+      if (y == kPadding || z == kPadding) continue;
+      const int64_t image = row / copy.dim(2) / copy.dim(1);
+      const int64_t row_start = ((((image * window_[0].input) + z) * window_[1].input) + y) * window_[2].input;
+      for (size_t x = 0, end = 1; x < columns.size(); x = end++) {
+        if (columns[x] == kPadding) continue;
+        while (end < columns.size() && columns[end] == columns[end - 1] + 1) ++end;
+        std::byte* plain = first + (static_cast<size_t>(row_start + columns[x]) * pixel_bytes);
+        std::byte* padded = padded_row + (x * pixel_bytes);
+        add_run(is_backward ? padded : plain, is_backward ? plain : padded, (end - x) * channels);
+      }
+    }
+  }
+
+  Tensor copy;
+
+ private:
+  Window window_;
+  std::array<PaddedAxis, 3> axes_;
+};
+
+/// Some images that need no padding, and their outputs.
+struct Batch {
+  Window window;
+  int64_t images;
+  std::byte* input;
+  std::byte* output;
+};
+
+bool is_one_tap(const WindowAxis& axis) { return axis.taps == 1; }
+
+/// Whether every pixel is its own patch.
+bool is_pointwise(const WindowAxis& axis) {
+  return axis.taps == 1 && axis.stride == 1 && axis.input == axis.output && axis.padding == 0;
+}
+
+/// The product that gives the wanted part, for `channels` of a group's input channels.
+MatrixProduct product_for(const Convolution& parts, const Batch& batch, Part wanted, int64_t channels,
+                          int64_t outputs) {
+  const auto& [z, y, x] = batch.window;
+  const int64_t pixel = parts.input.dim(-1);
+  const int64_t row = x.input * pixel;
+  const int64_t layer = y.input * row;
+  const MatrixView patches{
+      .rows = {{batch.images, z.input * layer},
+               {z.output, z.stride * layer},
+               {y.output, y.stride * row},
+               {x.output, x.stride * pixel}},
+      .columns = {
+          {z.taps, z.dilation * layer}, {y.taps, y.dilation * row}, {x.taps, x.dilation * pixel}, {channels, 1}}};
+  const auto stride = parts.filter_strides.rbegin();
+  const MatrixView filter{
+      .rows = {{z.taps, parts.filter_strides[0]}, {y.taps, stride[3]}, {x.taps, stride[2]}, {channels, stride[1]}},
+      .columns = {{outputs, stride[0]}}};
+  const MatrixView output{.rows = {{batch.images * z.output * y.output * x.output, parts.output.dim(-1)}},
+                          .columns = {{outputs, 1}}};
+  if (wanted == Part::output) return {.a = patches, .b = filter, .result = output};
+  if (wanted == Part::filter) return {.a = patches.transposed(), .b = output, .result = filter, .accumulate = true};
+  const bool overlaps = !std::ranges::all_of(batch.window, is_one_tap);
+  return {
+      .a = output, .b = filter.transposed(), .result = patches, .accumulate = overlaps, .result_overlaps = overlaps};
+}
+
+void convolve_batch(Convolution& parts, const Batch& batch, Part wanted) {
+  const int64_t group_channels = parts.filter.dim(-2);
+  const int64_t group_outputs = parts.filter.dim(-1) / (parts.input.dim(-1) / group_channels);
+  const bool is_split =
+      wanted == Part::input && group_channels % kChannelsPerTask == 0 && !std::ranges::all_of(batch.window, is_one_tap);
+  const int64_t channels = is_split ? kChannelsPerTask : group_channels;
+  const auto width = static_cast<int64_t>(size_of(parts.input.dtype()));
+  const auto stride = parts.filter_strides.rbegin();
+
+  std::vector<Matrices> matrices;
+  for (int64_t channel = 0; channel < parts.input.dim(-1); channel += channels) {
+    const int64_t first_output = channel / group_channels * group_outputs;
+    std::byte* input = batch.input + (channel * width);
+    std::byte* filter = parts.filter.mutable_data<std::byte>() +
+                        (((channel % group_channels * stride[1]) + (first_output * stride[0])) * width);
+    std::byte* output = batch.output + (first_output * width);
+    const std::array<Matrices, 3> by_part{{{output, filter, input}, {input, output, filter}, {input, filter, output}}};
+    matrices.push_back(by_part[static_cast<size_t>(wanted)]);
+  }
+  matmul(parts.input.dtype(), product_for(parts, batch, wanted, channels, group_outputs), matrices);
+}
+
+void convolve_padded(Convolution& parts, Part wanted) {
+  const int64_t images = parts.input.dim(0);
+  PaddedImages padded(parts.window, parts.input);
+  for (int64_t first = 0; first < images; first += padded.copy.dim(0)) {
+    const auto start_of = [&](Tensor& tensor) {
+      return tensor.mutable_data<std::byte>() +
+             (tensor.bytes() / static_cast<size_t>(images) * static_cast<size_t>(first));
+    };
+    const Batch batch{.window = padded.window(),
+                      .images = std::min(padded.copy.dim(0), images - first),
+                      .input = padded.copy.mutable_data<std::byte>(),
+                      .output = start_of(parts.output)};
+    fill_zeros(padded.copy);
+    if (wanted != Part::input) padded.add(start_of(parts.input), batch.images, /*is_backward=*/false);
+    convolve_batch(parts, batch, wanted);
+    if (wanted == Part::input) padded.add(start_of(parts.input), batch.images, /*is_backward=*/true);
   }
 }
 
 }  // namespace
 
 void convolve(Convolution parts, Part wanted) {
-  if (!start_sum(parts, wanted)) return;
-  const int64_t groups = parts.input.dim(-1) / parts.filter.dim(-2);
-  visit_among<float, double, int32_t>(parts.input.dtype(), [&]<class T>() {
-    for (int64_t group = 0; group < groups; ++group) convolve_group<T>(parts, wanted, group, groups);
-  });
-}
-
-void convolve_depthwise(Convolution parts, Part wanted) {
-  if (!start_sum(parts, wanted)) return;
-  Tensor input = parts.input;
-  // Repeating each channel once for each of its outputs lines all three parts up.
-  const int64_t repeats = parts.filter.dim(-1);
-  if (repeats > 1) {
-    parts.input = Tensor::zeros(input.dtype(), {input.size(), repeats});
-    if (wanted != Part::input) copy_broadcast(input.reshaped({input.size(), 1}), parts.input);
+  if (parts.input.size() == 0 || parts.filter.size() == 0 || parts.output.size() == 0) {
+    fill_zeros(parts[wanted]);
+    return;
   }
-  visit_float(input.dtype(), [&]<class T>() { convolve_channels<T>(parts, wanted); });
-  if (repeats > 1 && wanted == Part::input) reduce(Reduction::sum, parts.input, AxisSet().set(1), input);
+  if (convolve_by_winograd(parts, wanted)) return;
+  if (wanted == Part::filter || (wanted == Part::input && !std::ranges::all_of(parts.window, is_pointwise))) {
+    fill_zeros(parts[wanted]);
+  }
+  if (std::ranges::any_of(parts.window, has_padding)) {
+    convolve_padded(parts, wanted);
+    return;
+  }
+  convolve_batch(parts,
+                 {.window = parts.window,
+                  .images = parts.input.dim(0),
+                  .input = parts.input.mutable_data<std::byte>(),
+                  .output = parts.output.mutable_data<std::byte>()},
+                 wanted);
 }
 
 }  // namespace gradscope::kernels

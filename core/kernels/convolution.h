@@ -15,6 +15,8 @@ struct Convolution {
   Tensor input;
   Tensor filter;
   Tensor output;
+  /// How far apart the filter's elements are stored along each of its axes. A filter that is computed is row-major.
+  Dims filter_strides;
 
   Tensor& operator[](Part part) {
     if (part == Part::input) return input;
@@ -25,7 +27,7 @@ struct Convolution {
 /// Fills the `wanted` part from the other two. The filter is `[…taps, input channels per group, output channels]`.
 /// For floats and int32, which wraps.
 void convolve(Convolution parts, Part wanted);
-/// The same with a filter of `[…taps, channels, outputs per channel]`. For floats.
+/// The same with a row-major filter of `[height, width, channels, outputs per channel]`. For floats.
 void convolve_depthwise(Convolution parts, Part wanted);
 
 }  // namespace gradscope::kernels

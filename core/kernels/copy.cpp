@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "core/base/limits.h"
+#include "core/kernels/matrix_view.h"
 
 namespace gradscope::kernels {
 namespace {
@@ -74,6 +76,38 @@ void copy_plane(const void* from, void* to, Axis rows, Axis columns) {
   }
 }
 
+/// In a transpose, the axis along which the source is contiguous, if the target is contiguous along the few axes inside
+/// that one. Otherwise 0.
+size_t transposed_axis(const Nest& nest) {
+  ptrdiff_t inner_size = 1;
+  for (size_t i = 0; i < std::min<size_t>(nest.depth, 5) && nest.axes[i].to == inner_size; ++i) {
+    if (nest.axes[i].from == 1) return nest.axes[i].count >= 4 ? i : 0;
+    inner_size *= nest.axes[i].count;
+  }
+  return 0;
+}
+
+/// Copies the axes up to `axis` in tiles, which read and write whole cache lines.
+void transpose_floats(const void* from, void* to, const Nest& nest, size_t axis) {
+  const auto inner = [&](size_t i) {
+    return i < axis ? FlatAxis::Axis{nest.axes[i].count, nest.axes[i].from} : FlatAxis::Axis();
+  };
+  const FlatAxis columns{inner(3), inner(2), inner(1), inner(0)};
+  const auto rows = static_cast<size_t>(nest.axes[axis].count);
+  std::array<int32_t, 16> row_offsets{};
+  std::iota(row_offsets.begin(), row_offsets.end(), 0);
+  std::array<int32_t, 128> column_offsets{};
+  for (size_t column = 0; column < columns.size(); column += column_offsets.size()) {
+    const Offsets offsets =
+        columns.offsets(column, std::min(column_offsets.size(), columns.size() - column), column_offsets.data());
+    for (size_t row = 0; row < rows; row += row_offsets.size()) {
+      pack_block(static_cast<const float*>(from) + row,
+                 Offsets(row_offsets).first(std::min(row_offsets.size(), rows - row)), offsets,
+                 static_cast<float*>(to) + (row * columns.size()) + column, columns.size());
+    }
+  }
+}
+
 /// Types of one size share their code.
 auto plane_copier(DType dtype) {
   if (dtype == DType::string) return copy_plane<std::string>;
@@ -99,17 +133,23 @@ Layout row_major(const Shape& shape, const Dims& corner) {
 
 void copy_box(const Dims& box, const Tensor& from, const Layout& source, Tensor& to, const Layout& target) {
   if (std::ranges::find(box, 0) != box.end()) return;
-  const auto [axes, depth] = collapse(box, source, target);
+  const Nest nest = collapse(box, source, target);
+  const auto& [axes, depth] = nest;
+  const size_t transposed = from.dtype() == DType::float32 ? transposed_axis(nest) : 0;
   const auto copy = plane_copier(from.dtype());
   const auto width = static_cast<ptrdiff_t>(size_of(from.dtype()));
 
-  // The two innermost axes make a plane. The others count like an odometer.
+  // The innermost axes are copied in one call. The others count like an odometer.
   std::array<ptrdiff_t, kDeepest> position{};
   const std::byte* reading = from.data<std::byte>() + source.offset * width;
   std::byte* writing = to.mutable_data<std::byte>() + target.offset * width;
   while (true) {
-    copy(reading, writing, axes[1], axes[0]);
-    size_t level = 2;
+    if (transposed > 0) {
+      transpose_floats(reading, writing, nest, transposed);
+    } else {
+      copy(reading, writing, axes[1], axes[0]);
+    }
+    size_t level = std::max<size_t>(transposed, 1) + 1;
     for (; level < depth && position[level] == axes[level].count - 1; ++level) {
       reading -= position[level] * axes[level].from * width;
       writing -= position[level] * axes[level].to * width;

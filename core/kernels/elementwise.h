@@ -7,11 +7,8 @@
 
 namespace gradscope::kernels {
 
-/// Runs `loop` over `inputs`, broadcast to the shape of `out`. Allocates nothing.
+/// Runs `loop` over `inputs`, broadcast to the shape of `out`.
 /// `out` may share the buffer of an input of its own size and dtype.
 void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter);
-
-/// Writes one element of `width` bytes `count` times.
-void repeat(const std::byte* element, size_t width, std::byte* to, size_t count);
 
 }  // namespace gradscope::kernels

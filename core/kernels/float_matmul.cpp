@@ -2,164 +2,131 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 
+#include "core/kernels/microkernel.h"
 #include "core/kernels/simd.h"
+#include "core/kernels/thread_pool.h"
 
-// Both factors are copied, a block at a time, into panels that the innermost loop reads straight through. That loop
-// keeps a 4 × 8 tile of the product in eight registers; a larger tile no longer fits in the 16 that x86 has.
+// The product is cut into blocks that fit the caches. A block of `b` is packed into panels; each panel then stays in
+// the first-level cache while the rows of a block of `a` pass it. Those rows are read in place if they are contiguous.
 namespace gradscope::kernels {
 namespace {
 
-using simd::Floats, simd::load, simd::splat, simd::store;
+using simd::Floats, simd::kLanes, simd::load;
 
-constexpr size_t kTileRows = 4;
-constexpr size_t kTileColumns = 8;
-/// A panel of each factor fits in the first-level cache. Smaller blocks of `b` measure slower.
-constexpr size_t kBlockDepth = 512;
+constexpr size_t kBlockRows = 128;
+constexpr size_t kBlockDepth = 256;
 constexpr size_t kBlockColumns = 512;
 
-struct alignas(64) Panels {
-  std::array<float, kBlockDepth * kTileRows> a;
-  std::array<float, kBlockDepth * kBlockColumns> b;
+struct Scratch {
+  std::array<float, kBlockDepth * kBlockColumns> panels;
+  std::array<float, kBlockRows * kBlockDepth> a;
+  std::array<float, kBlockRows * kPanelWidth> result;
+  std::array<int32_t, kBlockColumns> row_offsets;
+  std::array<int32_t, kBlockColumns> column_offsets;
 };
 
-/// A factor as lines along the depth: the rows of `a`, or the columns of `b`.
-struct Lines {
-  const float* data;
-  size_t line_stride;
-  size_t depth_stride;
+struct Range {
+  size_t begin;
+  size_t size;
 
-  Lines from(size_t line, size_t step) const {
-    return {data + line * line_stride + step * depth_stride, line_stride, depth_stride};
-  }
+  size_t end() const { return begin + size; }
 };
 
-Lines lines_of(const Factor<float>& factor, bool lines_are_stored_rows) {
-  const auto stride = static_cast<size_t>(factor.stride);
-  return lines_are_stored_rows ? Lines{factor.data, stride, 1} : Lines{factor.data, 1, stride};
-}
+/// The size of the fewest equal blocks of at most `most`, so that the last block is no sliver.
+size_t even_block(size_t size, size_t most) { return ((size - 1) / (((size - 1) / most) + 1)) + 1; }
 
-/// Copies four steps of four lines that each lie along memory, so that each step does.
-void transpose_square(const float* from, size_t stride, float* to, size_t width) {
-  const Floats a = load(from);
-  const Floats b = load(from + stride);
-  const Floats c = load(from + 2 * stride);
-  const Floats d = load(from + 3 * stride);
-  const Floats ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-  const Floats ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-  const Floats cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-  const Floats cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-  store(to, __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5));
-  store(to + width, __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7));
-  store(to + 2 * width, __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5));
-  store(to + 3 * width, __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7));
-}
+bool is_row_major(const MatrixView& view) { return view.rows.is_even() && view.columns.is_contiguous(); }
 
-/// Interleaves `count` lines into a panel `width` wide, filling what is left with zeros.
-void pack(Lines lines, size_t count, size_t depth, size_t width, float* panel) {
-  for (size_t first = 0; first < width; first += simd::kLanes) {
-    const size_t present = first < count ? std::min(count - first, simd::kLanes) : 0;
-    const float* from = present > 0 ? lines.from(first, 0).data : nullptr;
-    float* to = panel + first;
-    size_t step = 0;
-    if (present == simd::kLanes && lines.line_stride == 1) {
-      for (; step < depth; ++step) store(to + step * width, load(from + step * lines.depth_stride));
-    } else if (present == simd::kLanes) {
-      for (; step + 4 <= depth; step += 4) transpose_square(from + step, lines.line_stride, to + step * width, width);
-    }
-    for (; step < depth; ++step) {
-      store(to + step * width, Floats{});
-      for (size_t line = 0; line < present; ++line)
-        to[step * width + line] = from[line * lines.line_stride + step * lines.depth_stride];
-    }
-  }
-}
+/// Multiplies some rows and columns of one product.
+class BlockedProduct {
+ public:
+  BlockedProduct(const MatrixProduct& product, const Matrices& matrices, Scratch& scratch)
+      : product_(product), matrices_(matrices), scratch_(scratch) {}
 
-[[gnu::noinline]] void multiply_tile(const float* a, const float* b, size_t depth, float* out, size_t stride,
-                                     bool accumulate) {
-  std::array<Floats, 2 * kTileRows> sums{};
-  const float* end = a + depth * kTileRows;
-  // Hidden, or the compiler would give each splat an offset of its own, which costs V8 an instruction each.
-  static const volatile size_t hidden_advance = kTileRows;
-  const size_t advance = hidden_advance;
-  const auto step = [&] {
-    const Floats left = load(b);
-    const Floats right = load(b + simd::kLanes);
-    for (size_t row = 0; row < kTileRows; ++row) {
-      const Floats weight = splat(a[row]);
-      sums[2 * row] += weight * left;
-      sums[2 * row + 1] += weight * right;
-    }
-    a += advance;
-    b += kTileColumns;
-    return a != end;
-  };
-  // Four steps a turn share the engine's loop checks. Without a test between them, V8 hoists the loads and spills.
-#pragma GCC unroll 1
-  while (step() && step() && step() && step()) {
-  }
-  for (size_t i = 0; i < sums.size(); ++i) {
-    float* to = out + i / 2 * stride + i % 2 * simd::kLanes;
-    store(to, accumulate ? load(to) + sums[i] : sums[i]);
-  }
-}
-
-/// A tile that hangs over the edge of the product.
-void multiply_edge(const float* a, const float* b, size_t depth, float* out, size_t stride, bool accumulate,
-                   size_t rows, size_t columns) {
-  std::array<float, kTileRows * kTileColumns> tile;
-  multiply_tile(a, b, depth, tile.data(), kTileColumns, false);
-  for (size_t row = 0; row < rows; ++row) {
-    for (size_t column = 0; column < columns; ++column) {
-      float& sum = out[row * stride + column];
-      sum = (accumulate ? sum : 0) + tile[row * kTileColumns + column];
-    }
-  }
-}
-
-void multiply_blocks(Lines a, Lines b, const Product<float>& product) {
-  const auto rows = static_cast<size_t>(product.rows);
-  const auto columns = static_cast<size_t>(product.columns);
-  const auto depth = static_cast<size_t>(product.depth);
-  const auto stride = static_cast<size_t>(product.stride);
-  thread_local const auto panels = std::make_unique_for_overwrite<Panels>();
-  float* a_panel = panels->a.data();
-  float* b_panels = panels->b.data();
-
-  // Equal blocks, so that the last is no sliver.
-  const size_t block_depth = (depth - 1) / ((depth - 1) / kBlockDepth + 1) + 1;
-  for (size_t first_column = 0; first_column < columns; first_column += kBlockColumns) {
-    const size_t width = std::min(kBlockColumns, columns - first_column);
-    for (size_t first_step = 0; first_step < depth; first_step += block_depth) {
-      const size_t steps = std::min(block_depth, depth - first_step);
-      const bool accumulate = product.accumulate || first_step > 0;
-      for (size_t column = 0; column < width; column += kTileColumns) {
-        pack(b.from(first_column + column, first_step), width - column, steps, kTileColumns, b_panels + column * steps);
-      }
-      for (size_t row = 0; row < rows; row += kTileRows) {
-        pack(a.from(row, first_step), rows - row, steps, kTileRows, a_panel);
-        for (size_t column = 0; column < width; column += kTileColumns) {
-          float* out = product.data + row * stride + first_column + column;
-          if (rows - row >= kTileRows && width - column >= kTileColumns) {
-            multiply_tile(a_panel, b_panels + column * steps, steps, out, stride, accumulate);
-          } else {
-            multiply_edge(a_panel, b_panels + column * steps, steps, out, stride, accumulate,
-                          std::min(kTileRows, rows - row), std::min(kTileColumns, width - column));
-          }
+  void run(Range all_rows, Range all_columns) {
+    const size_t depth = product_.a.columns.size();
+    const size_t block_depth = even_block(depth, kBlockDepth);
+    const size_t block_rows = (even_block(all_rows.size, kBlockRows) + 1) / 2 * 2;
+    for (size_t step = 0; step < depth; step += block_depth) {
+      const Range steps{step, std::min(block_depth, depth - step)};
+      for (size_t column = all_columns.begin; column < all_columns.end(); column += kBlockColumns) {
+        const Range columns{column, std::min(kBlockColumns, all_columns.end() - column)};
+        pack_panels(static_cast<const float*>(matrices_.b), row_offsets(product_.b, steps),
+                    column_offsets(product_.b, columns), scratch_.panels.data());
+        for (size_t row = all_rows.begin; row < all_rows.end(); row += block_rows) {
+          const Range rows{row, std::min(block_rows, all_rows.end() - row)};
+          load_rows(rows, steps);
+          multiply_block(rows, steps, columns);
         }
       }
     }
   }
-}
+
+ private:
+  Offsets row_offsets(const MatrixView& view, Range rows) {
+    return view.rows.offsets(rows.begin, rows.size, scratch_.row_offsets.data());
+  }
+  Offsets column_offsets(const MatrixView& view, Range columns) {
+    return view.columns.offsets(columns.begin, columns.size, scratch_.column_offsets.data());
+  }
+
+  void load_rows(Range rows, Range steps) {
+    const MatrixView& view = product_.a;
+    const auto* a = static_cast<const float*>(matrices_.a);
+    if (is_row_major(view)) {
+      rows_ = a + (static_cast<ptrdiff_t>(rows.begin) * view.rows.stride()) + steps.begin;
+      row_stride_ = view.rows.stride();
+      return;
+    }
+    pack_block(a, row_offsets(view, rows), column_offsets(view, steps), scratch_.a.data(), steps.size);
+    rows_ = scratch_.a.data();
+    row_stride_ = static_cast<ptrdiff_t>(steps.size);
+  }
+
+  void multiply_block(Range rows, Range steps, Range columns) {
+    const MatrixView& view = product_.result;
+    auto* result = static_cast<float*>(matrices_.result);
+    const bool accumulate = product_.accumulate || steps.begin > 0;
+    const bool is_plain = is_row_major(view);
+    for (size_t done = 0; done < columns.size; done += kPanelWidth) {
+      const Range panel{columns.begin + done, std::min(kPanelWidth, columns.size - done)};
+      PanelProduct part{.a = rows_,
+                        .a_stride = row_stride_,
+                        .panel = scratch_.panels.data() + (done * steps.size),
+                        .result = scratch_.result.data(),
+                        .result_stride = kPanelWidth,
+                        .rows = rows.size,
+                        .depth = steps.size,
+                        .accumulate = false};
+      const bool is_in_place = is_plain && panel.size == kPanelWidth;
+      if (is_in_place) {
+        part.result = result + (static_cast<ptrdiff_t>(rows.begin) * view.rows.stride()) + panel.begin;
+        part.result_stride = view.rows.stride();
+        part.accumulate = accumulate;
+      }
+      multiply_panel(part);
+      if (is_in_place) continue;
+      unpack_block(part.result, kPanelWidth, result, row_offsets(view, rows), column_offsets(view, panel), accumulate);
+    }
+  }
+
+  const MatrixProduct& product_;
+  const Matrices& matrices_;
+  Scratch& scratch_;
+  /// The current block of `a`, in place or packed.
+  const float* rows_ = nullptr;
+  ptrdiff_t row_stride_ = 0;
+};
 
 float dot(const float* x, const float* y, size_t depth) {
   std::array<Floats, 4> sums{};
   size_t step = 0;
-  for (; step + sums.size() * simd::kLanes <= depth;) {
+#pragma GCC unroll 1
+  while (step + (sums.size() * kLanes) <= depth) {
     for (Floats& sum : sums) {
       sum += load(x + step) * load(y + step);
-      step += simd::kLanes;
+      step += kLanes;
     }
   }
   const Floats lanes = (sums[0] + sums[1]) + (sums[2] + sums[3]);
@@ -169,34 +136,92 @@ float dot(const float* x, const float* y, size_t depth) {
   return total;
 }
 
-/// Each of `count` lines times one vector. Every element is used once, so packing would cost more than it saves.
-void multiply_by_vector(Lines lines, size_t count, const float* vector, size_t depth, float* out, bool accumulate) {
-  if (!accumulate) std::fill_n(out, count, 0.0F);
-  if (lines.depth_stride == 1) {
-    for (size_t line = 0; line < count; ++line) out[line] += dot(lines.from(line, 0).data, vector, depth);
+/// Whether `vector_times_matrix` can take these, which are one row, a matrix and their product.
+bool suits_vector_product(const MatrixView& vector, const MatrixView& matrix, const MatrixView& result) {
+  return vector.rows.size() == 1 && vector.columns.is_contiguous() && result.columns.is_contiguous() &&
+         matrix.rows.is_even() && matrix.columns.is_even() &&
+         (matrix.rows.is_contiguous() || matrix.columns.is_contiguous());
+}
+
+/// Each element of the matrix is used once, so packing it would cost more than it saves.
+[[gnu::noinline]] void vector_times_matrix(const float* vector, const float* matrix, const MatrixView& view,
+                                           Range columns, float* result, bool accumulate) {
+  const size_t depth = view.rows.size();
+  matrix += static_cast<ptrdiff_t>(columns.begin) * view.columns.stride();
+  result += columns.begin;
+  if (!accumulate) std::fill_n(result, columns.size, 0.0F);
+  if (view.rows.is_contiguous()) {
+    for (size_t i = 0; i < columns.size; ++i)
+      result[i] += dot(matrix + (static_cast<ptrdiff_t>(i) * view.columns.stride()), vector, depth);
     return;
   }
   for (size_t step = 0; step < depth; ++step) {
-    const float* across = lines.from(0, step).data;
+    const float* row = matrix + (static_cast<ptrdiff_t>(step) * view.rows.stride());
     const float weight = vector[step];
-    for (size_t line = 0; line < count; ++line) out[line] += weight * across[line];
+    for (size_t i = 0; i < columns.size; ++i) result[i] += weight * row[i];
   }
+}
+
+void multiply_part(const MatrixProduct& product, const Matrices& matrices, Range rows, Range columns,
+                   Scratch& scratch) {
+  const auto* a = static_cast<const float*>(matrices.a);
+  const auto* b = static_cast<const float*>(matrices.b);
+  auto* result = static_cast<float*>(matrices.result);
+  if (suits_vector_product(product.a, product.b, product.result)) {
+    vector_times_matrix(a, b, product.b, columns, result, product.accumulate);
+  } else if (product.b.columns.size() == 1 &&
+             suits_vector_product(product.b.transposed(), product.a.transposed(), product.result.transposed())) {
+    vector_times_matrix(b, a, product.a.transposed(), rows, result, product.accumulate);
+  } else {
+    BlockedProduct(product, matrices, scratch).run(rows, columns);
+  }
+}
+
+/// How each product of a batch is cut up for threads.
+struct Split {
+  bool is_by_rows = false;
+  size_t parts = 1;
+
+  /// One part of the side that is cut. The cuts lie at multiples of a panel's width.
+  Range part(size_t side, size_t index) const {
+    const uint64_t panels = (side + kPanelWidth - 1) / kPanelWidth;
+    const auto begin = static_cast<size_t>(panels * index / parts) * kPanelWidth;
+    return {begin, std::min(side, static_cast<size_t>(panels * (index + 1) / parts) * kPanelWidth) - begin};
+  }
+};
+
+/// More parts keep the threads evenly busy, but each part packs the factor that is not cut. So the parts stay long,
+/// unless that factor is an `a` that needs no packing.
+Split split_for(const MatrixProduct& product, size_t batch, size_t threads) {
+  if (threads == 1 || batch >= 4 * threads || product.result_overlaps) return {};
+  const size_t rows = product.result.rows.size();
+  const size_t columns = product.result.columns.size();
+  const bool is_free = is_row_major(product.a) && rows <= 2 * columns;
+  const size_t side = is_free ? columns : std::max(rows, columns);
+  const size_t per_thread = std::clamp<size_t>(side / (is_free ? 2 * kPanelWidth : kBlockRows) / threads, 1, 4);
+  if (per_thread == 1 && batch % threads == 0) return {};
+  return {.is_by_rows = side != columns,
+          .parts = std::min(per_thread * threads, (side + kPanelWidth - 1) / kPanelWidth)};
 }
 
 }  // namespace
 
-void float_matmul(const Factor<float>& a, const Factor<float>& b, const Product<float>& product) {
-  const Lines rows = lines_of(a, !a.transposed);
-  const Lines columns = lines_of(b, b.transposed);
-  const auto depth = static_cast<size_t>(product.depth);
-  if (product.rows == 1 && rows.depth_stride == 1) {
-    multiply_by_vector(columns, static_cast<size_t>(product.columns), rows.data, depth, product.data,
-                       product.accumulate);
-  } else if (product.columns == 1 && columns.depth_stride == 1 && product.stride == 1) {
-    multiply_by_vector(rows, static_cast<size_t>(product.rows), columns.data, depth, product.data, product.accumulate);
-  } else {
-    multiply_blocks(rows, columns, product);
-  }
+void float_matmul(const MatrixProduct& product, std::span<const Matrices> batch) {
+  const size_t rows = product.result.rows.size();
+  const size_t columns = product.result.columns.size();
+  // Fetching an element of a factor takes about as long as four multiplications.
+  const double work = static_cast<double>(batch.size()) * static_cast<double>(product.a.columns.size()) *
+                      static_cast<double>(rows + 4) * static_cast<double>(columns + 4);
+  const Split split = split_for(product, batch.size(), threads_for(work));
+  const Job job{.items = batch.size() * split.parts, .work = work, .scratch_bytes = sizeof(Scratch)};
+  parallel_for(job, [&](const Chunk& chunk) {
+    auto& scratch = *reinterpret_cast<Scratch*>(chunk.scratch);
+    for (size_t item = chunk.begin; item < chunk.end; ++item) {
+      const Range part = split.part(split.is_by_rows ? rows : columns, item % split.parts);
+      multiply_part(product, batch[item / split.parts], split.is_by_rows ? part : Range{0, rows},
+                    split.is_by_rows ? Range{0, columns} : part, scratch);
+    }
+  });
 }
 
 }  // namespace gradscope::kernels

@@ -4,7 +4,7 @@
 
 namespace gradscope::kernels {
 
-/// Our own float32 product, which measures faster than Eigen's in wasm. No size is 0.
-void float_matmul(const Factor<float>& a, const Factor<float>& b, const Product<float>& product);
+/// Our own float32 product, which measures faster than Eigen's in wasm.
+void float_matmul(const MatrixProduct& product, std::span<const Matrices> batch);
 
 }  // namespace gradscope::kernels

@@ -1,5 +1,6 @@
 #include "core/kernels/losses.h"
 
+#include <array>
 #include <cmath>
 
 #include "core/kernels/reduce.h"
@@ -7,6 +8,20 @@
 
 namespace gradscope::kernels {
 namespace {
+
+/// Combines a row's elements in four independent chains, which the processor can work on at once.
+template <class Result, class T, class Combine>
+Result fold_row(const T* row, size_t width, Result start, Combine combine) {
+  std::array chains{start, start, start, start};
+  size_t done = 0;
+#pragma GCC unroll 1
+  for (; done + chains.size() <= width; done += chains.size()) {
+    for (size_t i = 0; i < chains.size(); ++i) chains[i] = combine(chains[i], row[done + i]);
+  }
+#pragma GCC unroll 1
+  for (; done < width; ++done) start = combine(start, row[done]);
+  return combine(combine(combine(chains[0], chains[1]), combine(chains[2], chains[3])), start);
+}
 
 /// Goes through rows of logits. Exponentials are taken for many rows at once, since a row is often shorter than a
 /// few SIMD vectors.
@@ -29,9 +44,7 @@ class SoftmaxRows {
       return false;
     }
     ahead_ -= width;
-    double sum = 0;
-    for (size_t i = 0; i < width; ++i) sum += exponentials[i];
-    total = static_cast<T>(sum);
+    total = static_cast<T>(fold_row(exponentials, width, 0.0, [](double a, double b) { return a + b; }));
     return true;
   }
 
@@ -50,7 +63,7 @@ class SoftmaxRows {
     shifted = static_cast<T*>(scratch_->data());
     exponentials = shifted + block_size_;
     for (size_t start = 0; start < ahead_; start += width) {
-      const T largest = std::ranges::max(unread_.subspan(start, width));
+      const T largest = fold_row(&unread_[start], width, unread_[start], [](T a, T b) { return a < b ? b : a; });
       for (size_t i = start; i < start + width; ++i) shifted[i] = unread_[i] - largest;
     }
     const void* operand = shifted;

@@ -1,32 +1,29 @@
 #pragma once
 
-#include <cstdint>
+#include "core/base/dtype.h"
+#include "core/kernels/matrix_view.h"
 
 namespace gradscope::kernels {
 
-/// A row-major matrix as it is stored, and whether a product takes its transpose.
-template <class T>
-struct Factor {
-  const T* data;
-  /// Elements from one stored row to the next.
-  int64_t stride;
-  bool transposed = false;
-};
-
-/// The row-major result of multiplying a `rows × depth` matrix by a `depth × columns` one.
-template <class T>
-struct Product {
-  T* data;
-  int64_t stride;
-  int64_t rows;
-  int64_t columns;
-  int64_t depth;
-  /// Adds to what `data` holds, instead of replacing it.
+/// The layout of `result = a · b`.
+struct MatrixProduct {
+  MatrixView a;
+  MatrixView b;
+  MatrixView result;
+  /// Whether to add to the result instead of replacing it.
   bool accumulate = false;
+  /// Whether elements of the result may lie on one another, as an image's patches do. This needs `accumulate`.
+  bool result_overlaps = false;
 };
 
-/// For float, double, int32_t and int64_t; integers wrap. The product must not overlap a factor.
-template <class T>
-void matmul(const Factor<T>& a, const Factor<T>& b, const Product<T>& product);
+/// Where the matrices of one product start. The result shares no element with a factor or with another result.
+struct Matrices {
+  const void* a;
+  const void* b;
+  void* result;
+};
+
+/// Multiplies each of a batch of matrices with one layout. For float32, float64, int32 and int64; integers wrap.
+void matmul(DType dtype, const MatrixProduct& product, std::span<const Matrices> batch);
 
 }  // namespace gradscope::kernels

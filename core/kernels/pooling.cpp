@@ -66,11 +66,12 @@ void locate_maxima(const Window& window, const Tensor& images, Tensor& positions
           for (size_t i = 0; i < channels; ++i) where[out + i] = static_cast<int32_t>(first + i);
         },
         [=](size_t out, size_t in) {
+          // With a mask in place of a condition, the compiler vectorises this.
           for (size_t i = 0; i < channels; ++i) {
-            const bool leads = x[in + i] > best[i];
-            where[out + i] = leads ? static_cast<int32_t>(in + i) : where[out + i];
-            best[i] = leads ? x[in + i] : best[i];
+            const int32_t leads = -static_cast<int32_t>(x[in + i] > best[i]);
+            where[out + i] = (leads & static_cast<int32_t>(in + i)) | (~leads & where[out + i]);
           }
+          for (size_t i = 0; i < channels; ++i) best[i] = std::max(T{best[i]}, T{x[in + i]});
         });
   });
 }

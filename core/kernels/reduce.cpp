@@ -181,7 +181,7 @@ void scan(const Tensor& from, const ScanOptions& options, Tensor& to) {
 void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to) {
   const Fold fold = fold_for(reduction, from.dtype());
   if (from.size() == to.size()) {
-    copy_elements(from, 0, to, 0, to.size());
+    if (from.storage() != to.storage()) copy_elements(from, 0, to, 0, to.size());
   } else if (from.size() == 0) {
     fold(from.data(), 0, static_cast<size_t>(to.size()), to.mutable_data());
   } else {

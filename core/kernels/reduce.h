@@ -12,7 +12,8 @@ enum class Reduction : uint8_t { sum, product, max, min };
 
 using AxisSet = std::bitset<limits::kRank>;
 
-/// Combines the numbers of `from` along `axes`. `to` has one element for each position on the other axes.
+/// Combines the numbers of `from` along `axes`. `to` has one element for each position on the other axes, and may
+/// share the buffer of `from` if it is as large.
 void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to);
 
 /// An integer mean rounds toward zero. The mean of nothing is NaN, or 0 for integers.

@@ -187,6 +187,19 @@ void combine_rows(Combine how, DType dtype, const Transfer& transfer) {
   }
 }
 
+/// Wasm has no prefetch instruction. Reading a byte of each cache line, across the rows, lets the misses overlap.
+void prefetch_rows(const Tensor& target, std::span<const uint32_t> offsets, size_t row_bytes) {
+  constexpr size_t kCacheLine = 64;
+  const size_t width = size_of(target.dtype());
+  for (size_t line = 0; line < row_bytes; line += kCacheLine) {
+    const volatile auto* start = target.data<uint8_t>() + line;
+#pragma GCC unroll 1
+    for (const uint32_t offset : offsets) {
+      if (offset != Rows::kSkipped) (void)start[offset * width];
+    }
+  }
+}
+
 /// A part is combined while it is still in the second-level cache. A copy of the whole would have left it by then.
 void scatter_stream(Combine how, const Rows& rows, const Stream& updates, Tensor& target) {
   constexpr size_t kPartBytes = size_t{1} << 17;
@@ -196,6 +209,7 @@ void scatter_stream(Combine how, const Rows& rows, const Stream& updates, Tensor
   const auto block = allocate_block(rows_per_part * row_bytes);
   for (size_t first = 0, count = rows.offsets().size(); first < count; first += rows_per_part) {
     const auto offsets = rows.offsets().subspan(first, std::min(rows_per_part, count - first));
+    prefetch_rows(target, offsets, row_bytes);
     updates.read(first * row_bytes, {static_cast<std::byte*>(block->data()), offsets.size() * row_bytes});
     combine_rows(how, target.dtype(), {offsets, rows.width(), block->data(), target.mutable_data()});
   }

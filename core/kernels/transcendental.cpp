@@ -88,6 +88,21 @@ struct Exponential {
   return x > 0 ? positive : not_positive;
 }
 
+/// Below 1, erf x = x + x · p(x²). From 1 on, it is 1 − exp(q(x − 1)). Both polynomials are minimax fits.
+[[gnu::always_inline]] inline Floats vector_erf(Floats x) {
+  const Floats s = x * x;
+  const Floats p =
+      0.128379129F +
+      s * (-0.376123557F + s * (0.112804116F + s * (-0.0267177069F + s * (0.00492478896F + s * -0.000566015301F))));
+  const Floats t = at_most(magnitude(x), 4) - 1;
+  const Floats q =
+      -1.84960578F +
+      t * (-2.63894549F + t * (-0.843365184F + t * (-0.0405676853F + t * (0.00846292621F + t * -0.000927841711F))));
+  const auto [n, rest] = split_exp(q);
+  const Floats large = 1 - (rest + 1) * power_of_two(n);
+  return s >= 1 ? from_bits(bits(large) | (bits(x) & kSignBit)) : x + x * p;
+}
+
 /// Each function is one long chain of dependent steps, so several vectors at once keep the processor busy.
 constexpr size_t kVectorsPerTurn = 4;
 constexpr size_t kTurn = kVectorsPerTurn * simd::kLanes;
@@ -130,6 +145,7 @@ void double_loop(const void* const* in, void* out, size_t count, float /*paramet
 constinit const Loops kExp{float_loop<vector_exp>, double_loop<[](double x) { return std::exp(x); }>};
 constinit const Loops kLog{float_loop<vector_log>, double_loop<[](double x) { return std::log(x); }>};
 constinit const Loops kTanh{float_loop<vector_tanh>, double_loop<[](double x) { return std::tanh(x); }>};
+constinit const Loops kErf{float_loop<vector_erf>, double_loop<[](double x) { return std::erf(x); }>};
 constinit const Loops kSigmoid{float_loop<vector_sigmoid>,
                                double_loop<[](double x) { return 1 / (1 + std::exp(-x)); }>};
 

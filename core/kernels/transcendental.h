@@ -8,6 +8,7 @@ namespace gradscope::kernels {
 extern const Loops kExp;
 extern const Loops kLog;
 extern const Loops kTanh;
+extern const Loops kErf;
 /// 1 / (1 + e⁻ˣ).
 extern const Loops kSigmoid;
 

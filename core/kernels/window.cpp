@@ -1,14 +1,6 @@
 #include "core/kernels/window.h"
 
 namespace gradscope::kernels {
-namespace {
-
-/// Taps `[first, end)` of a window lie inside the image, and tap 0 lies at `origin`.
-struct Overlap {
-  int64_t origin;
-  int64_t first;
-  int64_t end;
-};
 
 Overlap overlap_at(const WindowAxis& axis, int64_t position) {
   const int64_t origin = (position * axis.stride) - axis.padding;
@@ -18,8 +10,6 @@ Overlap overlap_at(const WindowAxis& axis, int64_t position) {
           .first = origin < 0 ? taps_before(0) : 0,
           .end = overhangs ? taps_before(axis.input) : axis.taps};
 }
-
-}  // namespace
 
 std::span<const TapRun> WindowWalk::next() {
   const auto& [depth, height, width] = window_;

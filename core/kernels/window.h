@@ -20,6 +20,15 @@ struct WindowAxis {
   int64_t padding = 0;
 };
 
+/// Taps `[first, end)` of a window lie inside the image, and tap 0 lies at `origin`.
+struct Overlap {
+  int64_t origin;
+  int64_t first;
+  int64_t end;
+};
+
+Overlap overlap_at(const WindowAxis& axis, int64_t position);
+
 /// Depth, height and width. A flat image is one layer deep.
 using Window = std::array<WindowAxis, 3>;
 
@@ -38,15 +47,6 @@ class WindowWalk {
 
   /// The taps of the next window that do not fall on padding. They last until the next call.
   std::span<const TapRun> next();
-
-  /// Moves to the next window, and calls `visit(tap, pixel)` for each of those taps.
-  template <class Visit>
-  void visit_next(Visit visit) {
-    const auto step = static_cast<size_t>(window_[2].dilation);
-    for (const TapRun& run : next()) {
-      for (size_t i = 0; i < run.length; ++i) visit(run.tap + i, run.pixel + (i * step));
-    }
-  }
 
  private:
   Window window_;

@@ -5,8 +5,8 @@
 namespace gradscope {
 namespace {
 
-/// Past this, idle blocks are freed before a new one is made: the sizes in use have evidently moved on.
-constexpr size_t kMostIdleBytes = size_t{128} << 20;
+/// Past this, idle blocks are freed before a new one is made, so that their memory can serve for other sizes.
+constexpr size_t kMostIdleBytes = size_t{1} << 20;
 
 struct SizeClass {
   size_t index;

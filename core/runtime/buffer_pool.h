@@ -6,7 +6,7 @@
 
 namespace gradscope {
 
-/// Recycles the blocks of tensors that a run is done with, so that a repeated run allocates none.
+/// Recycles the blocks of tensors that a run is done with, so that a repeated run allocates few or none.
 class BufferPool {
  public:
   Tensor take(DType dtype, const Shape& shape);

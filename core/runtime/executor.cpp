@@ -65,7 +65,7 @@ void Executor::execute(Step& step, SessionState& state) {
     error.blame(step.node->shown().name, step.node->shown().op);
     throw;
   } catch (const std::bad_alloc&) {
-    step.node->refuse(Code::resource_exhausted, "out of memory; use smaller tensors");
+    step.node->shown().refuse(Code::resource_exhausted, "out of memory; use smaller tensors");
   }
 
   for (Tensor& input : inputs) state.pool.give(input);

@@ -4,7 +4,7 @@
 
 #include "core/base/variable.h"
 #include "core/graph/variables.h"
-#include "core/runtime/idle_steps.h"
+#include "core/runtime/dead_steps.h"
 #include "core/runtime/wide_mode.h"
 
 namespace gradscope {

@@ -6,124 +6,151 @@
 #include <utility>
 
 #include "core/kernels/promotion.h"
-#include "core/runtime/fused_loops.h"
-#include "core/runtime/idle_steps.h"
+#include "core/runtime/dead_steps.h"
+#include "core/runtime/fused_kernel.h"
 #include "core/runtime/step.h"
 
+// Elementwise steps cannot fail, so they may wait. They gather in groups, one for each output shape, and a group joins
+// the plan when a step outside it needs one of its results.
 namespace gradscope {
 namespace {
 
 /// Bounds the blocks that a group keeps in the cache.
 constexpr size_t kMostFusedSteps = 48;
+/// Bounds the tensors that are kept for groups that wait.
+constexpr size_t kMostOpenGroups = 8;
 
-/// The loop of an elementwise step that cannot fail; null for any other step.
-Loop loop_of(const Step& step) {
-  if (!is_harmless(step) || step.inputs.empty()) return nullptr;
-  const OpDef& def = *step.node->def;
-  const DType dtype = promoted(step.node->inputs.back().dtype());
-  if (!kFloats.contains(dtype)) return nullptr;
-  if (def.loops[dtype]) return def.loops[dtype];
-  return step.inputs.size() > 1 ? def.folded_loops[dtype] : nullptr;
-}
+using Group = std::vector<Step>;
+using Register = FusedKernel::Register;
 
-class Fuser {
+/// Makes the one step that does the work of a group.
+class GroupCompiler {
  public:
-  Fuser(Plan& plan, std::span<const Spec> specs)
-      : plan_(plan), specs_(specs), uses_(count_uses(plan)), is_in_group_(specs.size()) {}
-
-  void run() {
-    for (Step& step : std::exchange(plan_.steps, {})) {
-      if (can_fuse(step)) {
-        if (group_.size() == kMostFusedSteps || (!group_.empty() && size_of(step.outputs[0]) != group_size())) flush();
-        is_in_group_[step.outputs[0]] = true;
-        group_.push_back(std::move(step));
-        continue;
+  /// `uses` is by slot.
+  GroupCompiler(const Group& group, Plan& plan, const std::vector<uint32_t>& uses)
+      : plan_(plan), uses_(uses), kernel_(std::make_shared<FusedKernel>(group[0].output_specs[0].shape)) {
+    fused_.node = group.back().node;
+    std::unordered_set<Slot> results;
+    for (const Step& step : group) {
+      for (const Slot input : step.inputs) {
+        if (++uses_inside_[input] > 1 || results.contains(input)) continue;
+        fused_.inputs.push_back(input);
+        registers_[input] = kernel_->add_input(plan.specs[input]);
+        if (is_half(input)) unpromoted_.insert(input);
       }
-      // The group cannot fail, so it may wait for later steps. But to hold a variable's value across a write is to copy
-      // it.
-      if (step.node->writes || std::ranges::any_of(step.inputs, [&](Slot slot) { return is_in_group_[slot]; })) flush();
-      plan_.steps.push_back(std::move(step));
+      results.insert(step.outputs[0]);
     }
-    flush();
+    for (const Step& step : group) add(step);
+  }
+
+  Step finish() && {
+    fused_.action = std::move(kernel_);
+    return std::move(fused_);
   }
 
  private:
-  int64_t size_of(Slot slot) const { return specs_[slot].shape.size(); }
-  bool is_half(Slot slot) const { return kHalves.contains(specs_[slot].dtype); }
-  int64_t group_size() const { return size_of(group_[0].outputs[0]); }
+  bool is_half(Slot slot) const { return kHalves.contains(plan_.specs[slot].dtype); }
 
-  bool can_fuse(const Step& step) const {
-    const auto fits = [&](Slot input) { return size_of(input) == 1 || size_of(input) == size_of(step.outputs[0]); };
-    return loop_of(step) && size_of(step.outputs[0]) > 0 && std::ranges::all_of(step.inputs, fits);
+  void convert(Loop loop, Register from, Register to) { kernel_->add_instruction(loop, 0, {&from, 1}, to, false); }
+
+  /// Inside the group, half precision is held as float32. An input is promoted where it is first needed.
+  Register operand_for(Slot input) {
+    if (unpromoted_.erase(input) > 0) {
+      const Register stored = std::exchange(registers_[input], kernel_->take_temporary());
+      convert(kernels::promoting_loop(plan_.specs[input].dtype), stored, registers_[input]);
+    }
+    return registers_[input];
   }
 
-  void flush() {
-    if (group_.size() == 1) plan_.steps.push_back(group_[0]);
-    if (group_.size() > 1) plan_.steps.push_back(fused_step());
-    for (const Step& step : group_) is_in_group_[step.outputs[0]] = false;
-    group_.clear();
-  }
+  void add(const Step& step) {
+    std::vector<Register> operands(step.inputs.size());
+    std::ranges::transform(step.inputs, operands.begin(), [&](Slot input) { return operand_for(input); });
 
-  Step fused_step() {
-    Step fused{.node = group_.back().node};
-    std::unordered_map<Slot, uint32_t> uses_inside;
-    for (const Step& step : group_) {
-      for (const Slot input : step.inputs) {
-        if (++uses_inside[input] == 1 && !is_in_group_[input]) fused.inputs.push_back(input);
-      }
+    const Slot output = step.outputs[0];
+    const DType dtype = plan_.specs[output].dtype;
+    const bool is_needed_outside = uses_[output] > uses_inside_[output];
+    if (is_needed_outside) fused_.outputs.push_back(output);
+    const Register result =
+        is_needed_outside && !is_half(output) ? kernel_->add_output(dtype) : kernel_->take_temporary();
+    registers_[output] = result;
+    const bool is_fold = !step.node->def->loops.float32;
+    kernel_->add_instruction(elementwise_loop(step), loop_parameter(*step.node), operands, result, is_fold);
+    if (is_half(output) && is_needed_outside)
+      convert(kernels::demoting_loop(dtype), result, kernel_->add_output(dtype));
+    if (uses_inside_[output] == 0) {
+      kernel_->release(result);
+    } else if (is_half(output)) {
+      convert(kernels::rounding_loop(dtype), result, result);
     }
-
-    auto loops = std::make_shared<FusedLoops>(group_size());
-    std::unordered_map<Slot, FusedLoops::Place> places;
-    for (const Slot input : fused.inputs) places[input] = loops->add_input(specs_[input]);
-    // Inside the group, half precision is held as float32. An input is promoted where it is first needed.
-    std::unordered_set<Slot> promoted_inputs;
-    const auto operand_for = [&](Slot input) {
-      if (is_half(input) && !is_in_group_[input] && promoted_inputs.insert(input).second) {
-        const FusedLoops::Place stored = std::exchange(places[input], loops->take_temporary());
-        loops->add(kernels::promoting_loop(specs_[input].dtype), 0, {&stored, 1}, places[input], false);
-      }
-      return places[input];
-    };
-    for (const Step& step : group_) {
-      std::vector<FusedLoops::Place> operands(step.inputs.size());
-      std::ranges::transform(step.inputs, operands.begin(), operand_for);
-
-      const Slot output = step.outputs[0];
-      const Spec& spec = specs_[output];
-      const bool is_needed_outside = uses_[output] > uses_inside[output];
-      if (is_needed_outside) fused.outputs.push_back(output);
-      const FusedLoops::Place result =
-          is_needed_outside && !is_half(output) ? loops->add_output(spec) : loops->take_temporary();
-      places[output] = result;
-      const bool is_fold = !step.node->def->loops.float32;
-      loops->add(loop_of(step), loop_parameter(*step.node), operands, result, is_fold);
-      if (is_half(output) && is_needed_outside) {
-        loops->add(kernels::demoting_loop(spec.dtype), 0, {&result, 1}, loops->add_output(spec), false);
-      }
-      if (uses_inside[output] == 0) {
-        loops->release(result);
-      } else if (is_half(output)) {
-        loops->add(kernels::rounding_loop(spec.dtype), 0, {&result, 1}, result, false);
-      }
-      for (const Slot input : step.inputs) {
-        if (--uses_inside[input] == 0) loops->release(places[input]);
-      }
-      plan_.notes.push_back({.node = step.node, .fate = Fate::fused, .with = fused.node});
+    for (const Slot input : step.inputs) {
+      if (--uses_inside_[input] == 0) kernel_->release(registers_[input]);
     }
-    fused.action = std::move(loops);
-    return fused;
+    plan_.notes.push_back({.node = step.node, .fate = Fate::fused, .with = fused_.node});
   }
 
   Plan& plan_;
-  std::span<const Spec> specs_;
+  const std::vector<uint32_t>& uses_;
+  std::shared_ptr<FusedKernel> kernel_;
+  Step fused_;
+  /// By slot: how many uses in the group are still to come.
+  std::unordered_map<Slot, uint32_t> uses_inside_;
+  std::unordered_map<Slot, Register> registers_;
+  std::unordered_set<Slot> unpromoted_;
+};
+
+class Fuser {
+ public:
+  explicit Fuser(Plan& plan) : plan_(plan), uses_(count_uses(plan)), is_waiting_(uses_.size()) {}
+
+  void run() {
+    for (Step& step : std::exchange(plan_.steps, {})) {
+      const bool can_fuse = elementwise_loop(step) && step.output_specs[0].shape.size() > 0;
+      const auto is_joined = [&](const Group& group) {
+        return can_fuse && shape_of(group) == step.output_specs[0].shape;
+      };
+      for (size_t i = groups_.size(); i-- > 0;) {
+        // A group that waited past a write would hold the variable's old value, and so make the write copy it.
+        if (is_joined(groups_[i]) ? groups_[i].size() == kMostFusedSteps
+                                  : step.node->writes || reads_from(step, groups_[i]))
+          close(i);
+      }
+      if (!can_fuse) {
+        plan_.steps.push_back(std::move(step));
+        continue;
+      }
+      is_waiting_[step.outputs[0]] = true;
+      const auto group = std::ranges::find_if(groups_, is_joined);
+      (group == groups_.end() ? groups_.emplace_back() : *group).push_back(std::move(step));
+      if (groups_.size() > kMostOpenGroups) close(0);
+    }
+    while (!groups_.empty()) close(0);
+  }
+
+ private:
+  static const Shape& shape_of(const Group& group) { return group[0].output_specs[0].shape; }
+
+  bool reads_from(const Step& step, const Group& group) const {
+    return std::ranges::any_of(
+        step.inputs, [&](Slot input) { return is_waiting_[input] && plan_.specs[input].shape == shape_of(group); });
+  }
+
+  void close(size_t index) {
+    const Group& group = groups_[index];
+    plan_.steps.push_back(group.size() == 1 ? group[0] : GroupCompiler(group, plan_, uses_).finish());
+    for (const Step& step : group) is_waiting_[step.outputs[0]] = false;
+    groups_.erase(groups_.begin() + static_cast<ptrdiff_t>(index));
+  }
+
+  Plan& plan_;
   std::vector<uint32_t> uses_;
-  std::vector<bool> is_in_group_;
-  std::vector<Step> group_;
+  /// By slot: whether it is the result of a step in an open group.
+  std::vector<bool> is_waiting_;
+  /// No open group reads a result of another, so they may join the plan in any order.
+  std::vector<Group> groups_;
 };
 
 }  // namespace
 
-void fuse(Plan& plan, std::span<const Spec> specs) { Fuser(plan, specs).run(); }
+void fuse(Plan& plan) { Fuser(plan).run(); }
 
 }  // namespace gradscope

@@ -40,6 +40,10 @@ struct Step {
   std::vector<Spec> checked_inputs;
   /// The rule passed when the plan was made, and need never run again.
   bool is_settled = false;
+  /// The dtype of the last input, which chooses an elementwise op's loop. Only the passes know it.
+  DType operand_dtype = DType::unknown;
+  /// By input, for a kernel that `takes_strided` ones: the strides of an input that is not stored in row-major order.
+  std::vector<Dims> input_strides;
 
   /// Per input: the step is the last to need it. And per output: nothing needs it.
   std::vector<uint8_t> is_last_use;
@@ -53,13 +57,19 @@ struct Plan {
   Slots results;
   /// One per slot: set for constants and for the handles of the session's variables.
   std::vector<Tensor> constants;
+  /// One per slot, while the passes run: what is known of its tensor.
+  std::vector<Spec> specs;
+  /// The nodes that the passes made. They are in no graph.
+  std::vector<std::shared_ptr<Node>> own_nodes;
   /// What the passes did with nodes.
   std::vector<ProfileEntry> notes;
 
-  Slot add_slot(Tensor constant = {}) {
-    constants.push_back(std::move(constant));
-    return static_cast<Slot>(constants.size() - 1);
-  }
+  Slot add_slot(Tensor constant = {});
+  /// These are for the passes, and keep `specs` up to date.
+  Slot add_computed(Spec spec);
+  Slot add_constant(Tensor constant);
+  /// Makes a node for a step that does some of the work of `original`, which errors and profiles name in its place.
+  const Node& add_node(const Node& original, const OpDef& def, Attrs attrs = {});
 };
 
 }  // namespace gradscope

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "core/runtime/dead_steps.h"
 #include "core/runtime/fuse.h"
-#include "core/runtime/idle_steps.h"
+#include "core/runtime/layouts.h"
 #include "core/runtime/session_state.h"
 #include "core/runtime/simplify.h"
 #include "core/runtime/sparse_updates.h"
@@ -19,11 +20,13 @@ bool fits(const Tensor& input, const Spec& spec) {
 }
 
 Plan optimize(Plan plan, std::span<const Spec> inputs, SessionState& state) {
-  const std::vector<Spec> specs = simplify(plan, inputs, state);
+  simplify(plan, inputs, state);
   skip_broadcasts(plan);
+  choose_layouts(plan);
   drop_dead_steps(plan);
   make_updates_sparse(plan);
-  fuse(plan, specs);
+  fuse(plan);
+  plan.specs = std::vector<Spec>();
   return plan;
 }
 

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "core/base/variable.h"
+#include "core/graph/decomposition.h"
 #include "core/graph/shared_nodes.h"
+#include "core/runtime/dead_steps.h"
 #include "core/runtime/step.h"
 
 namespace gradscope {
@@ -26,29 +28,70 @@ bool is_fully_known(const Spec& spec) {
 class Simplifier {
  public:
   Simplifier(Plan& plan, std::span<const Spec> inputs, SessionState& state)
-      : plan_(plan), state_(state), specs_(plan.constants.size()), replacements_(plan.constants.size()) {
-    std::iota(replacements_.begin(), replacements_.end(), 0);
+      : plan_(plan), state_(state), specs_(plan.specs) {
+    specs_.resize(plan.constants.size());
     for (size_t slot = 0; slot < specs_.size(); ++slot) {
       if (plan.constants[slot]) specs_[slot] = lasting_spec(plan.constants[slot]);
     }
     for (size_t i = 0; i < inputs.size(); ++i) specs_[plan.inputs[i]] = inputs[i];
+    replacements_.resize(specs_.size());
+    std::iota(replacements_.begin(), replacements_.end(), 0);
   }
 
-  std::vector<Spec> run() && {
+  void run() {
     for (Step& step : std::exchange(plan_.steps, {})) {
       replace(step.inputs);
       if (!step.action && step.node->def->effect == Effect::variable) continue;
       if (bypass_aliases(step)) continue;
       infer(step);
-      const bool is_pure = step.is_settled && step.node->def->effect == Effect::pure;
-      if (is_pure && (fold(step) || bypass(step) || merge_with_equal(step))) continue;
-      plan_.steps.push_back(std::move(step));
+      add(std::move(step));
     }
     replace(plan_.results);
-    return std::move(specs_);
   }
 
  private:
+  /// Adds the steps that an op's decomposition asks for.
+  class StepBuilder final : public Decomposition {
+   public:
+    StepBuilder(Simplifier& owner, const Step& step) : Decomposition(*step.node, step.inputs), owner_(owner) {}
+
+    Spec spec(Value value) const override { return owner_.specs_[value]; }
+    Value constant(Tensor tensor) override { return owner_.unreplaced(owner_.plan_.add_constant(std::move(tensor))); }
+    Value op(std::string_view name, std::initializer_list<Value> operands) override {
+      Step step{.node = &owner_.plan_.add_node(node(), node().graph->ops().get(name)), .inputs = operands};
+      const Slot result = step.outputs.emplace_back(owner_.unreplaced(owner_.plan_.add_computed({})));
+      owner_.infer(step);
+      owner_.add(std::move(step));
+      return owner_.replacements_[result];
+    }
+
+   private:
+    Simplifier& owner_;
+  };
+
+  /// Takes note of a new slot.
+  Slot unreplaced(Slot slot) { return replacements_.emplace_back(slot); }
+
+  void add(Step step) {
+    const bool is_pure = step.is_settled && step.node->def->effect == Effect::pure;
+    if (is_pure && (fold(step) || bypass(step) || decompose(step) || merge_with_equal(step))) return;
+    plan_.steps.push_back(std::move(step));
+  }
+
+  bool decompose(const Step& step) {
+    const DecompositionRule rule = step.node->def->decomposition;
+    if (!rule || !is_harmless(step)) return false;
+    // Half precision would be rounded between the steps, and the op's own kernel does not do that.
+    const Spec input = specs_[step.inputs[0]];
+    if (input.shape.size() == 0 || !kFloats.contains(input.dtype) || kHalves.contains(input.dtype)) return false;
+    StepBuilder builder(*this, step);
+    const Slots results = rule(builder);
+    if (results.empty()) return false;
+    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = results[i];
+    plan_.notes.push_back({.node = step.node, .fate = Fate::dropped});
+    return true;
+  }
+
   void replace(Slots& slots) const {
     for (Slot& slot : slots) slot = replacements_[slot];
   }
@@ -66,6 +109,7 @@ class Simplifier {
       values.push_back(value_of(slot));
     }
     step.checked_inputs.clear();
+    if (!inputs.empty()) step.operand_dtype = inputs.back().dtype;
     step.output_specs.assign(step.outputs.size(), {});
     if (step.action) {
       step.action->infer(inputs, step.output_specs);
@@ -165,7 +209,7 @@ class Simplifier {
 
   Plan& plan_;
   SessionState& state_;
-  std::vector<Spec> specs_;
+  std::vector<Spec>& specs_;
   Slots replacements_;
   std::unordered_set<Slot> optional_;
   std::unordered_map<size_t, size_t> step_with_hash_;
@@ -183,8 +227,6 @@ Spec lasting_spec(const Tensor& tensor) {
   return spec;
 }
 
-std::vector<Spec> simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state) {
-  return Simplifier(plan, inputs, state).run();
-}
+void simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state) { Simplifier(plan, inputs, state).run(); }
 
 }  // namespace gradscope

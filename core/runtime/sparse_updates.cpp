@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/graph/kernel_context.h"
-#include "core/runtime/idle_steps.h"
+#include "core/runtime/dead_steps.h"
 
 namespace gradscope {
 namespace {

@@ -20,9 +20,14 @@ bool has_spec(const Tensor& tensor, const Spec& spec) {
 
 RuleOutcome apply_rule_of(const Node& node, Step& step, std::span<const Spec> inputs,
                           std::span<const Tensor* const> values) {
-  check_input_dtypes(node, inputs);
   step.output_specs.clear();
-  for (const Spec& output : node.outputs) step.output_specs.push_back({.dtype = output.dtype});
+  if (node.graph) {
+    check_input_dtypes(node, inputs);
+    for (const Spec& output : node.outputs) step.output_specs.push_back({.dtype = output.dtype});
+  } else {
+    // An op in a decomposition has one output, with the dtype of its first input.
+    step.output_specs.push_back({.dtype = inputs[0].dtype});
+  }
   ShapeContext context(node, inputs, values, step.output_specs);
   if (node.def->shape_rule) node.def->shape_rule(context);
   if (node.def->yields_ref()) step.output_specs[0] = inputs[0];
@@ -53,14 +58,16 @@ Tensor buffer_for(const Spec& spec, uint32_t overwritable, std::span<const Tenso
   return pool.take(spec.dtype, spec.shape);
 }
 
-void run_kernel(const Node& node, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) {
+void run_kernel(const Node& node, const Step& step, SessionState& state, std::span<Tensor> inputs,
+                std::span<Tensor> outputs) {
   const OpDef& def = *node.def;
   if (const Loop loop = inputs.empty() ? nullptr : def.loops[inputs.back().dtype()]) {
     kernels::apply_loop(loop, inputs, outputs[0], loop_parameter(node));
     return;
   }
   if (!def.kernel) fail(Code::unimplemented, "the op has no kernel for these inputs");
-  KernelContext context(node, inputs, outputs, def.effect == Effect::random ? &state.draws_of(node) : nullptr);
+  KernelContext context(node, inputs, outputs, def.effect == Effect::random ? &state.draws_of(node) : nullptr,
+                        step.input_strides);
   def.kernel(context);
 }
 
@@ -85,7 +92,8 @@ Tensor promoted_copy(const Tensor& tensor, BufferPool& pool) {
 }
 
 /// Runs the kernel on promoted copies, and then rounds or wraps its results into the outputs and the variables.
-void run_promoted(const Node& node, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) {
+void run_promoted(const Node& node, const Step& step, SessionState& state, std::span<Tensor> inputs,
+                  std::span<Tensor> outputs) {
   BufferPool& pool = state.pool;
   std::vector<Tensor> wide_inputs(inputs.begin(), inputs.end());
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -105,7 +113,7 @@ void run_promoted(const Node& node, SessionState& state, std::span<Tensor> input
                                  i == 0 ? node.def->overwritable_inputs : 0, wide_inputs, pool);
   }
 
-  run_kernel(node, state, wide_inputs, wide_outputs);
+  run_kernel(node, step, state, wide_inputs, wide_outputs);
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (is_demoted(outputs[i]) && wide_outputs[i]) {
@@ -168,7 +176,7 @@ void run_step_as(const Node& node, Step& step, SessionState& state, std::span<Te
   if (def.production == Production::view) return;
   const bool promotes = !def.takes_stored_dtypes &&
                         (std::ranges::any_of(inputs, needs_promotion) || std::ranges::any_of(outputs, needs_promotion));
-  (promotes ? run_promoted : run_kernel)(node, state, inputs, outputs);
+  (promotes ? run_promoted : run_kernel)(node, step, state, inputs, outputs);
 }
 
 }  // namespace gradscope

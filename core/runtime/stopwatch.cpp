@@ -19,6 +19,12 @@ void Stopwatch::note(const Plan& plan) {
     entry.fate = note.fate;
     entry.with = note.with ? &note.with->shown() : nullptr;
   }
+  // A node that was replaced by several steps has run if any of them has.
+  for (const Step& step : plan.steps) {
+    ProfileEntry& entry = entry_of(*step.node);
+    if (entry.fate != Fate::fused && entry.fate != Fate::sparse && !step.node->graph)
+      entry = {.node = entry.node, .seconds = entry.seconds};
+  }
 }
 
 void Stopwatch::time(const Node& node, const std::function<void()>& work) {

@@ -50,6 +50,10 @@ export async function bundleModule() {
     "--bundle",
     "--format=esm",
     "--target=es2022",
+    // A smaller file is parsed sooner. The names stay, for stack traces.
+    "--minify-whitespace",
+    "--minify-syntax",
+    "--line-limit=200",
     "--external:node:*",
     "--outfile=dist/index.js",
     "--log-level=warning",

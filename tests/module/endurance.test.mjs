@@ -4,8 +4,10 @@ import { GradscopeError, Graph, init, Session, writeGraph } from "../../dist/ind
 
 const instantiate = mock.method(WebAssembly, "instantiate");
 await init();
-const { instance } = await instantiate.mock.calls[0].result;
-const memory = Object.values(instance.exports).find((each) => each instanceof WebAssembly.Memory);
+const [, imports] = instantiate.mock.calls[0].arguments;
+const memory = Object.values(imports)
+  .flatMap(Object.values)
+  .find((each) => each instanceof WebAssembly.Memory);
 
 /** The end of all that the wasm has ever written, which shows a leak long before its memory has to grow. */
 const highWaterMark = () => new Int32Array(memory.buffer).findLastIndex(Boolean) * 4;

@@ -14,18 +14,30 @@ function run(op, inputs, attrs) {
   return result.data;
 }
 
+/** By a series whose terms all have one sign. From 6 on, the result is 1 in float64. */
+function erf(x) {
+  if (!(Math.abs(x) < 6)) return Math.sign(x);
+  let sum = x;
+  for (let n = 1, term = x; Math.abs(term) > 1e-17 * Math.abs(sum); n++) {
+    term *= (2 * x * x) / (2 * n + 1);
+    sum += term;
+  }
+  return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * sum;
+}
+
 /** The bounds in docs/performance.md. */
 const FUNCTIONS = {
   Exp: [Math.exp, 1.5],
   Log: [Math.log, 1.5],
   Tanh: [Math.tanh, 3],
   Sigmoid: [(x) => 1 / (1 + Math.exp(-x)), 3],
+  Erf: [erf, 2],
 };
 
 /** Floats evenly spread over all bit patterns, and the ones where a method changes or a result leaves the range. */
 function sampleFloats() {
   const patterns = Uint32Array.from({ length: 2 ** 20 - 1 }, (_, i) => i * 4099);
-  const edges = [0, 1, 1e-45, 1.17e-38, 3.4e38, 9, 10, 87.3, 88.72, 88.73, 103.9, 104.1, Infinity, Number.NaN];
+  const edges = [0, 1, 4, 1e-45, 1.17e-38, 3.4e38, 9, 10, 87.3, 88.72, 88.73, 103.9, 104.1, Infinity, Number.NaN];
   return Float32Array.from([...new Float32Array(patterns.buffer), ...edges, ...edges.map((x) => -x)]);
 }
 
@@ -72,5 +84,23 @@ test("MatMul is exact on small integers, for every transpose and across the edge
       wanted,
       `${sizes} ${transpose_a} ${transpose_b}`,
     );
+  }
+});
+
+test("Transpose moves each element to its place, across the edges of its tiles", () => {
+  const { pick, fraction } = randomSource(9);
+  for (let trial = 0; trial < 100; trial++) {
+    const shape = Array.from({ length: pick([2, 3, 4, 6]) }, (_, axis) => pick(axis < 2 ? [1, 3, 17, 37] : [1, 2, 5]));
+    const order = shape
+      .map((_, axis) => [fraction(), axis])
+      .sort(([a], [b]) => a - b)
+      .map(([, axis]) => axis);
+    const strides = shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));
+    const wanted = order.reduce(
+      (offsets, axis) =>
+        offsets.flatMap((offset) => Array.from({ length: shape[axis] }, (_, i) => offset + i * strides[axis])),
+      [0],
+    );
+    assert.deepEqual([...run("Transpose", [floats(shape, wanted.keys()), order])], wanted, `${shape} by ${order}`);
   }
 });

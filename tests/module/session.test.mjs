@@ -182,3 +182,12 @@ test("scratch nodes run, and are then taken back with their names, scopes and va
   session.run([], {}, { targets: s.initializeVariables() });
   assert.deepEqual(numbers(session.run(v)), [[7]]);
 });
+
+test("a large flat array takes the shape of the scatter's updates that it feeds", () => {
+  const { graph, s, x } = withX([600, 512]);
+  const table = s.variable("table", s.zeros([1, 512]));
+  const added = s.scatterNdAdd(table, s.zeros([600, 1], "int32"), x);
+  const session = initialized(graph);
+  session.run([], { x: new Float32Array(600 * 512).fill(1) }, { targets: [added] });
+  assert.deepEqual([...new Set(session.run(table)[0].data)], [600]);
+});

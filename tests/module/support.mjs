@@ -46,6 +46,11 @@ export function randomSource(seed) {
   return { fraction, below, pick: (items) => items[below(items.length)] };
 }
 
+/** A tensor of small whole numbers, whose sums and products are exact. */
+export function wholeNumbers({ below }, shape, dtype = "float32") {
+  return { dtype, shape, data: Array.from({ length: shape.reduce((a, b) => a * b, 1) }, () => below(7) - 3) };
+}
+
 /** The elements of each result, in plain arrays. */
 export const numbers = (results) => results.map(({ data }) => [...data]);
 

@@ -98,9 +98,9 @@ test("the module runs in a plain script, which cannot use threads, and in its wo
     const { notify } = Atomics;
     let wakings = 0;
     Atomics.notify = (...args) => { wakings++; return notify(...args); };
-    const ones = graph.root.fill([300, 300], x);
+    const ones = graph.root.withOpName("a_name_that_is_long_enough_for_TextDecoder").fill([300, 300], x);
     const [product] = new Session(graph).run(graph.root.matMul(ones, ones), { x: 1 });
-    postMessage([...new Set(product.data), wakings]);`,
+    postMessage([...new Set(product.data), wakings > 0, ones.node.name.length]);`,
   );
   const report = "({ data, message }) => { document.title = message ?? [slope, ...data].join(); }";
   write(
@@ -109,7 +109,7 @@ test("the module runs in a plain script, which cannot use threads, and in its wo
       `${withThreads} const worker = new Worker("worker.js", { type: "module" }); worker.onmessage = worker.onerror = ${report};`,
     ),
   );
-  assert.equal(await titleOf(t, "."), "108,300,1");
+  assert.equal(await titleOf(t, "."), "108,300,true,42");
 });
 
 test("the module runs when Vite has bundled it", async (t) => {

@@ -43,7 +43,6 @@ val op_to_js(const OpDef* op) {
       {"hasOptionalInput", val(op->default_second_input != nullptr)},
       {"hasBodies", val(op->control != Control::none)},
       {"gradient", val(!op->gradient_rules.empty())},
-      {"exportsToOnnx", val(onnx_export::can_export(op->name))},
       {"noGradientReason", text_to_js(op->no_gradient_reason)},
   });
 }
@@ -54,6 +53,8 @@ val find_op(const val& name) {
   const OpDef* op = builtin_ops().find(text_from(name));
   return op ? op_to_js(op) : val::undefined();
 }
+
+bool exports_to_onnx(const val& op) { return onnx_export::can_export(text_from(op)); }
 
 /// The dtypes whose tensors hold elements.
 val list_dtypes() {
@@ -92,6 +93,7 @@ val stored_bytes(const val& record) {
 EMSCRIPTEN_BINDINGS(registry) {
   expose<list_ops>("listOps");
   expose<find_op>("findOp");
+  expose<exports_to_onnx>("exportsToOnnx");
   expose<list_dtypes>("listDTypes");
   expose<stored_bytes>("storedBytes");
   expose<dtype_name>("dtypeName");

@@ -52,7 +52,7 @@ void stage_feed(Handle session, uint32_t slot, uint32_t position, const val& rec
   auto& [run, values] = *held_session(session).slots[slot];
   const Output output = run.feeds()[position];
   Tensor stream = run.streams(position) ? stream_from(record, kMostStagedBytes) : Tensor();
-  const bool fits = stream && stream.dtype() == output.dtype();
+  const bool fits = stream && stream.dtype() == output.dtype() && stream.shape().compatible_with(output.shape());
   values[position] = fits ? std::move(stream) : feed_tensor(feed_from(output, record));
 }
 

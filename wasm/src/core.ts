@@ -1,19 +1,22 @@
 /** Loads the wasm, and turns the failures that it reports into exceptions. */
 import createCore, { type CoreModule } from "../generated/core.mjs";
+import { RELAXED_MICROKERNEL } from "../generated/embedded.ts";
 import { checkOptions, describe } from "./arguments.ts";
-import { crew, growCrew } from "./crew/index.ts";
 import { type ErrorCode, GradscopeError, refuse } from "./errors.ts";
 import type { Handle, Native } from "./native.ts";
+import { replaceMicrokernel } from "./relaxed-simd.ts";
+import { createMemory, withSharedMemory } from "./threads/binary.ts";
+import { canUseThreads, WorkerPool } from "./threads/pool.ts";
 
 export interface InitOptions {
-  /** The most threads that a large matrix product may use; 1 by default. More need shared memory. */
+  /** The most threads that large kernels may use; 1 by default. More need shared memory, and the first call must ask for them. */
   threads?: number;
   /** The bytes of `core.wasm`. By default it is loaded from beside the module. */
   wasm?: ArrayBuffer | Uint8Array;
 }
 
 let loading: Promise<void> | undefined;
-let loaded: { module: CoreModule; native: Native } | undefined;
+let loaded: { module: CoreModule; native: Native; workers: WorkerPool | undefined } | undefined;
 let failure: { code: ErrorCode; message: string; node: string } | undefined;
 
 const WASM_HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
@@ -36,18 +39,24 @@ export async function init(options?: InitOptions): Promise<void> {
   const { threads = 1, wasm } = checkOptions(options, ["threads", "wasm"], "init");
   if (!Number.isInteger(threads) || threads < 1) refuse(`threads must be 1 or more, not ${describe(threads)}`);
   if (!loading) checkEngine();
-  loading ??= load(wasm).catch((cause) => {
+  loading ??= load(wasm, threads > 1 && canUseThreads()).catch((cause) => {
     loading = undefined;
     const remedy = "keep core.wasm beside the module, or pass its bytes as init({ wasm })";
     throw new GradscopeError("FAILED_PRECONDITION", `cannot load the wasm (${cause}); ${remedy}`, { cause });
   });
   await loading;
-  await growCrew(threads);
+  await current().workers?.growTo(threads);
 }
 
-async function load(given: InitOptions["wasm"]): Promise<void> {
+/** Copies in and out of shared memory are slower, so the memory is shared only if there are to be threads. */
+async function load(given: InitOptions["wasm"], isShared: boolean): Promise<void> {
+  const adapt = (bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> =>
+    isShared ? withSharedMemory(bytes) : bytes;
+  const binary = adapt(new Uint8Array(given ?? (await readWasm())));
+  const memory = createMemory(isShared);
   const module = await createCore({
-    wasmBinary: given ?? (await readWasm()),
+    wasmBinary: binary,
+    wasmMemory: memory,
     // Without this Emscripten resolves a URL that it will not use, which a classic worker cannot do.
     locateFile: (name: string) => name,
     printErr: () => {},
@@ -56,9 +65,18 @@ async function load(given: InitOptions["wasm"]): Promise<void> {
     },
   });
   const functions = Object.entries(module).filter(([, member]) => typeof member === "function");
-  const native = Object.fromEntries(functions.map(([name, call]) => [name, throwing(call as () => unknown)]));
-  loaded = { module, native: native as unknown as Native };
-  loaded.native.useCrew(crew);
+  const guarded = functions.map(([name, call]) => [name, throwing(call as () => unknown)]);
+  const native = Object.fromEntries(guarded) as Native;
+
+  const table = module.wasmTable;
+  const microkernel = adapt(Uint8Array.from(RELAXED_MICROKERNEL));
+  const relaxed = WebAssembly.validate(microkernel) ? new WebAssembly.Module(microkernel) : null;
+  if (relaxed) replaceMicrokernel(relaxed, memory, table, native.microkernelIndex());
+  loaded = {
+    module,
+    native,
+    workers: isShared ? new WorkerPool({ native, binary, memory, table, relaxed }) : undefined,
+  };
 }
 
 async function readWasm(): Promise<ArrayBuffer | Uint8Array> {

@@ -14,9 +14,8 @@ export type { CheckOptions, Comparison, GradientCheck, NonFinite } from "./diagn
 export { type DTypeInfo, listDTypes } from "./dtypes.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";
 export type { Checkpoint } from "./formats/checkpoint.ts";
-export { locateModel, type ModelPaths } from "./formats/locate-model.ts";
-export { readGraph } from "./formats/read-graph.ts";
-export { type WriteOptions, type WriteWarning, writeGraph } from "./formats/write-graph.ts";
+export type { ModelPaths } from "./formats/locate-model.ts";
+export type { WriteOptions, WriteWarning } from "./formats/write-graph.ts";
 export type { TransformOptions } from "./graph.ts";
 export {
   type GradientCall,
@@ -27,17 +26,25 @@ export {
   type Warning,
 } from "./graph.ts";
 export type { Signature } from "./graph-state.ts";
+export {
+  listOnnxOps,
+  locateModel,
+  openModel,
+  readGraph,
+  readTensor,
+  writeGraph,
+  writeOnnx,
+  writeTensor,
+} from "./lazy-formats.ts";
 export type { Literal } from "./literal.ts";
 export { type Loss, type LossKind, type LossOptions, listLossKinds } from "./losses.ts";
 export type { ModelFiles } from "./model/files.ts";
 export { findModels } from "./model/find-models.ts";
 export type { OpenOptions } from "./model/format.ts";
 export { type LayerSummary, Model, type ModelSummary, type VariableSummary } from "./model/model.ts";
-export { openModel } from "./model/open-model.ts";
 export type { DerivativeKind, NodeKind, RuleFormulas } from "./native.ts";
 export { type Body, Node, type NodeLike, type NodeSource, type Operand, Output, type OutputLike } from "./node.ts";
-export { listOnnxOps } from "./onnx/format.ts";
-export { type WriteOnnxOptions, writeOnnx } from "./onnx/write-model.ts";
+export type { WriteOnnxOptions } from "./onnx/write-model.ts";
 export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
 export type { ProfileEntry } from "./profile.ts";
 export { Scope } from "./scope.ts";
@@ -55,5 +62,5 @@ export { Snapshot } from "./snapshot.ts";
 export type { Statistics } from "./statistics.ts";
 export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";
 export { type FloatDType, type Nested, toArray } from "./tensor.ts";
-export { type ReadTensorOptions, readTensor, type TensorFormat, writeTensor } from "./tensor-files/index.ts";
+export type { ReadTensorOptions, TensorFormat } from "./tensor-files/index.ts";
 export type { MinimizeOptions, Training, VariableOptions } from "./training.ts";

@@ -1,5 +1,4 @@
 /** The functions of wasm/bindings/. They trust the types of their arguments, so callers check those first. */
-import type { Member } from "./crew/member.ts";
 import type { DiagnosisRecord, GradientCheckRecord, NonFiniteRecord } from "./diagnosis-records.ts";
 import type { DTypeInfo } from "./dtypes.ts";
 import type { ErrorCode } from "./errors.ts";
@@ -108,7 +107,6 @@ export interface OpRecord {
   hasBodies: boolean;
   gradient: boolean;
   noGradientReason: string;
-  exportsToOnnx: boolean;
 }
 
 export type DerivativeKind = "gradient" | "jvp" | "jacobian" | "hessian";
@@ -210,9 +208,14 @@ type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...arg
 
 export interface Native {
   release(held: Handle): void;
-  useCrew(members: readonly Member[]): void;
+  /** Makes room for one more worker, and gives the top of its stack. */
+  addWorker(workers: { run(task: number, context: number, count: number): boolean }): number;
+  /** These give positions in the wasm's table of functions. */
+  stackSetterIndex(): number;
+  microkernelIndex(): number;
 
   findOp(name: string): OpRecord | undefined;
+  exportsToOnnx(op: string): boolean;
   listOps(): OpRecord[];
   listDTypes(): DTypeInfo[];
   storedBytes(value: ValueRecord): Uint8Array;

@@ -60,7 +60,6 @@ function describeOp({
   attrs,
   gradient,
   noGradientReason,
-  exportsToOnnx,
   hasOptionalInput,
 }: OpRecord): OpInfo {
   const { builder, required, options } = SIGNATURES[name];
@@ -87,7 +86,7 @@ function describeOp({
     outputs: outputs.map(describeArgument),
     attrs: attrs.map(describeAttr),
     gradient,
-    exportsToOnnx,
+    exportsToOnnx: core().exportsToOnnx(name),
     ...(noGradientReason && { noGradientReason }),
   };
 }

@@ -20,9 +20,10 @@ import {
 } from "./diagnosis.ts";
 import type { TensorsOf } from "./dtype-inference.ts";
 import { GradscopeError, refuse } from "./errors.ts";
-import { type Checkpoint, CheckpointReader } from "./formats/checkpoint.ts";
+import type { Checkpoint } from "./formats/checkpoint.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
+import { formats } from "./lazy-formats.ts";
 import type { FeedRecords, Handle, SummaryRecord, TraceRecord } from "./native.ts";
 import type { Node, NodeLike, Output, OutputLike } from "./node.ts";
 import { type ProfileEntry, toProfile } from "./profile.ts";
@@ -214,7 +215,7 @@ export class Session {
    */
   restore(checkpoint: Checkpoint): void {
     const { index, shards, restoreOp } = checkOptions(checkpoint, ["index", "shards", "restoreOp"], "restore");
-    const reader = new CheckpointReader(index, shards);
+    const reader = new (formats().CheckpointReader)(index, shards);
     const restorer = restoreOp === undefined ? undefined : this.#graph.reference(restoreOp, "restoreOp");
     const parts = core().matchCheckpoint(this.#graph.handle, reader.list(), restorer);
     const values: FeedRecords = parts.map(({ variable, key, ...block }) => {

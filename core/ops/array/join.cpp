@@ -191,6 +191,7 @@ void define_join_ops(Registry& registry) {
       .shape(concat_shape)
       .takes_stored_dtypes()
       .kernel(concat_kernel)
+      .layout({.tensors = 0b1, .axis_numbers = 0b10})
       .never_fails()
       .gradient(concat_gradient);
 
@@ -208,6 +209,7 @@ void define_join_ops(Registry& registry) {
       .shape(split_shape)
       .takes_stored_dtypes()
       .kernel([](KernelContext& k) { take_apart(k.input(1), k.input(0).scalar<int32_t>(), k.outputs()); })
+      .layout({.tensors = 0b10, .axis_numbers = 0b1})
       .never_fails()
       .gradient(nullptr, [](const Backward& b) { return rejoin(b, b.input(0)); });
 
@@ -217,6 +219,7 @@ void define_join_ops(Registry& registry) {
       .shape(split_v_shape)
       .takes_stored_dtypes()
       .kernel([](KernelContext& k) { take_apart(k.input(0), k.input(2).scalar<int32_t>(), k.outputs()); })
+      .layout({.tensors = 0b1, .axis_numbers = 0b100})
       .never_fails()
       .gradient([](const Backward& b) { return rejoin(b, b.input(2)); });
 

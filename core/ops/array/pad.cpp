@@ -125,6 +125,7 @@ void define_pad_ops(Registry& registry) {
         copy_inside(k);
       })
       .never_fails()
+      .layout({.tensors = 0b1, .per_axis = 0b10})
       .gradient(pad_gradient);
 
   registry.define("PadV2", "Surrounds a tensor with one value: for each axis, so many before and so many after.")
@@ -139,6 +140,7 @@ void define_pad_ops(Registry& registry) {
         copy_inside(k);
       })
       .never_fails()
+      .layout({.tensors = 0b1, .per_axis = 0b10})
       .gradient(pad_gradient, nullptr, pad_value_gradient);
 
   registry.define("MirrorPad", "Surrounds a tensor with its mirror image, which repeats the edge if SYMMETRIC.")

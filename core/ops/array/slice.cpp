@@ -91,6 +91,7 @@ void define_slice_ops(Registry& registry) {
         kernels::copy_from(k.input(0), kernels::row_major(k.input(0).shape(), k.input(1).integers()), k.output());
       })
       .never_fails()
+      .layout({.tensors = 0b1, .per_axis = 0b110})
       .gradient(slice_gradient)
       .picks_elements(pick_by_same_op);
 

@@ -120,6 +120,7 @@ void define_cast_ops(Registry& registry) {
       .shape(same_shape)
       .takes_stored_dtypes()
       .kernel(cast_kernel)
+      .layout({.tensors = 0b1})
       .overwrites(0)
       .never_fails()
       .gradient([](const Backward& b) {

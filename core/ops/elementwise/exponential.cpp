@@ -33,9 +33,7 @@ void define_exponential_ops(Registry& registry) {
       .kernel(for_floats([](auto x) { return std::log1p(x); }))
       .gradient([](const Backward& b) { return dy_over(b, add_v2(b.scope, b.input(), 1)); });
 
-  unary_op(registry, "Erf", "The error function of x.", kFloats)
-      .kernel(for_floats([](double x) { return std::erf(x); }))
-      .gradient(bell_gradient<1>);
+  unary_op(registry, "Erf", "The error function of x.", kFloats).kernel(kernels::kErf).gradient(bell_gradient<1>);
 
   unary_op(registry, "Erfc", "1 − Erf(x), accurate for large x.", kFloats)
       .kernel(for_floats([](double x) { return std::erfc(x); }))

@@ -1,6 +1,6 @@
 #include "core/base/tensor_list.h"
 #include "core/base/value.h"
-#include "core/kernels/elementwise.h"
+#include "core/kernels/copy.h"
 #include "core/ops/elementwise/define.h"
 
 namespace gradscope::ops {
@@ -35,8 +35,7 @@ void zeros_like_kernel(KernelContext& k) {
 
 void fill_ones(Tensor& tensor) {
   const Tensor one = (tensor.dtype() == DType::boolean ? Value(true) : Value(1)).as(tensor.dtype());
-  kernels::repeat(one.data<std::byte>(), one.bytes(), tensor.mutable_data<std::byte>(),
-                  static_cast<size_t>(tensor.size()));
+  kernels::copy_broadcast(one, tensor);
 }
 
 }  // namespace

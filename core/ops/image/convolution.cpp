@@ -1,5 +1,6 @@
 #include "core/kernels/convolution.h"
 
+#include "core/kernels/copy.h"
 #include "core/ops/gradient_tools.h"
 #include "core/ops/image/sliding.h"
 
@@ -88,11 +89,14 @@ void convolution_kernel(KernelContext& k) {
   const Sliding sliding(k.node());
   const Tensor& input = computes == Part::input ? k.output() : k.input(0);
   const Tensor& filter = computes == Part::filter ? k.output() : k.input(1);
+  const std::span<const int64_t> strides = k.input_strides(1);
   kernels::Convolution parts{
       .window = sliding.window(input.shape(), taps_of(filter.shape())),
       .input = computes == Part::input ? sliding.workspace_for(input) : sliding.channels_last(input),
       .filter = filter,
-      .output = computes == Part::output ? sliding.workspace_for(k.output()) : sliding.channels_last(k.input(2))};
+      .output = computes == Part::output ? sliding.workspace_for(k.output()) : sliding.channels_last(k.input(2)),
+      .filter_strides = {strides.begin(), strides.end()}};
+  if (strides.empty()) parts.filter_strides = kernels::row_major(filter.shape()).strides;
   (family->is_depthwise ? kernels::convolve_depthwise : kernels::convolve)(parts, computes);
   if (computes != Part::filter) sliding.deliver(parts[computes], k.output());
 }
@@ -121,6 +125,8 @@ void define_convolution(Registry& registry, const ConvolutionFamily& family, std
     declare_sliding(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);
     // A hint for GPUs.
     if (&family == &kConv2D) op.flag("use_cudnn_on_gpu", true);
+    if (part != Part::filter && !family.is_depthwise) op.takes_strided(1);
+    op.layout({.tensors = part == Part::input ? 0b100U : 0b101U, .reorders_outputs = part != Part::filter});
     return op.attr("dilations", Dims(is_plane ? 4 : 5, 1))
         .shape(convolution_shape)
         .kernel(convolution_kernel)

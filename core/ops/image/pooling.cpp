@@ -137,7 +137,7 @@ Output avg_pool_grad_gradient(const Backward& b) {
 OpDefiner define_pool(Registry& registry, std::string_view name, std::string_view doc, std::string_view inputs,
                       Space space, Paddings paddings = Paddings::automatic) {
   const OpDefiner op = registry.define(name, doc).signature(inputs, "output: T").attr("ksize", AttrKind::integers);
-  return declare_sliding(op, space, paddings).types(kFloats).never_fails();
+  return declare_sliding(op, space, paddings).types(kFloats).never_fails().layout({.tensors = 0b111});
 }
 
 void define_max_pool(Registry& registry, std::string_view name, Space space) {
@@ -180,6 +180,7 @@ void define_avg_pool(Registry& registry, std::string_view name, Space space) {
               "orig_input_shape: int32, grad: T", space)
       .shape(avg_pool_grad_shape)
       .kernel(avg_pool_grad_kernel)
+      .layout({.tensors = 0b10})
       .gradient(nullptr, avg_pool_grad_gradient);
 }
 

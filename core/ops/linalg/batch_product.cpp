@@ -5,39 +5,57 @@
 namespace gradscope::ops {
 namespace {
 
+/// `axis` is counted from the end.
+kernels::FlatAxis::Axis axis_of(const Factor& factor, int64_t axis) {
+  const int64_t size = factor.tensor.dim(axis);
+  if (!factor.strides.empty()) return {size, factor.strides.end()[static_cast<ptrdiff_t>(axis)]};
+  int64_t stride = 1;
+  for (int64_t inner = -1; inner > axis; --inner) stride *= factor.tensor.dim(inner);
+  return {size, stride};
+}
+
+kernels::MatrixView view_of(const Factor& factor) {
+  return {.rows = {axis_of(factor, factor.is_transposed ? -1 : -2)},
+          .columns = {axis_of(factor, factor.is_transposed ? -2 : -1)}};
+}
+
 /// Where the matrix starts, in a factor, that goes into the product's matrix number `index`.
-int64_t matrix_offset(const Tensor& factor, const Tensor& product, int64_t index) {
+const void* matrix_of(const Factor& factor, const Tensor& product, int64_t index) {
   int64_t offset = 0;
-  int64_t stride = factor.dim(-1) * factor.dim(-2);
-  for (int64_t axis = -3; axis >= -factor.rank(); --axis) {
-    if (factor.dim(axis) > 1) offset += index % product.dim(axis) * stride;
+  for (int64_t axis = -3; axis >= -factor.tensor.rank(); --axis) {
+    if (factor.tensor.dim(axis) > 1) offset += index % product.dim(axis) * axis_of(factor, axis).stride;
     index /= product.dim(axis);
-    stride *= factor.dim(axis);
   }
-  return offset;
+  return factor.tensor.data<std::byte>() + (static_cast<size_t>(offset) * size_of(product.dtype()));
 }
 
 }  // namespace
 
-void multiply_batches(const Tensor& a, bool transpose_a, const Tensor& b, bool transpose_b, Tensor& product) {
-  if (a.size() == 0 || b.size() == 0) {
+void multiply_batches(const Factor& a, const Factor& b, Tensor& product) {
+  if (a.tensor.size() == 0 || b.tensor.size() == 0) {
     fill_zeros(product);
     return;
   }
   const int64_t columns = product.dim(-1);
-  const int64_t depth = a.dim(transpose_a ? -2 : -1);
   // Matrices that all meet the same b are one tall matrix.
-  const bool is_tall = !transpose_a && b.size() == depth * columns;
+  const bool is_tall = !a.is_transposed && a.strides.empty() && b.tensor.size() == a.tensor.dim(-1) * columns;
   const int64_t rows = is_tall ? product.size() / columns : product.dim(-2);
-  visit_number(product.dtype(), [&]<class T>() {
-    for (int64_t i = 0; i * rows * columns < product.size(); ++i) {
-      T* const result = product.mutable_data<T>() + (i * rows * columns);
-      kernels::matmul<T>(
-          {.data = a.data<T>() + matrix_offset(a, product, i), .stride = a.dim(-1), .transposed = transpose_a},
-          {.data = b.data<T>() + matrix_offset(b, product, i), .stride = b.dim(-1), .transposed = transpose_b},
-          {.data = result, .stride = columns, .rows = rows, .columns = columns, .depth = depth});
+  kernels::MatrixProduct layout{
+      .a = view_of(a), .b = view_of(b), .result = {.rows = {{rows, columns}}, .columns = {{columns, 1}}}};
+  if (is_tall) layout.a.rows = {{rows, a.tensor.dim(-1)}};
+
+  const int64_t count = product.size() / (rows * columns);
+  const size_t matrix_bytes = product.bytes() / static_cast<size_t>(count);
+  std::array<kernels::Matrices, 256> batch;
+  for (int64_t index = 0; index < count;) {
+    size_t size = 0;
+    for (; size < batch.size() && index < count; ++size, ++index) {
+      batch[size] = {.a = matrix_of(a, product, index),
+                     .b = matrix_of(b, product, index),
+                     .result = product.mutable_data<std::byte>() + (static_cast<size_t>(index) * matrix_bytes)};
     }
-  });
+    kernels::matmul(product.dtype(), layout, std::span(batch).first(size));
+  }
 }
 
 }  // namespace gradscope::ops

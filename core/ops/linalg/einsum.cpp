@@ -166,8 +166,7 @@ Labelled contract(const Labelled& a, const Labelled& b, const Labels& result, co
   const Tensor left = arrange(a, batch + rows + depth, sizes);
   const Tensor right = arrange(b, batch + depth + columns, sizes);
   Tensor product(left.dtype(), matrices(rows, columns));
-  multiply_batches(left.reshaped(matrices(rows, depth)), false, right.reshaped(matrices(depth, columns)), false,
-                   product);
+  multiply_batches({left.reshaped(matrices(rows, depth))}, {right.reshaped(matrices(depth, columns))}, product);
   const Labels labels = batch + rows + columns;
   return {product.reshaped(sizes_of(labels, sizes)), labels};
 }

@@ -83,8 +83,13 @@ OpDefiner as_product(OpDefiner op, ShapeRule shape_rule, GradientRule rule) {
   return op.types(kNumbers)
       .shape(shape_rule)
       .kernel([](KernelContext& k) {
-        multiply_batches(k.input(0), is_transposed(k.node(), 0), k.input(1), is_transposed(k.node(), 1), k.output());
+        const auto factor = [&](size_t i) {
+          return Factor{k.input(i), is_transposed(k.node(), i), k.input_strides(i)};
+        };
+        multiply_batches(factor(0), factor(1), k.output());
       })
+      .takes_strided(0)
+      .takes_strided(1)
       .never_fails()
       .gradient(rule, rule);
 }

@@ -72,6 +72,35 @@ void batch_norm_grad_kernel(KernelContext& k) {
   kernels::normalize_backward(k.input(1), how, k.input(0), k.output(0), k.output(1), k.output(2));
 }
 
+/// 1 / √(variance + epsilon). Both ops take the variance as input 4.
+Decomposition::Value inverse_of_deviation(Decomposition& d) {
+  const Tensor epsilon = Tensor::of<float>({}, {d.node().attr<float>("epsilon")});
+  return d.op("Rsqrt", {d.op("AddV2", {d.input(4), d.constant(epsilon)})});
+}
+
+/// Outside training, the op is elementwise.
+std::vector<Decomposition::Value> decompose_batch_norm(Decomposition& d) {
+  if (d.node().attr<bool>("is_training")) return {};
+  const auto gain = along_channels(d, d.op("Mul", {d.input(1), inverse_of_deviation(d)}));
+  const auto centred = d.op("Sub", {d.input(0), along_channels(d, d.input(3))});
+  const auto scaled = d.op("Mul", {centred, gain});
+  const auto y = d.op("AddV2", {scaled, along_channels(d, d.input(2))});
+  return {y, d.input(3), d.input(4), d.input(3), d.input(4), d.constant(Tensor::zeros(DType::float32, {}))};
+}
+
+/// Outside training, the gradient of x does not need x, so a run that wants no other gradient need not keep it.
+std::vector<Decomposition::Value> decompose_batch_norm_grad(Decomposition& d) {
+  if (d.node().attr<bool>("is_training")) return {};
+  const auto dy = d.input(0);
+  const auto inverse = inverse_of_deviation(d);
+  const auto centred = d.op("Sub", {d.input(1), along_channels(d, d.input(3))});
+  const auto dscale = d.op("Mul", {sum_of_channels(d, d.op("Mul", {dy, centred})), inverse});
+  const auto doffset = sum_of_channels(d, dy);
+  const auto dx = d.op("Mul", {dy, along_channels(d, d.op("Mul", {d.input(2), inverse}))});
+  const auto nothing = d.constant(Tensor::zeros(DType::float32, {0}));
+  return {dx, dscale, doffset, nothing, nothing};
+}
+
 OpDefiner with_batch_norm_attrs(OpDefiner op, int version, GradientRule rule) {
   if (version > 1) op.type("U", {DType::float32});
   return op.types(version > 1 ? kHalves | DTypeSet{DType::float32} : DTypeSet{DType::float32})
@@ -89,7 +118,8 @@ void define_batch_norm(Registry& registry, std::string_view name, int version, s
   with_batch_norm_attrs(op.signature(inputs, outputs), version, batch_norm_gradient)
       .attr("exponential_avg_factor", 1.0)
       .shape(batch_norm_shape)
-      .kernel(batch_norm_kernel);
+      .kernel(batch_norm_kernel)
+      .decomposes(decompose_batch_norm);
 }
 
 void define_batch_norm_grad(Registry& registry, std::string_view name, int version, std::string_view inputs,
@@ -98,7 +128,8 @@ void define_batch_norm_grad(Registry& registry, std::string_view name, int versi
       name, "The gradients of a batch normalisation's x, scale and offset, given the mean and variance that it used.");
   with_batch_norm_attrs(op.signature(inputs, outputs), version, batch_norm_grad_gradient)
       .shape(batch_norm_grad_shape)
-      .kernel(batch_norm_grad_kernel);
+      .kernel(batch_norm_grad_kernel)
+      .decomposes(decompose_batch_norm_grad);
 }
 
 }  // namespace

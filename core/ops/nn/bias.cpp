@@ -15,6 +15,8 @@ void define_bias_ops(Registry& registry) {
       .kernel([](KernelContext& k) {
         kernels::add_to_channels(k.input(0), channel_axis(k.node()), k.input(1), k.output());
       })
+      .decomposes(
+          [](Decomposition& d) { return std::vector{d.op("AddV2", {d.input(0), along_channels(d, d.input(1))})}; })
       .overwrites(0)
       .never_fails()
       .gradient(pass_dy,
@@ -33,6 +35,7 @@ void define_bias_ops(Registry& registry) {
       .choice("data_format", "NHWC|NCHW", "NHWC")
       .shape([](ShapeContext& c) { c.set_shape({c.with_rank_at_least(0, 2)[channel_axis(c.node())]}); })
       .kernel([](KernelContext& k) { kernels::sum_channels(k.input(0), channel_axis(k.node()), k.output()); })
+      .decomposes([](Decomposition& d) { return std::vector{sum_of_channels(d, d.input(0))}; })
       .never_fails()
       .gradient([](const Backward& b) {
         return bias_add(b.scope, zeros_like(b.scope, b.input()), b.dy(), b.node().copy_attrs({"data_format"}));

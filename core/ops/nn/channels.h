@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/value.h"
+#include "core/graph/decomposition.h"
 #include "core/graph/shape_context.h"
 
 // What the ops with a value per channel share.
@@ -19,6 +21,24 @@ inline Shape with_channels_of(const ShapeContext& c, const Shape& x, size_t vect
   require(sizes_compatible(length, x[axis]), c.input_name(vector), " has ", length, " elements, but must have ",
           x[axis], ": one for each channel of shape ", x, " in data_format ", data_format_of(c.node()));
   return x.has_rank() && length != kUnknown ? x.with(x.axis(axis), length) : x;
+}
+
+/// In a decomposition: a vector of channels, shaped to broadcast with the op's first input.
+inline Decomposition::Value along_channels(Decomposition& d, Decomposition::Value vector) {
+  if (channel_axis(d.node()) == -1) return vector;
+  Dims sizes(static_cast<size_t>(d.spec(d.input(0)).shape.rank() - 1), 1);
+  sizes[0] = -1;
+  return d.op("Reshape", {vector, d.constant(Value(sizes).as(DType::int64))});
+}
+
+/// In a decomposition: the sum of each channel of `x`.
+inline Decomposition::Value sum_of_channels(Decomposition& d, Decomposition::Value x) {
+  const Shape shape = d.spec(x).shape;
+  Dims axes;
+  for (int64_t axis = 0; axis < shape.rank(); ++axis) {
+    if (axis != shape.axis(channel_axis(d.node()))) axes.push_back(axis);
+  }
+  return d.op("Sum", {x, d.constant(Value(axes).as(DType::int64))});
 }
 
 }  // namespace gradscope::ops

@@ -193,6 +193,8 @@ OpDefiner define_reduction(Registry& registry, std::string_view name, std::strin
       .types(kNumbers)
       .flag("keep_dims")
       .shape([](ShapeContext& c) { c.set_shape(reduction_shape(c)); })
+      .overwrites(0)
+      .layout({.tensors = 0b1, .axis_numbers = 0b10})
       .never_fails();
 }
 

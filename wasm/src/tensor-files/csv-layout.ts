@@ -24,7 +24,8 @@ export interface Layout {
 const DELIMITERS = ["\t", ";", "|", ",", " "];
 const SAMPLE_LENGTH = 2 ** 16;
 const MISSING = /^[<#]?(n[./]?[ad]\.?|nat|null|none|nil|missing|undefined|unknown)>?$|^#\S+[!?]$|^#nv$/i;
-const ONE_NUMBER = /^[+\-−]?(\d+|\d{1,3}([. ]\d{3})+)(,\d+(e[+-]?\d+)?)?$|^[+\-−]?\d{1,3}([, ]\d{3})+(\.\d+)?$/i;
+const ONE_NUMBER =
+  /^[+\-\u2212]?(\d+|\d{1,3}([. ]\d{3})+)(,\d+(e[+-]?\d+)?)?$|^[+\-\u2212]?\d{1,3}([, ]\d{3})+(\.\d+)?$/i;
 export const IF_HEADING = "if the line is a heading, put # before it";
 
 /** Whether it has a letter before any digit, and spells neither a value nor the lack of one. */

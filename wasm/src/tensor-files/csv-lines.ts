@@ -5,7 +5,7 @@ import { decodeText } from "../text.ts";
 const [TAB, LF, CR, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO] = [9, 10, 13, 32, 34, 35, 43, 45, 48];
 const BEFORE_CELL = new Set(Array.from("\t;|, ", (character) => character.charCodeAt(0)));
 /** A spreadsheet's failed formula, such as `#N/A` or `#DIV/0!`, is a value and no comment. */
-const FAILED_FORMULA = /^#(N\/?[ABDV]\b|[¡¿]?[\p{Lu}/0]+[!?])/u;
+const FAILED_FORMULA = /^#(N\/?[ABDV]\b|[\u00a1\u00bf]?[\p{Lu}/0]+[!?])/u;
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const isBlank = (byte: number) => byte === SPACE || byte === TAB;

@@ -7,9 +7,9 @@ import type { Cursor } from "./csv-lines.ts";
 import { ElementBuffer } from "./element-buffer.ts";
 import { readElement } from "./elements.ts";
 
-const DECIMAL_COMMA = /^[+\-−]?\d*,\d+(e[+-]?\d+)?$/i;
-const MAYBE_THOUSANDS = /^[+\-−]?[1-9]\d{0,2},\d{3}$/;
-const GROUPED = /^[+\-−]?\d{1,3}([.,'’\s]\d{3})+([.,]\d+)?$/;
+const DECIMAL_COMMA = /^[+\-\u2212]?\d*,\d+(e[+-]?\d+)?$/i;
+const MAYBE_THOUSANDS = /^[+\-\u2212]?[1-9]\d{0,2},\d{3}$/;
+const GROUPED = /^[+\-\u2212]?\d{1,3}([.,'\u2019\s]\d{3})+([.,]\d+)?$/;
 const MOST_LINES_NAMED = 8;
 
 class ValueReader {

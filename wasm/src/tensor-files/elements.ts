@@ -7,7 +7,7 @@ export type Element = number | bigint | boolean | string;
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/;
 const INTEGER = /^[+-]?\d{1,20}$/;
-const INFINITY = /^[+-]?(inf|infinity|∞)$/;
+const INFINITY = /^[+-]?(inf|infinity|\u221e)$/;
 
 /** A number or truth value as JavaScript, Python or a spreadsheet spells it. Only 64-bit integers need every digit. */
 export function readElement(spelling: string, dtype?: DType): Element | undefined {

@@ -8,6 +8,9 @@ namespace gradscope {
 /// Whether a step has no effect and, as its shapes are settled, cannot fail.
 bool is_harmless(const Step& step);
 
+/// The loop of a harmless elementwise step over floats; null for any other step.
+Loop elementwise_loop(const Step& step);
+
 /// By slot: how many inputs of steps, and results, it is.
 std::vector<uint32_t> count_uses(const Plan& plan);
 

@@ -1,4 +1,4 @@
-#include "core/runtime/idle_steps.h"
+#include "core/runtime/dead_steps.h"
 
 #include <algorithm>
 #include <ranges>
@@ -14,8 +14,16 @@ bool is_harmless(const Step& step) {
     return output.shape.size() > limits::kTensorBytes / static_cast<int64_t>(sizeof(std::string));
   };
   if (std::ranges::any_of(step.output_specs, is_past_limit)) return false;
-  const Node& node = *step.node;
-  return node.def->never_fails || (node.def->loops.float32 && kFloats.contains(node.inputs.back().dtype()));
+  const OpDef& def = *step.node->def;
+  return def.never_fails || (def.loops.float32 && kFloats.contains(step.operand_dtype));
+}
+
+Loop elementwise_loop(const Step& step) {
+  if (!is_harmless(step) || !kFloats.contains(step.operand_dtype)) return nullptr;
+  const OpDef& def = *step.node->def;
+  const DType dtype = promoted(step.operand_dtype);
+  if (def.loops[dtype]) return def.loops[dtype];
+  return step.inputs.size() > 1 ? def.folded_loops[dtype] : nullptr;
 }
 
 std::vector<uint32_t> count_uses(const Plan& plan) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/runtime/plan.h"
+
+namespace gradscope {
+
+/// Chooses the order in which each tensor's axes are stored, so that few transposes are left to run. Ops on images are
+/// made to work with channels last, which their kernels need, between a transpose in and a transpose out. Then each
+/// transpose is moved past the ops that can work in any order, until it meets its inverse or a kernel that takes
+/// strides. The steps that this leaves unused are for `drop_dead_steps`.
+void choose_layouts(Plan& plan);
+
+}  // namespace gradscope
