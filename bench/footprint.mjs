@@ -1,11 +1,11 @@
-// Start-up time and peak memory beside the peers, each in fresh processes.
+// Start-up time and peak memory beside the peers, each in fresh processes that take turns.
 import { ENGINES, loadEngine } from "./lib/engines.mjs";
 import { inOwnProcess, ownJob, peakMegabytes } from "./lib/isolate.mjs";
 import { median } from "./lib/race.mjs";
 import { printHead, printRow, rounded } from "./lib/table.mjs";
 import { inputs } from "./lib/workloads.mjs";
 
-const PROCESSES = 7;
+const ROUNDS = 11;
 
 /** @type {{ title: string, kind: "scalar" | "mlp" | "chain", steps: number, figure: string }[]} */
 const MEASURES = [
@@ -24,12 +24,11 @@ if (ownJob) {
     JSON.stringify(job ? { milliseconds: performance.now() - start, megabytes: peakMegabytes() - before } : {}),
   );
 } else {
-  printHead([""], [...ENGINES, "Best peer ÷ ours"]);
+  printHead([""], [...ENGINES, "Ours ÷ the best"]);
   for (const [measure, { title, figure }] of MEASURES.entries()) {
-    const figures = ENGINES.map((engine) =>
-      median(Array.from({ length: PROCESSES }, () => inOwnProcess(import.meta.url, { engine, measure })[figure])),
-    );
-    const ratio = Math.min(...figures.slice(1).filter(Boolean)) / figures[0];
+    const rounds = Array.from({ length: ROUNDS }, () => ENGINES.map((engine) => inOwnProcess(import.meta.url, { engine, measure })[figure]));
+    const figures = ENGINES.map((_, i) => median(rounds.map((round) => round[i])));
+    const ratio = median(rounds.map(([ours, ...peers]) => ours / Math.min(...peers.filter(Boolean))));
     printRow([title, ...[...figures, ratio].map((each) => (each ? rounded(each) : ""))]);
   }
 }

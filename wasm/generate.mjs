@@ -170,12 +170,15 @@ export abstract class ${type} {
   ${target === "chain" ? "protected " : ""}abstract ${target}(op: string, args: readonly unknown[]): unknown;
 
   static {
+    // V8 takes ten times as long to add this many methods to a class's own prototype.
+    const methods = Object.create(null);
     for (const [op, name] of Object.entries(${asJson(Object.fromEntries(own.map(([op, builder]) => [op, builder])))} as Record<string, string>)) {
       const value = function (this: ${type.replace(/<.*/, "<DType>")}, ...args: unknown[]) {
         return this.${target}(op, args);
       };
-      Object.defineProperty(this.prototype, name, { value, writable: true, configurable: true });
+      Object.defineProperty(methods, name, { value, writable: true, configurable: true });
     }
+    Object.setPrototypeOf(this.prototype, Object.setPrototypeOf(methods, Object.prototype));
   }
 }
 `;

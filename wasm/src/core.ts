@@ -5,7 +5,7 @@ import { checkOptions, describe } from "./arguments.ts";
 import { type ErrorCode, GradscopeError, refuse } from "./errors.ts";
 import type { Handle, Native } from "./native.ts";
 import { replaceMicrokernel } from "./relaxed-simd.ts";
-import { createMemory, withSharedMemory } from "./threads/binary.ts";
+import { type Binary, createMemory, withSharedMemory } from "./threads/binary.ts";
 import { canUseThreads, WorkerPool } from "./threads/pool.ts";
 
 export interface InitOptions {
@@ -48,22 +48,32 @@ export async function init(options?: InitOptions): Promise<void> {
   await current().workers?.growTo(threads);
 }
 
+/** The engine compiles the wasm on another thread, while this one sets up Emscripten's loader. */
+function instantiate(compiled: Promise<WebAssembly.Module>, memory: WebAssembly.Memory): Promise<CoreModule> {
+  return new Promise((resolve, reject) => {
+    createCore({
+      wasmMemory: memory,
+      instantiateWasm(imports: WebAssembly.Imports, receive: (instance: WebAssembly.Instance) => void) {
+        compiled.then((code) => WebAssembly.instantiate(code, imports)).then(receive).catch(reject);
+        return {};
+      },
+      // Without this Emscripten resolves a URL that it will not use, which a classic worker cannot do.
+      locateFile: (name: string) => name,
+      printErr: () => {},
+      onFailure(code: ErrorCode, message: string, node: string) {
+        failure = { code, message, node };
+      },
+    }).then(resolve, reject);
+  });
+}
+
 /** Copies in and out of shared memory are slower, so the memory is shared only if there are to be threads. */
 async function load(given: InitOptions["wasm"], isShared: boolean): Promise<void> {
-  const adapt = (bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> =>
-    isShared ? withSharedMemory(bytes) : bytes;
-  const binary = adapt(new Uint8Array(given ?? (await readWasm())));
+  const adapt = (bytes: Binary): Binary => (isShared ? withSharedMemory(bytes) : bytes);
+  const bytes = given ?? (await readWasm());
+  const binary = adapt(ArrayBuffer.isView(bytes) ? (bytes as Binary) : new Uint8Array(bytes));
   const memory = createMemory(isShared);
-  const module = await createCore({
-    wasmBinary: binary,
-    wasmMemory: memory,
-    // Without this Emscripten resolves a URL that it will not use, which a classic worker cannot do.
-    locateFile: (name: string) => name,
-    printErr: () => {},
-    onFailure(code: ErrorCode, message: string, node: string) {
-      failure = { code, message, node };
-    },
-  });
+  const module = await instantiate(WebAssembly.compile(binary), memory);
   const functions = Object.entries(module).filter(([, member]) => typeof member === "function");
   const guarded = functions.map(([name, call]) => [name, throwing(call as () => unknown)]);
   const native = Object.fromEntries(guarded) as Native;
