@@ -26,7 +26,9 @@ if (ownJob) {
 } else {
   printHead([""], [...ENGINES, "Ours ÷ the best"]);
   for (const [measure, { title, figure }] of MEASURES.entries()) {
-    const rounds = Array.from({ length: ROUNDS }, () => ENGINES.map((engine) => inOwnProcess(import.meta.url, { engine, measure })[figure]));
+    const rounds = Array.from({ length: ROUNDS }, () =>
+      ENGINES.map((engine) => inOwnProcess(import.meta.url, { engine, measure })[figure]),
+    );
     const figures = ENGINES.map((_, i) => median(rounds.map((round) => round[i])));
     const ratio = median(rounds.map(([ours, ...peers]) => ours / Math.min(...peers.filter(Boolean))));
     printRow([title, ...[...figures, ratio].map((each) => (each ? rounded(each) : ""))]);

@@ -38,23 +38,24 @@ void measure_matmul(const char* name, int rows, int depth, int columns) {
 }
 
 template <class Formula>
-void measure_loop(const char* name, const Loops& loops, Formula formula) {
+void measure_elementwise(const char* name, const ElementwiseKernels& functions, Formula formula) {
   constexpr int kCount = 1 << 16;
   const Eigen::ArrayXf x = (Eigen::ArrayXf::Random(kCount) * 2) + 2.5F;
   Eigen::ArrayXf ours(kCount);
   Eigen::ArrayXf theirs(kCount);
   const void* operand = x.data();
-  const RaceResult times = race([&] { loops.float32(&operand, ours.data(), kCount, 0); }, [&] { theirs = formula(x); });
+  const RaceResult times =
+      race([&] { functions.float32(&operand, ours.data(), kCount, 0); }, [&] { theirs = formula(x); });
   report(name, times, ours.isApprox(theirs, 1e-5F));
 }
 
 void measure_all() {
   measure_matmul("Matmul 256³", 256, 256, 256);
   measure_matmul("Matmul 64 × 784 × 128", 64, 784, 128);
-  measure_loop("exp of 2¹⁶", kernels::kExp, [](const auto& x) { return x.exp(); });
-  measure_loop("log of 2¹⁶", kernels::kLog, [](const auto& x) { return x.log(); });
-  measure_loop("tanh of 2¹⁶", kernels::kTanh, [](const auto& x) { return x.tanh(); });
-  measure_loop("sigmoid of 2¹⁶", kernels::kSigmoid, [](const auto& x) { return x.logistic(); });
+  measure_elementwise("exp of 2¹⁶", kernels::kExp, [](const auto& x) { return x.exp(); });
+  measure_elementwise("log of 2¹⁶", kernels::kLog, [](const auto& x) { return x.log(); });
+  measure_elementwise("tanh of 2¹⁶", kernels::kTanh, [](const auto& x) { return x.tanh(); });
+  measure_elementwise("sigmoid of 2¹⁶", kernels::kSigmoid, [](const auto& x) { return x.logistic(); });
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ function onnxOutputs({ inputs }: Model, ys: Named[], xs: Named[], gradients: Out
   return [...ys, ...xs.map(({ label }, i) => ({ label: `${label}_grad`, output: gradients[i] }))].map(
     ({ label, output }) => {
       let name = label;
-      while (taken.has(name)) name += "_";
+      for (let count = 2; taken.has(name); count++) name = `${label}_${count}`;
       taken.add(name);
       return [name, output];
     },

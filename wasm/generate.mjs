@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { writeBoundary } from "./generate-boundary.mjs";
 import createCore from "./generated/core.mjs";
 
 /** @typedef {import("./src/native.ts").OpRecord} Op */
@@ -225,9 +226,9 @@ const core = await createCore({
     process.exit(1);
   },
 });
-const dtypeNames = new Map(
-  /** @type {{ number: number, name: string }[]} */ (core.listDTypes()).map(({ number, name }) => [number, name]),
-);
+const constants = /** @type {import("./src/native.ts").CoreConstants} */ (core.listConstants());
+writeBoundary(constants);
+const dtypeNames = new Map(constants.dtypes.map(({ number, name }) => [number, name]));
 const builders = /** @type {Op[]} */ (core.listOps()).filter(hasBuilder).map(describeBuilder);
 writeFileSync(generated("builders.ts"), buildersSource(builders));
 writeFileSync(generated("chained.ts"), chainedSource(builders));

@@ -149,7 +149,7 @@ RunningSum* Backprop::sum_behind(Output tensor) {
 
 void Backprop::differentiate(const Node& node) {
   if (receivers(node).empty()) return;
-  Arrivals arrivals{.dys = node.all_outputs()};
+  IncomingGradients arrivals{.dys = node.all_outputs()};
   for (Output& dy : arrivals.dys) dy = gradient(dy);
   for (const Output hidden : saved_[&node]) arrivals.saved.emplace_back(hidden, gradient(hidden));
   for (const Output output : node.all_outputs()) {
@@ -188,7 +188,7 @@ void Backprop::apply_rules(const Node& node, const Outputs& dys) {
   }
 }
 
-void Backprop::apply_body_gradient(const Node& node, Arrivals arrivals) {
+void Backprop::apply_body_gradient(const Node& node, IncomingGradients arrivals) {
   arrivals.sums.resize(node.inputs.size());
   std::unordered_set<RunningSum*> given;
   for (size_t i = 0; !node.custom_gradient && i < node.inputs.size(); ++i) {

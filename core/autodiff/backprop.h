@@ -20,7 +20,7 @@ struct GradientJob {
 };
 
 /// The gradients that have arrived at a node.
-struct Arrivals {
+struct IncomingGradients {
   /// One or none per output.
   Outputs dys;
   /// For a branch or loop: each saved tensor in it whose list of values has a gradient, and that gradient.
@@ -54,7 +54,7 @@ class Backprop {
   RunningSum* sum_behind(Output tensor);
   void differentiate(const Node& node);
   void apply_rules(const Node& node, const Outputs& dys);
-  void apply_body_gradient(const Node& node, Arrivals arrivals);
+  void apply_body_gradient(const Node& node, IncomingGradients arrivals);
   void conform(Output gradient, Output tensor) const;
 
   GradientJob job_;

@@ -32,7 +32,7 @@ Blockers::Blockers(const Outputs& ys) : ys_(ys) {
       if (!blockers_.try_emplace(visit.tensor, visit.blocker).second) continue;
       for (const Edge& edge : edges_into(visit.tensor)) {
         // A Cast from integers only comes after the loss: the op to change is the one that left the floats.
-        const bool blocks = edge.passage == Passage::blocked;
+        const bool blocks = edge.passage == Differentiability::blocked;
         const bool takes_blame =
             blocks && (!visit.blocker || (is_discrete(visit.blocker->from) && !is_discrete(edge.from)));
         const OpDef* def = edge.to.node->def;

@@ -7,13 +7,15 @@
 namespace gradscope {
 
 /// A second branch on the same predicate, so that the side not taken contributes nothing.
-Outputs branch_gradient(const GradientJob& job, const Scope& scope, const Node& branch, const Arrivals& arrivals);
+Outputs branch_gradient(const GradientJob& job, const Scope& scope, const Node& branch,
+                        const IncomingGradients& arrivals);
 
 /// A loop that goes through the forward trips from the last to the first.
-Outputs loop_gradient(const GradientJob& job, const Scope& scope, const Node& loop, const Arrivals& arrivals);
+Outputs loop_gradient(const GradientJob& job, const Scope& scope, const Node& loop, const IncomingGradients& arrivals);
 
 /// A copy of the node's custom gradient, flat in the gradient scope.
-Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const Node& node, const Arrivals& arrivals);
+Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const Node& node,
+                             const IncomingGradients& arrivals);
 
 /// Whether every run of the bodies of a branch or loop sees this input as it was given.
 inline bool is_same_in_every_run(const Node& owner, size_t input) {

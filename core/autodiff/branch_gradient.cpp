@@ -5,7 +5,7 @@ namespace gradscope {
 namespace {
 
 std::shared_ptr<Body> backward_side(const GradientJob& job, const Scope& parts, const Body& forward,
-                                    const Arrivals& arrivals, const std::vector<size_t>& wanted) {
+                                    const IncomingGradients& arrivals, const std::vector<size_t>& wanted) {
   BodyBuilder side(parts, forward.role, body_path(parts.path(), forward.role));
   Tape tape(forward, side, parts);
   Backprop backprop(job, tape.scope(), &forward);
@@ -31,7 +31,8 @@ std::shared_ptr<Body> backward_side(const GradientJob& job, const Scope& parts, 
 
 }  // namespace
 
-Outputs branch_gradient(const GradientJob& job, const Scope& scope, const Node& branch, const Arrivals& arrivals) {
+Outputs branch_gradient(const GradientJob& job, const Scope& scope, const Node& branch,
+                        const IncomingGradients& arrivals) {
   std::vector<size_t> wanted;
   for (size_t i = first_operand(branch); i < branch.inputs.size(); ++i) {
     if (job.flow.carries(branch, i)) wanted.push_back(i);

@@ -13,7 +13,8 @@ bool uses(const Body& body, Output tensor) {
 
 }  // namespace
 
-Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const Node& node, const Arrivals& arrivals) {
+Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const Node& node,
+                             const IncomingGradients& arrivals) {
   const CustomGradient& rule = *node.custom_gradient;
   const Body& body = *rule.body;
   Cloner cloner(scope, [&](const Node& each) { return each.inside == &body; },

@@ -20,7 +20,8 @@ void add_edges_into_param(Output to, size_t position, std::vector<Edge>& edges) 
   if (!param_operand(to)) return;
   const Node& owner = *body->owner;
   const auto add = [&](Output from, const Body* within) {
-    edges.push_back({from, to, can_have_gradient(from.dtype()) ? Passage::open : Passage::blocked, within});
+    edges.push_back(
+        {from, to, can_have_gradient(from.dtype()) ? Differentiability::open : Differentiability::blocked, within});
   };
   add(owner.inputs[first_operand(owner) + position], body);
   if (owner.def->control == Control::loop)
@@ -30,15 +31,17 @@ void add_edges_into_param(Output to, size_t position, std::vector<Edge>& edges) 
 void add_edges_into_owner(Output to, std::vector<Edge>& edges) {
   const Node& owner = *to.node;
   const auto index = static_cast<size_t>(to.index);
-  const Passage passage = can_have_gradient(to.dtype()) ? Passage::open : Passage::blocked;
+  const Differentiability passage =
+      can_have_gradient(to.dtype()) ? Differentiability::open : Differentiability::blocked;
   if (owner.def->control == Control::loop) {
     const Body* body = owner.bodies[kLoopBody].get();
     edges.push_back({index < body->params.size() ? body->params[index] : owner.inputs[index], to, passage, body});
-    edges.push_back({owner.bodies[kLoopCond]->results[0], to, Passage::blocked, body});
+    edges.push_back({owner.bodies[kLoopCond]->results[0], to, Differentiability::blocked, body});
     return;
   }
   for (const auto& body : owner.bodies) edges.push_back({body->results[index], to, passage, body.get()});
-  if (owner.def->control == Control::branch) edges.push_back({owner.inputs[0], to, Passage::blocked, owner.inside});
+  if (owner.def->control == Control::branch)
+    edges.push_back({owner.inputs[0], to, Differentiability::blocked, owner.inside});
 }
 
 void add_edges_into(Output to, std::vector<Edge>& edges) {
@@ -58,7 +61,7 @@ void add_edges_into(Output to, std::vector<Edge>& edges) {
     return;
   }
   for (size_t input = 0; input < node.inputs.size(); ++input) add(input);
-  if (is_call(node)) edges.push_back({across_boundary(to), to, Passage::blocked, node.inside});
+  if (is_call(node)) edges.push_back({across_boundary(to), to, Differentiability::blocked, node.inside});
 }
 
 /// The edges upstream of the ys, as far as nothing blocks them.
@@ -72,7 +75,7 @@ class Upstream {
       add_edges_into(tensor, edges_);
       for (; next < edges_.size(); ++next) {
         const Edge& edge = edges_[next];
-        if (edge.passage == Passage::blocked) continue;
+        if (edge.passage == Differentiability::blocked) continue;
         users_[edge.from].push_back(edge.to);
         if (reached_.insert(edge.from).second) waiting.push_back(edge.from);
       }
@@ -128,15 +131,17 @@ void refuse_uncovered_captures(const Node& call, const Outputs& xs) {
 
 }  // namespace
 
-Passage passage(const Node& node, size_t input) {
-  if (!can_have_gradient(node.inputs[input].dtype())) return Passage::blocked;
-  if (node.custom_gradient) return node.custom_gradient->dxs[input] ? Passage::open : Passage::blocked;
-  if (!gradient_rules_of(node)) return Passage::no_rule;
+Differentiability passage(const Node& node, size_t input) {
+  if (!can_have_gradient(node.inputs[input].dtype())) return Differentiability::blocked;
+  if (node.custom_gradient)
+    return node.custom_gradient->dxs[input] ? Differentiability::open : Differentiability::blocked;
+  if (!gradient_rules_of(node)) return Differentiability::no_rule;
   const OpDef& def = *gradient_rules_of(node);
-  if (def.gradient_rules.empty()) return def.no_gradient_reason.empty() ? Passage::no_rule : Passage::blocked;
-  if (!node.unsupported.empty()) return Passage::no_rule;
-  if (def.gradient_condition && !def.gradient_condition(node)) return Passage::blocked;
-  return def.gradient_rules[def.argument_of(node, input)] ? Passage::open : Passage::blocked;
+  if (def.gradient_rules.empty())
+    return def.no_gradient_reason.empty() ? Differentiability::no_rule : Differentiability::blocked;
+  if (!node.unsupported.empty()) return Differentiability::no_rule;
+  if (def.gradient_condition && !def.gradient_condition(node)) return Differentiability::blocked;
+  return def.gradient_rules[def.argument_of(node, input)] ? Differentiability::open : Differentiability::blocked;
 }
 
 std::vector<Edge> edges_into(Output to) {
@@ -153,12 +158,12 @@ GradientFlow::GradientFlow(const Outputs& ys, const Outputs& xs) {
   Nodes without_rule;
   std::unordered_set<const Node*> listed;
   for (const Edge& edge : upstream.edges()) {
-    if (edge.passage == Passage::no_rule && carries(edge.from) && listed.insert(edge.to.node).second) {
+    if (edge.passage == Differentiability::no_rule && carries(edge.from) && listed.insert(edge.to.node).second) {
       without_rule.push_back(edge.to.node);
     }
     const Node& node = *edge.to.node;
     if (node.custom_gradient && is_call(node) && listed.insert(&node).second) refuse_uncovered_captures(node, xs);
-    if (edge.passage != Passage::open || !carries(edge.from)) continue;
+    if (edge.passage != Differentiability::open || !carries(edge.from)) continue;
     for (const Body* body = edge.within; body && !is_within(edge.from.node->inside, body) && !body->is_open;
          body = body->parent) {
       entering_[body->owner].insert(edge.from);
@@ -172,7 +177,7 @@ bool GradientFlow::carries(const Node& node, size_t input) const {
     const auto found = entering_.find(&node);
     return input >= first_operand(node) && found != entering_.end() && found->second.contains(node.inputs[input]);
   }
-  return carries(node.inputs[input]) && passage(node, input) == Passage::open;
+  return carries(node.inputs[input]) && passage(node, input) == Differentiability::open;
 }
 
 }  // namespace gradscope

@@ -8,15 +8,15 @@
 namespace gradscope {
 
 /// Whether a gradient can pass from a node's outputs to one of its inputs.
-enum class Passage : uint8_t { open, blocked, no_rule };
+enum class Differentiability : uint8_t { open, blocked, no_rule };
 
-Passage passage(const Node& node, size_t input);
+Differentiability passage(const Node& node, size_t input);
 
 /// One step that a value takes on its way to a y.
 struct Edge {
   Output from;
   Output to;
-  Passage passage;
+  Differentiability passage;
   /// The innermost body that the step is taken in.
   const Body* within;
 };

@@ -67,7 +67,7 @@ GradientCall backward_pass(const Scope& root, const Outputs& ys, const Outputs& 
   check_request(graph, ys, xs, options);
   const GradientFlow flow(ys, xs);
   for (const Output x : xs) {
-    if (!flow.carries(x) && x.node->is_lifted) {
+    if (!flow.carries(x) && x.node->is_replaced) {
       x.node->refuse(Code::invalid_argument, "it lies in a loop or branch; choose an x from before that");
     }
     if (!flow.carries(x) && options.unconnected == Unconnected::error) {

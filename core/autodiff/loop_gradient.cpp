@@ -29,7 +29,7 @@ std::shared_ptr<Body> until_empty(const Scope& parts, const Body& backward, size
   return test.finish({ops::greater(test.scope(), ops::tensor_list_length(test.scope(), test.body().params[list]), 0)});
 }
 
-Output initial_gradient(const Scope& parts, const Node& loop, const Arrivals& arrivals, size_t input) {
+Output initial_gradient(const Scope& parts, const Node& loop, const IncomingGradients& arrivals, size_t input) {
   const Output dy = arrivals.dys[input];
   if (const RunningSum* sum = arrivals.sums[input]) {
     return dy ? parts.add_op("AddN", {Outputs{sum->total, dy}}).output() : sum->total;
@@ -41,7 +41,7 @@ Output initial_gradient(const Scope& parts, const Node& loop, const Arrivals& ar
 }  // namespace
 
 /// The variables of the backward loop are a gradient for each input that carries one, and then the tape's lists.
-Outputs loop_gradient(const GradientJob& job, const Scope& scope, const Node& loop, const Arrivals& arrivals) {
+Outputs loop_gradient(const GradientJob& job, const Scope& scope, const Node& loop, const IncomingGradients& arrivals) {
   const Body& forward = *loop.bodies[kLoopBody];
   // A variable may carry a gradient from trip to trip even where its initial value needs none.
   std::vector<size_t> carried;

@@ -19,6 +19,6 @@ void Error::blame(std::string_view node, std::string_view op) {
   message_ = cat("Node '", node, "' (", op, "): ", message_);
 }
 
-void throw_error(Code code, std::initializer_list<Piece> message) { throw Error(code, concatenate(message)); }
+void throw_error(Code code, std::initializer_list<MessagePart> message) { throw Error(code, concatenate(message)); }
 
 }  // namespace gradscope

@@ -40,7 +40,7 @@ class Error : public std::exception {
   std::string node_;
 };
 
-[[noreturn]] void throw_error(Code code, std::initializer_list<Piece> message);
+[[noreturn]] void throw_error(Code code, std::initializer_list<MessagePart> message);
 
 template <class... Pieces>
 [[noreturn]] void fail(Code code, const Pieces&... message) {

@@ -31,9 +31,9 @@ void append_to(std::string& text, const std::vector<int64_t>& numbers) {
   text += ']';
 }
 
-std::string concatenate(std::initializer_list<Piece> pieces) {
+std::string concatenate(std::initializer_list<MessagePart> pieces) {
   std::string text;
-  for (const Piece& piece : pieces) piece.write(text);
+  for (const MessagePart& piece : pieces) piece.write(text);
   return text;
 }
 

@@ -17,15 +17,15 @@ void append_to(std::string& text, const std::vector<int64_t>& numbers);
 
 /// A borrowed part of a message: text, a number, or anything with an `append_to` overload.
 /// Erasing the type keeps the hundreds of error sites small, which <format> would not.
-class Piece {
+class MessagePart {
  public:
-  Piece(const char* literal)
+  MessagePart(const char* literal)
       : value_(literal),
         write_([](std::string& text, const void* value) { text += static_cast<const char*>(value); }) {}
 
   template <class T>
     requires(!std::is_array_v<T>)
-  Piece(const T& value) : value_(&value), write_(write_as<T>) {}
+  MessagePart(const T& value) : value_(&value), write_(write_as<T>) {}
 
   void write(std::string& text) const { write_(text, value_); }
 
@@ -43,7 +43,7 @@ class Piece {
   void (*write_)(std::string&, const void*);
 };
 
-std::string concatenate(std::initializer_list<Piece> pieces);
+std::string concatenate(std::initializer_list<MessagePart> pieces);
 
 template <class... Pieces>
 std::string cat(const Pieces&... pieces) {

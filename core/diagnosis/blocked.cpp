@@ -27,7 +27,7 @@ std::string cure_for_blocker(const Edge& edge) {
 }
 
 /// Whether the file has the node as a square root, or as a power between 0 and 1.
-bool is_root_from_onnx(const Evidence& evidence, const Node& node) {
+bool is_root_from_onnx(const DiagnosisInputs& evidence, const Node& node) {
   const NodeSource* source = node.op == "Sqrt" || node.op == "Pow" ? source_of(node) : nullptr;
   if (!source || source->op != node.op) return false;
   const Measured* exponent = node.op == "Pow" ? evidence.measured.value(node.inputs[1]) : nullptr;
@@ -67,7 +67,7 @@ std::vector<Finding> find_blockers(const Blockers& blockers, const Outputs& cut_
   return findings;
 }
 
-std::vector<Finding> find_roots_at_zero(const Evidence& evidence) {
+std::vector<Finding> find_roots_at_zero(const DiagnosisInputs& evidence) {
   std::vector<Finding> findings;
   for (const Output root : evidence.paths.order()) {
     const Measured* measured = is_root_from_onnx(evidence, *root.node) ? evidence.measured.value(root) : nullptr;

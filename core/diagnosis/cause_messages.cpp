@@ -13,7 +13,7 @@ namespace {
 
 using Reason = Cause::Reason;
 
-const Statistics& statistics_or_none(const Evidence& evidence, Output tensor) {
+const Statistics& statistics_or_none(const DiagnosisInputs& evidence, Output tensor) {
   static constexpr Statistics kNone;
   const Measured* measured = tensor ? evidence.measured.value(tensor) : nullptr;
   return measured ? measured->all : kNone;
@@ -25,15 +25,15 @@ std::string range_text(const Statistics& statistics) {
 }
 
 /// What a tensor is made of, as far back as the activation before it.
-struct Ingredients {
+struct TensorSources {
   Outputs variables;
   Outputs inputs;
   bool has_product_of_activations = false;
 };
 
-Ingredients ingredients_of(const GradientPaths& paths, Output tensor) {
+TensorSources ingredients_of(const GradientPaths& paths, Output tensor) {
   constexpr size_t kMostLookedAt = 200;
-  Ingredients found;
+  TensorSources found;
   Outputs seen{tensor};
   for (size_t next = 0; next < std::min(seen.size(), kMostLookedAt); ++next) {
     const Output each = seen[next];
@@ -53,10 +53,10 @@ Ingredients ingredients_of(const GradientPaths& paths, Output tensor) {
 }
 
 /// Points at the input or the weight whose size accounts for what an activation is given. Empty if none stands out.
-std::string cure_for_operand(const Evidence& evidence, Output operand) {
+std::string cure_for_operand(const DiagnosisInputs& evidence, Output operand) {
   constexpr double kLargeInput = 10;
   const Statistics& given = statistics_or_none(evidence, operand);
-  const Ingredients ingredients = ingredients_of(evidence.paths, operand);
+  const TensorSources ingredients = ingredients_of(evidence.paths, operand);
   for (const Output variable : ingredients.variables) {
     const Statistics& weight = statistics_or_none(evidence, variable);
     const bool is_offset = gradient_spec(variable).shape.rank() <= 1 && std::abs(given.mean) > given.deviation;
@@ -74,7 +74,7 @@ std::string cure_for_operand(const Evidence& evidence, Output operand) {
   return {};
 }
 
-Explanation explain_clip(const Evidence& evidence, const Cause& cause) {
+Explanation explain_clip(const DiagnosisInputs& evidence, const Cause& cause) {
   const Node& node = *cause.result.node;
   const Statistics& inputs = statistics_or_none(evidence, cause.input);
   const std::string cure = cure_for_operand(evidence, cause.input);
@@ -86,7 +86,7 @@ Explanation explain_clip(const Evidence& evidence, const Cause& cause) {
           cure.empty() ? " Widen its bounds, or bring its inputs within them." : cure};
 }
 
-Explanation explain_saturation(const Evidence& evidence, const Cause& cause) {
+Explanation explain_saturation(const DiagnosisInputs& evidence, const Cause& cause) {
   const Node& node = *cause.result.node;
   const std::string inputs = range_text(statistics_or_none(evidence, cause.input));
   std::string cure = cure_for_operand(evidence, cause.input);
@@ -105,7 +105,7 @@ Explanation explain_saturation(const Evidence& evidence, const Cause& cause) {
           cure.empty() ? " Start with smaller weights before it, or normalise its inputs." : cure};
 }
 
-Explanation explain_zero_weights(const Evidence& evidence, const Cause& cause) {
+Explanation explain_zero_weights(const DiagnosisInputs& evidence, const Cause& cause) {
   const Output behind = evidence.paths.weight_behind(cause.input);
   const Output weight = behind ? behind : cause.input;
   const Statistics& values = statistics_or_none(evidence, cause.input);
@@ -123,7 +123,7 @@ Explanation explain_zero_weights(const Evidence& evidence, const Cause& cause) {
   return {cat(node_phrase(*cause.result.node), " takes ", tensor_phrase(weight), ", which is ", size, "."), cure};
 }
 
-Explanation explain_fixed_sum(const Evidence& evidence, const Cause& cause) {
+Explanation explain_fixed_sum(const DiagnosisInputs& evidence, const Cause& cause) {
   const Node& node = *cause.result.node;
   if (!is_softmax(node) && !is_cross_entropy(node)) {
     return {cat("The gradients of the paths that part before ", node_phrase(node),
@@ -141,7 +141,7 @@ Explanation explain_fixed_sum(const Evidence& evidence, const Cause& cause) {
 
 }  // namespace
 
-Explanation explain_cause(const Evidence& evidence, const Cause& cause) {
+Explanation explain_cause(const DiagnosisInputs& evidence, const Cause& cause) {
   const Node& node = *cause.result.node;
   const std::string subject = node_phrase(node);
   switch (cause.reason) {

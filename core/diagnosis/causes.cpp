@@ -20,7 +20,7 @@ constexpr double kSaturatedShare = 0.85;
 constexpr double kSaturatedCertainty = 0.95;
 
 /// Follows a tensor that is all zeros back to the node that made it so.
-Cause origin_of_zeros(const Evidence& evidence, Output tensor) {
+Cause origin_of_zeros(const DiagnosisInputs& evidence, Output tensor) {
   const auto& [paths, measured] = evidence;
   for (std::unordered_set<Output> seen{tensor};;) {
     Output zero_weight;
@@ -63,7 +63,7 @@ bool leads_to_logarithm(const GradientPaths& paths, Output probability) {
 }
 
 /// The saturated activation that a gate which is shut everywhere comes from, as the sigmoid of a SiLU does.
-Output shut_gate(const Evidence& evidence, Output gate) {
+Output shut_gate(const DiagnosisInputs& evidence, Output gate) {
   constexpr double kShut = 1e-3;
   const Measured* measured = evidence.measured.value(gate);
   for (int step = 0; measured && measured->all.largest_size() < kShut && step < 3; ++step) {
@@ -80,7 +80,7 @@ Output shut_gate(const Evidence& evidence, Output gate) {
 }
 
 /// The gradient of a product with respect to one operand is the other operand times what arrives.
-std::optional<Cause> lost_in_product(const Evidence& evidence, const Edge& edge, double gain) {
+std::optional<Cause> lost_in_product(const DiagnosisInputs& evidence, const Edge& edge, double gain) {
   constexpr double kTinyGain = 1e-6;
   for (const Edge& other : evidence.paths.edges_into(edge.to)) {
     if (other.from == edge.from || !holds_floats(other.from)) continue;
@@ -98,7 +98,7 @@ std::optional<Cause> lost_in_product(const Evidence& evidence, const Edge& edge,
   return std::nullopt;
 }
 
-std::optional<Cause> lost_in_softmax(const Evidence& evidence, const Edge& edge, double gain) {
+std::optional<Cause> lost_in_softmax(const DiagnosisInputs& evidence, const Edge& edge, double gain) {
   const Measured* input = evidence.measured.value(edge.from);
   const Measured* result = evidence.measured.value(edge.to);
   if (!input || !result) return std::nullopt;
@@ -116,13 +116,13 @@ std::optional<Cause> lost_in_softmax(const Evidence& evidence, const Edge& edge,
 }
 
 /// Whether the gradients that several nodes give to a tensor add up to nothing but noise.
-bool cancels_out(const Evidence& evidence, const Edge& edge, const Statistics& contribution) {
+bool cancels_out(const DiagnosisInputs& evidence, const Edge& edge, const Statistics& contribution) {
   const Measured* total = evidence.measured.gradient(edge.from);
   return total && !evidence.paths.weight_behind(edge.from) && total->all.norm < kNoise * contribution.norm;
 }
 
 /// The largest contribution to a tensor stands for all that cancel.
-std::optional<Cause> lost_by_cancelling(const Evidence& evidence, const Edge& edge) {
+std::optional<Cause> lost_by_cancelling(const DiagnosisInputs& evidence, const Edge& edge) {
   if (evidence.paths.users(edge.from).size() < 2) return std::nullopt;
   std::optional<Cause> cause;
   double largest = 0;
@@ -136,7 +136,7 @@ std::optional<Cause> lost_by_cancelling(const Evidence& evidence, const Edge& ed
   return cause;
 }
 
-std::optional<Cause> lost_entirely(const Evidence& evidence, const Edge& edge, const Statistics& arriving) {
+std::optional<Cause> lost_entirely(const DiagnosisInputs& evidence, const Edge& edge, const Statistics& arriving) {
   const Node& node = *edge.to.node;
   // A bias before a normalisation, or on the keys of an attention layer, has no gradient on paper, and needs none.
   if (only_adds(node) || (node.op.starts_with("FusedBatchNorm") && edge.from == node.inputs[2])) return std::nullopt;
@@ -158,7 +158,7 @@ std::optional<Cause> lost_entirely(const Evidence& evidence, const Edge& edge, c
 
 }  // namespace
 
-bool is_saturated(const Evidence& evidence, Output result) {
+bool is_saturated(const DiagnosisInputs& evidence, Output result) {
   const Measured* measured = evidence.measured.value(result);
   if (!measured) return false;
   const Statistics& all = measured->all;
@@ -168,7 +168,7 @@ bool is_saturated(const Evidence& evidence, Output result) {
   return activation && activation->has_tails && measured->flat_share() >= kSaturatedShare;
 }
 
-std::optional<Cause> why_lost(const Evidence& evidence, const Edge& edge) {
+std::optional<Cause> why_lost(const DiagnosisInputs& evidence, const Edge& edge) {
   const Node& node = *edge.to.node;
   const Body* body = skip_calls(edge.from.node->inside);
   const bool leaves_body = body && (!is_within(node.inside, body) || param_position(edge.to));

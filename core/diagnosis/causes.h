@@ -32,9 +32,9 @@ struct Cause {
 };
 
 /// Nothing if the gradient passes.
-std::optional<Cause> why_lost(const Evidence& evidence, const Edge& edge);
+std::optional<Cause> why_lost(const DiagnosisInputs& evidence, const Edge& edge);
 /// Whether an activation or a softmax is far out on its tails nearly everywhere.
-bool is_saturated(const Evidence& evidence, Output result);
+bool is_saturated(const DiagnosisInputs& evidence, Output result);
 
 /// The evidence for a cause, and what to do about it.
 struct Explanation {
@@ -42,6 +42,6 @@ struct Explanation {
   std::string cure;
 };
 
-Explanation explain_cause(const Evidence& evidence, const Cause& cause);
+Explanation explain_cause(const DiagnosisInputs& evidence, const Cause& cause);
 
 }  // namespace gradscope

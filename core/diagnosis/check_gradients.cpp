@@ -36,41 +36,42 @@ Conclusion cannot_tell(const Node* node, const std::string& why) {
   return {Verdict::cannot_tell, node, "The check cannot tell whether the gradient is right: " + why};
 }
 
-Conclusion conclude_non_finite(Graph& graph, Experiment& experiment, const Comparison& worst) {
-  const Node* maker = find_non_finite_rule(graph, experiment, worst.x);
+Conclusion conclude_non_finite(Graph& graph, Objective& objective, const Comparison& worst) {
+  const Node* maker = find_non_finite_rule(graph, objective, worst.x);
   const std::string source = maker ? cat("The rule of ", node_label(*maker), " made it from a finite gradient.") : "";
-  if (experiment.has_finite_ys() && (std::isnan(worst.analytic) || std::isfinite(worst.numeric))) {
+  if (objective.has_finite_ys() && (std::isnan(worst.analytic) || std::isfinite(worst.numeric))) {
     return {Verdict::disagrees, maker, both_numbers(worst) + source};
   }
   return cannot_tell(maker, cat("for ", element_label(worst), " it is ", worst.analytic,
                                 ", and the ys are not finite at or beside this point. ", source));
 }
 
-Conclusion conclude(Graph& graph, Session& session, Experiment& experiment, const Survey& survey) {
-  if (survey.comparisons.empty()) return {Verdict::agrees, nullptr, "There are no elements to compare."};
-  const Comparison& worst = survey.comparisons[survey.worst];
-  const Outcome outcome = survey.outcome;
-  if (outcome == Outcome::non_finite) return conclude_non_finite(graph, experiment, worst);
-  if (!experiment.has_finite_ys() && outcome != Outcome::wrong) {
+Conclusion conclude(Graph& graph, Session& session, Objective& objective, const ComparisonSummary& summary) {
+  if (summary.comparisons.empty()) return {Verdict::agrees, nullptr, "There are no elements to compare."};
+  const Comparison& worst = summary.comparisons[summary.worst];
+  const Outcome outcome = summary.outcome;
+  if (outcome == Outcome::non_finite) return conclude_non_finite(graph, objective, worst);
+  if (!objective.has_finite_ys() && outcome != Outcome::wrong) {
     return cannot_tell(nullptr, "a y is NaN or infinite, so it has no slope. Use explainNonFinite to find out why.");
   }
   if (outcome == Outcome::agrees) {
-    if (const Node* node = survey.has_assumed_zero ? check_rules(graph, session, experiment, survey).wrong : nullptr) {
+    if (const Node* node = summary.has_assumed_zero ? check_rules(graph, session, objective, summary).wrong : nullptr) {
       return cannot_tell(node, cat("rounding may hide a slope where the gradient is 0. Checked alone, ",
                                    node_label(*node), " disagrees: ", fault_of(*node), "."));
     }
-    return {Verdict::agrees, nullptr,
-            cat("The gradients agree with central differences at all ", survey.comparisons.size(), " elements checked",
-                survey.in_directions > 0 ? cat(", and along random directions through the other ", survey.in_directions)
-                                         : "",
-                ".")};
+    return {
+        Verdict::agrees, nullptr,
+        cat("The gradients agree with central differences at all ", summary.comparisons.size(), " elements checked",
+            summary.in_directions > 0 ? cat(", and along random directions through the other ", summary.in_directions)
+                                      : "",
+            ".")};
   }
   if (outcome == Outcome::undefined) {
     return cannot_tell(nullptr, cat("the smallest change of ", element_label(worst),
                                     " makes a y fail, change its shape or stop being finite. Check at another point."));
   }
 
-  const RuleFindings rules = check_rules(graph, session, experiment, survey);
+  const RuleFindings rules = check_rules(graph, session, objective, summary);
   if (rules.wrong && outcome >= Outcome::suspect) {
     return {
         Verdict::disagrees, rules.wrong,
@@ -119,18 +120,18 @@ GradientCheck check_gradients(Graph& graph, Session& session, const Outputs& ys,
     if (std::ranges::count(distinct, x) == 0) distinct.push_back(x);
   }
 
-  Experiment experiment(graph, session, ys, distinct, feeds);
-  Survey survey = survey_gradient(experiment, options);
-  auto [verdict, culprit, message] = conclude(graph, session, experiment, survey);
-  for (Comparison& comparison : survey.comparisons) {
+  Objective objective(graph, session, ys, distinct, feeds);
+  ComparisonSummary summary = compare_gradient(objective, options);
+  auto [verdict, culprit, message] = conclude(graph, session, objective, summary);
+  for (Comparison& comparison : summary.comparisons) {
     comparison.verdict = std::min(comparison.verdict, verdict);
-    if (verdict == Verdict::agrees && comparison.error > survey.tolerance) comparison.error = 0;
+    if (verdict == Verdict::agrees && comparison.error > summary.tolerance) comparison.error = 0;
   }
   return {.ok = verdict == Verdict::agrees,
           .verdict = verdict,
-          .tolerance = survey.tolerance,
-          .comparisons = std::move(survey.comparisons),
-          .worst = survey.worst,
+          .tolerance = summary.tolerance,
+          .comparisons = std::move(summary.comparisons),
+          .worst = summary.worst,
           .culprit = culprit,
           .message = culprit ? message + source_line_sentence(*culprit) : message};
 }

@@ -11,7 +11,7 @@
 #include "core/graph/bodies.h"
 #include "core/graph/cloner.h"
 #include "core/runtime/feeds.h"
-#include "core/runtime/wide_mode.h"
+#include "core/runtime/float64_mode.h"
 
 namespace gradscope {
 namespace {
@@ -21,7 +21,7 @@ constexpr size_t kMostTripsChecked = 8;
 constexpr size_t kMostCustomTripsChecked = 256;
 
 /// One run of a node, with what it takes to repeat it alone.
-struct Occurrence {
+struct NodeRun {
   struct Given {
     Output tensor;
     Tensor value;
@@ -41,14 +41,14 @@ bool lies_in_custom_gradient(const Node& node) {
 }
 
 /// Notes the runs of the nodes that have a rule of their own and depend on an x.
-class OccurrenceRecorder final : public Observer {
+class NodeRunRecorder final : public Observer {
  public:
   struct History {
-    std::vector<Occurrence> kept;
+    std::vector<NodeRun> kept;
     uint64_t count = 0;
   };
 
-  OccurrenceRecorder(const Outputs& xs, const std::vector<Feed>& feeds) : varied_(xs.begin(), xs.end()) {
+  NodeRunRecorder(const Outputs& xs, const std::vector<Feed>& feeds) : varied_(xs.begin(), xs.end()) {
     for (const Feed& feed : feeds) values_[feed.output] = feed_tensor(feed);
   }
 
@@ -99,8 +99,8 @@ class OccurrenceRecorder final : public Observer {
     return found->second.dtype() == DType::resource ? Variable::of(found->second).value_if_any() : found->second;
   }
 
-  Occurrence occurrence_of(const Node& node) {
-    Occurrence occurrence{.nodes = {&node}};
+  NodeRun occurrence_of(const Node& node) {
+    NodeRun occurrence{.nodes = {&node}};
     std::unordered_set<Output> seen;
     const auto take = [&](Output tensor, bool may_vary) {
       const Tensor value = value_of(tensor);
@@ -148,8 +148,8 @@ class OccurrenceRecorder final : public Observer {
 };
 
 /// Checks a scratch copy of the node, whose inputs are fed.
-Outcome check_alone(Graph& graph, const Occurrence& occurrence, double tolerance) {
-  if (occurrence.outputs.empty() || std::ranges::none_of(occurrence.inputs, &Occurrence::Given::is_varied)) {
+Outcome check_alone(Graph& graph, const NodeRun& occurrence, double tolerance) {
+  if (occurrence.outputs.empty() || std::ranges::none_of(occurrence.inputs, &NodeRun::Given::is_varied)) {
     return Outcome::agrees;
   }
   const Graph::Transaction never_committed(graph);
@@ -178,21 +178,21 @@ Outcome check_alone(Graph& graph, const Occurrence& occurrence, double tolerance
     if (is_varied) xs.push_back(source);
   }
   Session session(graph);
-  Experiment experiment(graph, session, cloner.copy(occurrence.outputs), xs, feeds);
-  const int64_t most_elements = occurrence.nodes[0]->custom_gradient && experiment.work() < 1e5 ? 64 : 1;
-  return survey_gradient(experiment, {.tolerance = tolerance, .most_elements = most_elements}).outcome;
+  Objective objective(graph, session, cloner.copy(occurrence.outputs), xs, feeds);
+  const int64_t most_elements = occurrence.nodes[0]->custom_gradient && objective.work() < 1e5 ? 64 : 1;
+  return compare_gradient(objective, {.tolerance = tolerance, .most_elements = most_elements}).outcome;
 }
 
 /// Whether holding a node's result still changes the slope at the worst element. It does not for the StopGradient on
 /// the maximum that a softmax subtracts.
-bool affects_worst(Graph& graph, Session& session, const Experiment& whole, const Survey& survey, const Node& node,
-                   const Tensor& result) {
-  if (survey.outcome < Outcome::wrong || skip_calls(node.inside) || node.is_lifted) return true;
+bool affects_worst(Graph& graph, Session& session, const Objective& whole, const ComparisonSummary& summary,
+                   const Node& node, const Tensor& result) {
+  if (summary.outcome < Outcome::wrong || skip_calls(node.inside) || node.is_replaced) return true;
   std::vector<Feed> feeds = whole.feeds();
   feeds.push_back({node.output(), result});
-  const Comparison& worst = survey.comparisons[survey.worst];
-  Experiment held(graph, session, whole.ys(), {worst.x}, feeds);
-  const Experiment::Move move = held.move_of(0, survey.worst_element.position);
+  const Comparison& worst = summary.comparisons[summary.worst];
+  Objective held(graph, session, whole.ys(), {worst.x}, feeds);
+  const Objective::Move move = held.move_of(0, summary.worst_element.position);
   const double before = worst.numeric * move.distance;
   const double limit = std::abs(worst.numeric - worst.analytic) * move.distance / 100;
   return !(std::abs(held.slope_along({&move, 1}, {.expected = before, .goal = limit}).value - before) <= limit);
@@ -241,12 +241,12 @@ std::string_view reason_for_no_gradient(const Node& node) {
   return rules->no_gradient_reason;
 }
 
-RuleFindings check_rules(Graph& graph, Session& session, Experiment& whole, const Survey& survey) {
+RuleFindings check_rules(Graph& graph, Session& session, Objective& whole, const ComparisonSummary& summary) {
   Outputs xs;
-  for (const Experiment::Operand& operand : whole.operands()) {
-    if (survey.outcome < Outcome::kinked || operand.x == survey.comparisons[survey.worst].x) xs.push_back(operand.x);
+  for (const Objective::Operand& operand : whole.operands()) {
+    if (summary.outcome < Outcome::kinked || operand.x == summary.comparisons[summary.worst].x) xs.push_back(operand.x);
   }
-  OccurrenceRecorder recorder(xs, whole.feeds());
+  NodeRunRecorder recorder(xs, whole.feeds());
   whole.observe(recorder);
   Nodes nodes(recorder.order.rbegin(), recorder.order.rend());
   // The likeliest come first: custom gradients, then nodes that stop the gradient, and then the ops' own rules.
@@ -259,18 +259,18 @@ RuleFindings check_rules(Graph& graph, Session& session, Experiment& whole, cons
     // The ops on lists only move items about.
     const auto is_list = [](Output input) { return input.dtype() == DType::variant; };
     if (recorder.covered.contains(node)) continue;
-    if (survey.outcome == Outcome::agrees && !node->custom_gradient) break;
+    if (summary.outcome == Outcome::agrees && !node->custom_gradient) break;
     if (!node->custom_gradient && std::ranges::any_of(node->inputs, is_list)) continue;
-    for (const Occurrence& occurrence : recorder.histories[node].kept) {
+    for (const NodeRun& occurrence : recorder.histories[node].kept) {
       std::optional<Outcome> outcome;
       try {
-        outcome = check_alone(graph, occurrence, survey.tolerance);
+        outcome = check_alone(graph, occurrence, summary.tolerance);
       } catch (const Error& error) {
         if (error.code() == Code::resource_exhausted) throw;
       }
       if (outcome == Outcome::wrong || outcome == Outcome::suspect) {
         const bool only_stops = node->op == "StopGradient";
-        if (only_stops && !affects_worst(graph, session, whole, survey, *node, occurrence.inputs[0].value)) break;
+        if (only_stops && !affects_worst(graph, session, whole, summary, *node, occurrence.inputs[0].value)) break;
         findings.wrong = &node->shown();
         return findings;
       }
@@ -283,9 +283,9 @@ RuleFindings check_rules(Graph& graph, Session& session, Experiment& whole, cons
   return findings;
 }
 
-const Node* find_non_finite_rule(Graph& graph, Experiment& experiment, Output x) {
+const Node* find_non_finite_rule(Graph& graph, Objective& objective, Output x) {
   NonFiniteRules observer(graph.next_id());
-  experiment.observe_gradient(x, observer);
+  objective.observe_gradient(x, observer);
   return observer.latest ? &observer.latest->shown() : nullptr;
 }
 

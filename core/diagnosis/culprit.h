@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/diagnosis/survey.h"
+#include "core/diagnosis/comparisons.h"
 
 namespace gradscope {
 
@@ -15,11 +15,11 @@ struct RuleFindings {
 };
 
 /// Checks the nodes between the xs and the ys, also in calls, branches and loops. A custom gradient answers for all of
-/// its forward half. If the survey agrees, only custom gradients are checked.
-RuleFindings check_rules(Graph& graph, Session& session, Experiment& whole, const Survey& survey);
+/// its forward half. If the summary agrees, only custom gradients are checked.
+RuleFindings check_rules(Graph& graph, Session& session, Objective& whole, const ComparisonSummary& summary);
 
 /// The forward node whose rule made the NaN or infinity in the gradient of `x`.
-const Node* find_non_finite_rule(Graph& graph, Experiment& experiment, Output x);
+const Node* find_non_finite_rule(Graph& graph, Objective& objective, Output x);
 
 /// Why the node passes on no gradient. Empty if it has a rule.
 std::string_view reason_for_no_gradient(const Node& node);

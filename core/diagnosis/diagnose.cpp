@@ -65,7 +65,7 @@ void add_blockers(const GradientPaths& paths, bool are_named, Diagnosis& diagnos
 }
 
 /// Follows a NaN or an infinity in the loss, or failing that in the gradients, back to the forward node at fault.
-std::optional<Finding> find_non_finite(Session& session, const Evidence& evidence, const Outputs& gradients,
+std::optional<Finding> find_non_finite(Session& session, const DiagnosisInputs& evidence, const Outputs& gradients,
                                        const std::vector<Feed>& feeds, uint32_t first_gradient_id) {
   const auto is_bad = [](const Measured* measured) { return measured && !measured->all.is_finite(); };
   const Outputs& xs = evidence.paths.xs();
@@ -150,7 +150,7 @@ Diagnosis diagnose(Graph& graph, Session& session, Output loss, const std::vecto
   }
   const Tensor value = session.run_observed(measured, {loss}, tensors, targets)[0];
 
-  const Evidence evidence{paths, measured};
+  const DiagnosisInputs evidence{paths, measured};
   Diagnosis diagnosis{.loss = value.size() == 1 ? value.number_at(0) : total_of(measured.value(loss))};
   const std::optional<Finding> non_finite = find_non_finite(session, evidence, gradients, tensors, first_gradient_id);
   if (!non_finite) diagnosis.findings = find_roots_at_zero(evidence);

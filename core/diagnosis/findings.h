@@ -8,7 +8,7 @@
 namespace gradscope {
 
 /// What the searches work from.
-struct Evidence {
+struct DiagnosisInputs {
   const GradientPaths& paths;
   const Measurements& measured;
 };
@@ -17,7 +17,7 @@ struct Evidence {
 std::vector<Finding> find_blockers(const Blockers& blockers, const Outputs& cut_off);
 
 /// The roots at zero in a model from PyTorch, whose gradient is NaN there though it is not here.
-std::vector<Finding> find_roots_at_zero(const Evidence& evidence);
+std::vector<Finding> find_roots_at_zero(const DiagnosisInputs& evidence);
 
 struct LostGradient {
   std::vector<Finding> findings;
@@ -26,9 +26,9 @@ struct LostGradient {
 };
 
 /// Finds the dead and the saturated nodes that leave some x without a gradient.
-LostGradient find_lost_gradient(const Evidence& evidence);
+LostGradient find_lost_gradient(const DiagnosisInputs& evidence);
 
 /// Finds a gradient that shrinks or grows steadily, over the layers or over a loop's trips.
-std::vector<Finding> find_trends(const Evidence& evidence, const std::unordered_set<Output>& reached);
+std::vector<Finding> find_trends(const DiagnosisInputs& evidence, const std::unordered_set<Output>& reached);
 
 }  // namespace gradscope

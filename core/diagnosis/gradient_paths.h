@@ -25,7 +25,7 @@ class GradientPaths {
   const Outputs& users(Output tensor) const { return tensors_.at(tensor).users; }
   /// Whether a gradient is built along the edge.
   bool carries(const Edge& edge) const {
-    return edge.passage == Passage::open && flow_.carries(edge.from) && flow_.carries(edge.to);
+    return edge.passage == Differentiability::open && flow_.carries(edge.from) && flow_.carries(edge.to);
   }
   bool carries(Output tensor) const { return flow_.carries(tensor); }
 

@@ -24,7 +24,7 @@ void note_alike(Group& group, const Node* node) {
 }
 
 /// A saturated layer hides those before it from the gradient. The first of them is where the trouble starts.
-void blame_first_saturated(const Evidence& evidence, Group& group) {
+void blame_first_saturated(const DiagnosisInputs& evidence, Group& group) {
   const std::unordered_set<Output> behind = evidence.paths.upstream_of(group.cut_off);
   const Node* last = group.cause.result.node;
   for (const Output tensor : evidence.paths.order()) {
@@ -45,7 +45,7 @@ bool is_same_fault(const Cause& a, const Cause& b) {
   return a.reason == b.reason && (spreads || a.reason == Reason::underflow);
 }
 
-std::vector<Group> group_by_cause(const Evidence& evidence, const std::unordered_set<Output>& reached) {
+std::vector<Group> group_by_cause(const DiagnosisInputs& evidence, const std::unordered_set<Output>& reached) {
   std::vector<Group> groups;
   // From the loss backward, so that a group is named after the node at which the gradient is lost first.
   for (auto tensor = evidence.paths.order().rbegin(); tensor != evidence.paths.order().rend(); ++tensor) {
@@ -84,7 +84,7 @@ std::string alike_sentence(const Group& group) {
 
 }  // namespace
 
-LostGradient find_lost_gradient(const Evidence& evidence) {
+LostGradient find_lost_gradient(const DiagnosisInputs& evidence) {
   const GradientPaths& paths = evidence.paths;
   LostGradient lost{.reached =
                         paths.upstream_of({paths.loss()}, [&](const Edge& edge) { return !why_lost(evidence, edge); })};

@@ -52,7 +52,8 @@ Measurements::Measurements(const GradientPaths& paths, const GradientCall& call)
   }
 }
 
-void Measurements::add(Watched& watched, Output tensor, const Tensor& value, const Statistics& statistics) const {
+void Measurements::add(ObservedTensor& watched, Output tensor, const Tensor& value,
+                       const Statistics& statistics) const {
   Measured& measured = watched.measured;
   measured.all = merged(measured.all, statistics);
   measured.shape = value.shape();

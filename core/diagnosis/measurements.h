@@ -47,14 +47,14 @@ class Measurements final : public Observer {
   const Statistics* contribution(const Edge& edge) const;
 
  private:
-  struct Watched {
+  struct ObservedTensor {
     Measured measured;
     bool is_forward = false;
   };
 
-  void add(Watched& watched, Output tensor, const Tensor& value, const Statistics& statistics) const;
+  void add(ObservedTensor& watched, Output tensor, const Tensor& value, const Statistics& statistics) const;
 
-  std::unordered_map<Output, Watched> watched_;
+  std::unordered_map<Output, ObservedTensor> watched_;
   std::unordered_map<Output, Output> gradients_;
   /// By the node and its input. A node may take one tensor twice.
   std::unordered_map<const Node*, std::vector<GradientContribution>> contributions_;

@@ -18,7 +18,7 @@ namespace {
 std::optional<double> operand_value(const NonFinite& found, const Node& node, const Tensor& input) {
   if (!input || !kNumbersAndBool.contains(input.dtype()) || input.size() == 0) return std::nullopt;
   if (input.size() == 1) return input.number_at(0);
-  if (!node.def->loops.float32) return std::nullopt;
+  if (!node.def->elementwise.float32) return std::nullopt;
   return input.number_at(broadcast_position(found.index, input.shape()));
 }
 
@@ -68,10 +68,10 @@ std::string describe_mask(const NonFinite& found, const Node& node) {
 
 /// Whether the infinity is exact, as those of 1 / 0 and log 0 are. Every such point has an operand of 0, 1 or −1.
 bool is_pole(const NonFinite& found, const Node& node) {
-  const Loop loop = node.def->loops.float64;
-  if (!loop) return node.op.ends_with("Div") || node.op.ends_with("Adam");
-  std::array<double, kMostLoopOperands> operands{};
-  std::array<const void*, kMostLoopOperands> addresses{};
+  const ElementwiseKernel function = node.def->elementwise.float64;
+  if (!function) return node.op.ends_with("Div") || node.op.ends_with("Adam");
+  std::array<double, kMostElementwiseOperands> operands{};
+  std::array<const void*, kMostElementwiseOperands> addresses{};
   bool has_special = false;
   for (size_t i = 0; i < found.inputs.size(); ++i) {
     operands[i] = operand_value(found, node, found.inputs[i]).value_or(0);
@@ -79,7 +79,7 @@ bool is_pole(const NonFinite& found, const Node& node) {
     has_special = has_special || operands[i] == 0 || std::abs(operands[i]) == 1;
   }
   double result = 0;
-  loop(addresses.data(), &result, 1, loop_parameter(node));
+  function(addresses.data(), &result, 1, elementwise_parameter(node));
   return has_special && std::isinf(result);
 }
 

@@ -32,7 +32,7 @@ TensorReport report_on(const Measurements& measured, Output tensor) {
   return report;
 }
 
-void add_layer_reports(const Evidence& evidence, Diagnosis& diagnosis) {
+void add_layer_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
   const std::vector<Layer>& layers = evidence.paths.loss().node->graph->model().layers;
   std::vector<LayerReport> reports(layers.size());
   const auto report_of = [&](const Node& node) {
@@ -77,7 +77,7 @@ void add_layer_reports(const Evidence& evidence, Diagnosis& diagnosis) {
 
 }  // namespace
 
-void add_reports(const Evidence& evidence, Diagnosis& diagnosis) {
+void add_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
   for (const Output tensor : evidence.paths.order()) {
     if (!evidence.measured.value(tensor)) continue;
     TensorReport& report = diagnosis.tensors.emplace_back(report_on(evidence.measured, tensor));

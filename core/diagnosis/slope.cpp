@@ -30,17 +30,17 @@ Slope slope_from(const Quotient& fine, const Quotient& coarse) {
 
 }  // namespace
 
-Slope measure_slope(const std::function<Rise(double step)>& rise_over, const SlopeRequest& request) {
+Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_over, const SlopeRequest& request) {
   const auto quotient_at = [&](double step) {
-    const Rise right = rise_over(step);
-    const Rise left = rise_over(-step);
+    const FiniteDifference right = rise_over(step);
+    const FiniteDifference left = rise_over(-step);
     const double central = (right.value - left.value) / (2 * step);
     // The point plus the step is rounded too.
     const double noise = std::max(right.noise, left.noise) + (request.epsilon * std::abs(central));
     return Quotient{step, central, (right.value + left.value) / (2 * step), noise / step};
   };
   // A step that spans many waves gives a small slope with a small error, so a surprise must be precise in itself.
-  const auto is_settled = [&](const Slope& slope) {
+  const auto has_static_shapes = [&](const Slope& slope) {
     const bool is_expected = std::abs(slope.value - request.expected) + slope.error <= request.goal;
     return is_expected || slope.error <= 1e-7 * std::abs(slope.value) ||
            (slope.error <= request.goal && slope.error <= 1e-4 * std::abs(slope.value));
@@ -58,7 +58,7 @@ Slope measure_slope(const std::function<Rise(double step)>& rise_over, const Slo
   bool is_kinked = best.is_kinked;
   Slope latest = best;
   Quotient edge = first;
-  for (int i = 0; i < kMostStepsEachWay && !is_settled(best); ++i) {
+  for (int i = 0; i < kMostStepsEachWay && !has_static_shapes(best); ++i) {
     if (std::isfinite(latest.error) && latest.error <= 4 * edge.noise) break;
     if (edge.step / kStepRatio < request.smallest_step) break;
     const Quotient finer = quotient_at(edge.step / kStepRatio);
@@ -74,7 +74,7 @@ Slope measure_slope(const std::function<Rise(double step)>& rise_over, const Slo
 
   latest = slope_from(first, second);
   edge = second;
-  while (!is_settled(best) && edge.step * kStepRatio <= request.largest_step) {
+  while (!has_static_shapes(best) && edge.step * kStepRatio <= request.largest_step) {
     const Quotient coarser = quotient_at(edge.step * kStepRatio);
     const Slope next = slope_from(edge, coarser);
     const bool is_mostly_noise = next.error <= 4 * edge.noise;
@@ -83,7 +83,7 @@ Slope measure_slope(const std::function<Rise(double step)>& rise_over, const Slo
     latest = next;
     edge = coarser;
   }
-  best.is_kinked = is_kinked && !is_settled(best);
+  best.is_kinked = is_kinked && !has_static_shapes(best);
   return best;
 }
 

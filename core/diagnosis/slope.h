@@ -6,7 +6,7 @@
 namespace gradscope {
 
 /// How much a function rises over one step from a point.
-struct Rise {
+struct FiniteDifference {
   double value = 0;
   /// How much of that may be rounding.
   double noise = 0;
@@ -35,6 +35,6 @@ struct SlopeRequest {
 };
 
 /// Tries steps that shrink and grow eightfold, until two neighbours agree. A step of 1 is as large as the point itself.
-Slope measure_slope(const std::function<Rise(double step)>& rise_over, const SlopeRequest& request);
+Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_over, const SlopeRequest& request);
 
 }  // namespace gradscope

@@ -83,7 +83,7 @@ bool is_alive(const Measured* gradient) {
 
 class LayerTrends {
  public:
-  LayerTrends(const Evidence& evidence, const std::unordered_set<Output>& reached)
+  LayerTrends(const DiagnosisInputs& evidence, const std::unordered_set<Output>& reached)
       : evidence_(evidence), reached_(reached) {
     find_steps([&](Output tensor) { return is_product(*tensor.node) && weight_of(tensor); });
     if (steps_.size() <= kLeastSteps) find_steps([](Output tensor) { return activation_of(*tensor.node) != nullptr; });
@@ -194,7 +194,7 @@ class LayerTrends {
     return std::ranges::any_of(evidence_.paths.order(), is_untrained);
   }
 
-  const Evidence& evidence_;
+  const DiagnosisInputs& evidence_;
   const std::unordered_set<Output>& reached_;
   /// From the loss backward.
   Outputs steps_;
@@ -203,7 +203,7 @@ class LayerTrends {
 
 /// The norm of the gradient of all that a loop carries from trip to trip, from the last trip backward. A sum that the
 /// loop only adds to has the same gradient in every trip, and would hide the others.
-std::vector<double> carried_norms(const Evidence& evidence, const Node& loop) {
+std::vector<double> carried_norms(const DiagnosisInputs& evidence, const Node& loop) {
   std::vector<double> norms;
   for (const Output param : loop.bodies[kLoopBody]->params) {
     const Measured* gradient = passed_from(param) ? nullptr : evidence.measured.gradient(param);
@@ -217,7 +217,7 @@ std::vector<double> carried_norms(const Evidence& evidence, const Node& loop) {
 }
 
 /// The largest norm of the gradients that come into a loop through its results, which may first pass through a list.
-double arriving_norm(const Evidence& evidence, const Node& loop) {
+double arriving_norm(const DiagnosisInputs& evidence, const Node& loop) {
   double largest = 0;
   Outputs front = loop.all_outputs();
   for (std::unordered_set<Output> seen; !front.empty();) {
@@ -233,7 +233,7 @@ double arriving_norm(const Evidence& evidence, const Node& loop) {
   return largest;
 }
 
-void find_loop_trends(const Evidence& evidence, Output result, std::vector<Finding>& findings) {
+void find_loop_trends(const DiagnosisInputs& evidence, Output result, std::vector<Finding>& findings) {
   const Node& loop = *result.node;
   const std::vector<double> norms = carried_norms(evidence, loop);
   const bool has_gates = std::ranges::count(loop.bodies[kLoopBody]->nodes, "Sigmoid", &Node::op) > 1;
@@ -256,7 +256,7 @@ void find_loop_trends(const Evidence& evidence, Output result, std::vector<Findi
 
 }  // namespace
 
-std::vector<Finding> find_trends(const Evidence& evidence, const std::unordered_set<Output>& reached) {
+std::vector<Finding> find_trends(const DiagnosisInputs& evidence, const std::unordered_set<Output>& reached) {
   std::vector<Finding> findings;
   std::unordered_set<const Node*> loops;
   for (const Output tensor : evidence.paths.order()) {

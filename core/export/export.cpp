@@ -4,8 +4,8 @@
 #include <cctype>
 #include <map>
 
+#include "core/export/compatibility.h"
 #include "core/export/node_list.h"
-#include "core/export/objections.h"
 #include "core/graph/bodies.h"
 #include "core/graph/export_notes.h"
 #include "core/graph/variables.h"
@@ -41,12 +41,6 @@ std::string as_identifier(std::string_view name) {
   return identifier;
 }
 
-/// The hidden While or If whose result a file's Exit or Merge passes on; null for any other node.
-const Node* lifted_owner(const Node& node) {
-  const Node* source = node.file && !node.inputs.empty() ? node.inputs[0].node : nullptr;
-  return source && source->stands_for && !source->inside ? source : nullptr;
-}
-
 /// A function takes a VariableV2 as its value, unless the owner writes one.
 bool passes_refs(const Node& owner) {
   return std::ranges::any_of(variables_used(owner), [&](const VariableUse& use) {
@@ -72,7 +66,7 @@ class Exporter {
       if (!frozen_.keeps(*node)) continue;
       if (frozen_.replaces(*node)) {
         frozen_.write_variable(*node, top);
-      } else if (std::ranges::count(lifted, lifted_owner(*node)) > 0) {
+      } else if (std::ranges::count(lifted, node->hidden_source()) > 0) {
         write_lifted_end(*node, top);
       } else {
         write_node(*node, top);
@@ -92,7 +86,7 @@ class Exporter {
   Nodes lifted_owners_to_write(NodeList& top) const {
     std::unordered_map<Output, Output> ends;
     for (const Node* node : graph_.nodes()) {
-      for (int i = 0; lifted_owner(*node) && i < std::ssize(node->inputs); ++i) {
+      for (int i = 0; node->hidden_source() && i < std::ssize(node->inputs); ++i) {
         ends.try_emplace(node->inputs[static_cast<size_t>(i)], node->output(i));
       }
     }
@@ -100,7 +94,7 @@ class Exporter {
     const auto note_inputs = [&](const Node& user) {
       for (const Output input : user.inputs) {
         const Node* holder = outermost_in(nullptr, *input.node);
-        const bool is_needed = holder->stands_for && !ends.contains(input);
+        const bool is_needed = holder->replaces && !ends.contains(input);
         if (is_needed && std::ranges::count(owners, holder) == 0) owners.push_back(holder);
       }
     };
@@ -137,7 +131,7 @@ class Exporter {
       record.op = "Identity";
       record.attrs = {{"T", DType::variant}};
     } else {
-      if (std::string reason = tensorflow_objection(node); !reason.empty()) {
+      if (std::string reason = tensorflow_incompatibility(node); !reason.empty()) {
         result_.warnings.push_back({&node.shown(), std::move(reason)});
       }
       record.attrs = complete_attrs(node);

@@ -115,13 +115,13 @@ const Node& Cloner::copy_alone(const Node& original) {
     draft.outputs = original.outputs;
     draft.attrs = portable_attrs(original);
     draft.unsupported = original.unsupported;
-    draft.pinned = original.pinned;
+    draft.value_is_relied_on = original.value_is_relied_on;
     draft.writes = original.writes;
     copy = &scope.adopt(std::move(draft), original.op);
   } else {
     copy = &copy_owner(scope, original);
   }
-  if (policy_.stands_for_original) into_.graph().edit(*copy).stands_for = &original.shown();
+  if (policy_.replaces_original) into_.graph().edit(*copy).replaces = &original.shown();
   if (original.custom_gradient) with_custom_gradient_.push_back(&original);
   return *copy;
 }

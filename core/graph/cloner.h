@@ -15,7 +15,7 @@ class Cloner {
     /// The scope to put a node's copy in.
     std::function<Scope(const Scope& around, const Node& original)> place;
     /// Errors and traces are to name the original instead.
-    bool stands_for_original = false;
+    bool replaces_original = false;
   };
   using Region = std::function<bool(const Node&)>;
 

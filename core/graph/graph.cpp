@@ -173,7 +173,7 @@ void Graph::rename(const Node& node, std::string name) {
 }
 
 void Graph::pin(const Node& constant) const {
-  if (!std::exchange(constant.pinned, true) && open_transactions_ > 0) pin_journal_.push_back(&constant);
+  if (!std::exchange(constant.value_is_relied_on, true) && open_transactions_ > 0) pin_journal_.push_back(&constant);
 }
 
 void Graph::remove(const std::unordered_set<const Node*>& nodes) {
@@ -216,7 +216,8 @@ Graph::Transaction::Transaction(Graph& graph)
 
 Graph::Transaction::~Transaction() {
   if (!committed_) {
-    for (Nodes& pins = graph_.pin_journal_; pins.size() > pins_; pins.pop_back()) pins.back()->pinned = false;
+    for (Nodes& pins = graph_.pin_journal_; pins.size() > pins_; pins.pop_back())
+      pins.back()->value_is_relied_on = false;
     while (graph_.entries_.size() > nodes_) graph_.remove_last();
     graph_.names_.undo_to(names_);
     graph_.gradient_calls_.resize(gradient_calls_);

@@ -10,9 +10,9 @@
 namespace gradscope {
 namespace {
 
-/// A result of a hidden While or If is shown as the file's Exit or Merge that passes it on.
+/// A result of a hidden owner is shown as that of the file's node which passes it on.
 Output shown_source(Output tensor) {
-  if (!tensor.node->stands_for || tensor.node->bodies.empty()) return tensor.shown();
+  if (!tensor.node->is_hidden_owner()) return tensor.shown();
   for (const Node* node : tensor.node->graph->nodes()) {
     const auto found = std::ranges::find(node->inputs, tensor);
     if (node->file && found != node->inputs.end()) return {node, static_cast<int>(found - node->inputs.begin())};
@@ -51,13 +51,13 @@ std::unordered_set<const Node*> find_settings(const Nodes& nodes) {
 
 }  // namespace
 
-std::string_view kind_of(const Node& node) {
-  if (is_call(node)) return "call";
-  if (!node.bodies.empty()) return node.def->control == Control::loop ? "loop" : "branch";
-  if (node.def && node.def->effect == Effect::variable) return "variable";
-  if (!node.outputs.empty() && param_position(node.output())) return "parameter";
-  if (node.op == "Placeholder") return "input";
-  return node.op == "Const" ? "constant" : "op";
+NodeKind kind_of(const Node& node) {
+  if (is_call(node)) return NodeKind::call;
+  if (!node.bodies.empty()) return node.def->control == Control::loop ? NodeKind::loop : NodeKind::branch;
+  if (node.def && node.def->effect == Effect::variable) return NodeKind::variable;
+  if (!node.outputs.empty() && param_position(node.output())) return NodeKind::parameter;
+  if (node.op == "Placeholder") return NodeKind::input;
+  return node.op == "Const" ? NodeKind::constant : NodeKind::op;
 }
 
 Edges shown_edges(const Node& node) {
@@ -101,13 +101,27 @@ Outputs shown_captures(const Body& body) {
 }
 
 GradientCall shown_call(GradientCall call) {
-  // The hidden owner of an older loop or branch has no outputs that a user could name.
-  const auto is_hidden = [](Output tensor) { return tensor.node->stands_for && !tensor.node->bodies.empty(); };
-  std::erase_if(call.gradients, [&](const auto& entry) { return is_hidden(entry.first); });
-  std::erase_if(call.contributions, [&](const GradientContribution& each) { return is_hidden(each.input); });
+  std::erase_if(call.gradients, [&](const auto& entry) { return entry.first.node->is_hidden_owner(); });
+  std::erase_if(call.contributions,
+                [&](const GradientContribution& each) { return each.input.node->is_hidden_owner(); });
   for (auto& [forward, gradient] : call.gradients) forward = forward.shown();
   for (GradientContribution& each : call.contributions) each = {&each.node->shown(), each.input.shown(), each.gradient};
   return call;
+}
+
+Dims summed_axes(const GradientContribution& contribution) {
+  const Node* made = contribution.gradient.node;
+  if (made && made->op == "Reshape") made = made->inputs[0].node;
+  if (!made || made->origin != contribution.node || made->inputs.empty()) return {};
+  const Shape& summed = made->inputs[0].shape();
+  if (!summed.has_rank() || !summed.compatible_with(contribution.node->output().shape())) return {};
+  Dims axes;
+  if (made->op == "Sum" && made->inputs[1].node->op == "Const")
+    axes = made->inputs[1].node->attr<Tensor>("value").integers();
+  for (int64_t axis = 0; made->op == "BiasAddGrad" && axis < summed.rank(); ++axis) {
+    if (axis != (made->attr<std::string>("data_format") == "NCHW" ? 1 : summed.rank() - 1)) axes.push_back(axis);
+  }
+  return axes;
 }
 
 AuxiliaryNodes auxiliary_nodes(const Graph& graph) {

@@ -5,8 +5,9 @@
 // What a viewer of a graph needs to know about a node.
 namespace gradscope {
 
-/// One of `input`, `variable`, `constant`, `parameter`, `call`, `branch`, `loop` and `op`.
-std::string_view kind_of(const Node& node);
+enum class NodeKind : uint8_t { input, variable, constant, parameter, call, branch, loop, op };
+
+NodeKind kind_of(const Node& node);
 
 struct Edges {
   Outputs data;
@@ -26,6 +27,9 @@ Outputs shown_captures(const Body& body);
 
 /// A gradient call with the nodes of an older loop or branch in the place of their hidden copies.
 GradientCall shown_call(GradientCall call);
+
+/// The axes of a node's output over which its gradient was summed, because the input was broadcast along them.
+Dims summed_axes(const GradientContribution& contribution);
 
 /// The nodes that a drawing of a model can leave out without hiding any of its arithmetic.
 struct AuxiliaryNodes {

@@ -13,9 +13,14 @@ Spec spec_of(const Tensor& tensor) {
 
 std::string Output::name() const { return cat(node->name, ":", index); }
 
+const Node* Node::hidden_source() const {
+  const Node* source = file && !inputs.empty() ? inputs[0].node : nullptr;
+  return source && source->replaces && !source->inside ? source : nullptr;
+}
+
 Output Output::shown() const {
-  if (!node || !node->stands_for) return *this;
-  return {node->stands_for, node->bodies.empty() ? index : 0};
+  if (!node || !node->replaces) return *this;
+  return {node->replaces, node->bodies.empty() ? index : 0};
 }
 
 std::string_view Node::local_name() const {
@@ -67,7 +72,7 @@ void Node::refuse_attr(std::string_view key) const {
   refuse(Code::invalid_argument, "attribute '", key, "' is missing or of the wrong kind");
 }
 
-void Node::throw_blamed(Code code, std::initializer_list<Piece> message) const {
+void Node::throw_blamed(Code code, std::initializer_list<MessagePart> message) const {
   Error error(code, concatenate(message));
   error.blame(shown().name, shown().op);
   throw Error(std::move(error));

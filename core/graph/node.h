@@ -96,7 +96,29 @@ struct FileDetails {
   std::vector<std::string> output_names;
 };
 
-struct Node {
+/// Where a node came from: a gradient rule, a file, or another node. All of it is empty for a node that a user built.
+///
+/// A node may be a replacement, which runs in the place of an original that cannot or should not run itself. Users
+/// only ever see the original, so errors, traces and findings name `shown()`. The importer replaces TensorFlow 1's
+/// loops and branches in this way, and the optimiser replaces an op by simpler ones.
+struct Provenance {
+  /// For a gradient node, the forward node that it was made for.
+  const Node* origin = nullptr;
+  /// For a gradient node, the tensor whose gradient it helps to compute.
+  Output derivative_of;
+
+  /// Null unless the node was read from a file.
+  std::unique_ptr<FileDetails> file;
+  /// Why a node from a file can be neither run nor differentiated. Empty if it can.
+  std::string unsupported;
+
+  /// For a replacement, the node that it runs in the place of.
+  const Node* replaces = nullptr;
+  /// Whether a replacement inside a loop or branch runs in this node's place.
+  bool is_replaced = false;
+};
+
+struct Node : Provenance {
   const Graph* graph = nullptr;
   /// Grows with the order of creation, and is never reused within a graph.
   uint32_t id = 0;
@@ -112,10 +134,6 @@ struct Node {
   std::string device;
   std::string assigned_device;
 
-  /// For a gradient node: the forward node that it was made for, and the tensor whose gradient it helps to compute.
-  const Node* origin = nullptr;
-  Output derivative_of;
-
   /// The body that the node lies in; null at the top level.
   const Body* inside = nullptr;
   std::vector<std::shared_ptr<Body>> bodies;
@@ -128,17 +146,15 @@ struct Node {
   bool writes = false;
   bool follows_write = false;
 
-  std::unique_ptr<FileDetails> file;
-  /// Why a node from a file can be neither run nor differentiated. Empty if it can.
-  std::string unsupported;
-  /// A rule has built on this constant's value, so it cannot be fed.
-  mutable bool pinned = false;
-  /// For the nodes of an older loop or branch: a copy runs in its place, and that copy stands for it.
-  bool is_lifted = false;
-  const Node* stands_for = nullptr;
+  /// Whether a shape or gradient rule has relied on this constant's value. It then cannot be fed.
+  mutable bool value_is_relied_on = false;
 
-  /// The node to name in errors and traces.
-  const Node& shown() const { return stands_for ? *stands_for : *this; }
+  /// The node to name in errors and traces: the original of a replacement, or else this one.
+  const Node& shown() const { return replaces ? *replaces : *this; }
+  /// Whether this is a loop or branch that replaces several nodes of a file. Users cannot name its outputs.
+  bool is_hidden_owner() const { return replaces && !bodies.empty(); }
+  /// For a node of a file that passes on the results of a hidden owner, that owner. Null for any other node.
+  const Node* hidden_source() const;
   /// Whether it lies in a finished body.
   bool is_enclosed() const { return inside && !inside->is_open; }
   /// Its name without the path of the body that it lies in.
@@ -169,7 +185,7 @@ struct Node {
 
  private:
   [[noreturn]] void refuse_attr(std::string_view key) const;
-  [[noreturn]] void throw_blamed(Code code, std::initializer_list<Piece> message) const;
+  [[noreturn]] void throw_blamed(Code code, std::initializer_list<MessagePart> message) const;
 };
 
 inline const Spec& Output::spec() const { return node->outputs[static_cast<size_t>(index)]; }
@@ -177,7 +193,8 @@ inline const Spec& Output::spec() const { return node->outputs[static_cast<size_
 /// What the gradient of a tensor looks like: the tensor itself, or for a variable's handle, the variable.
 Spec gradient_spec(Output tensor);
 
-/// The value of a constant. Asking pins it: what is built on the value would be wrong if it were fed.
+/// The value of a constant, or null for any other tensor. After this call the constant can no longer be fed, since what
+/// is built on its value would then be wrong.
 const Tensor* constant_value(Output output);
 
 }  // namespace gradscope

@@ -140,10 +140,10 @@ OpDefiner OpDefiner::kernel(Kernel kernel) const {
   return *this;
 }
 
-OpDefiner OpDefiner::kernel(const Loops& loops, std::string_view parameter) const {
-  def_->loops = loops;
-  def_->loop_parameter = parameter;
-  def_->overwritable_inputs = (1U << kMostLoopOperands) - 1;
+OpDefiner OpDefiner::kernel(const ElementwiseKernels& functions, std::string_view parameter) const {
+  def_->elementwise = functions;
+  def_->elementwise_parameter = parameter;
+  def_->overwritable_inputs = (1U << kMostElementwiseOperands) - 1;
   return *this;
 }
 
@@ -152,8 +152,8 @@ OpDefiner OpDefiner::view() const {
   return never_fails();
 }
 
-OpDefiner OpDefiner::hands_on(Kernel kernel) const {
-  def_->production = Production::handed_on;
+OpDefiner OpDefiner::aliasing_kernel(Kernel kernel) const {
+  def_->production = Production::aliased;
   return this->kernel(kernel).takes_stored_dtypes();
 }
 
@@ -207,13 +207,18 @@ OpDefiner OpDefiner::takes_stored_dtypes(bool takes) const {
   return *this;
 }
 
-OpDefiner OpDefiner::folds(const Loops& loops) const {
-  def_->folded_loops = loops;
+OpDefiner OpDefiner::folds(const ElementwiseKernels& functions) const {
+  def_->folded_kernels = functions;
   return *this;
 }
 
 OpDefiner OpDefiner::broadcasts_input(size_t input) const {
   def_->broadcast_input = input;
+  return *this;
+}
+
+OpDefiner OpDefiner::parameters(std::any value) const {
+  def_->parameters = std::move(value);
   return *this;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <any>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/loop.h"
+#include "core/base/elementwise_kernel.h"
 #include "core/graph/node.h"
 
 namespace gradscope {
@@ -76,7 +77,7 @@ enum class Production : uint8_t {
   /// Output i is input i under the shape that the rule gives. There is no kernel.
   view,
   /// The kernel sets them to tensors that exist already.
-  handed_on,
+  aliased,
 };
 
 /// The kinds of node that own bodies. The runtime and the gradient builder know these three; they have no kernel or
@@ -104,6 +105,8 @@ struct LayoutRule {
   uint32_t per_axis = 0;
   /// False if the outputs' axes are not those of the inputs.
   bool reorders_outputs = true;
+  /// Whether the op does nothing but put the axes of its first input in the order that its second gives.
+  bool is_transpose = false;
 };
 
 /// Everything about an op. See OpDefiner for what the fields mean.
@@ -114,13 +117,14 @@ struct OpDef {
   std::vector<ArgDef> outputs;
   std::vector<AttrDef> attrs;
 
+  std::any parameters;
   DefaultRule default_second_input = nullptr;
   std::string formula;
 
   ShapeRule shape_rule = nullptr;
   Kernel kernel = nullptr;
-  Loops loops;
-  std::string loop_parameter;
+  ElementwiseKernels elementwise;
+  std::string elementwise_parameter;
   Production production = Production::computed;
   Effect effect = Effect::pure;
   Control control = Control::none;
@@ -130,7 +134,7 @@ struct OpDef {
   bool has_optional_outputs = false;
   bool needs_only_shapes = false;
   bool takes_stored_dtypes = false;
-  Loops folded_loops;
+  ElementwiseKernels folded_kernels;
   std::optional<size_t> broadcast_input;
   std::optional<RowSum> row_sum;
   Kernel row_update = nullptr;
@@ -159,6 +163,15 @@ inline constexpr std::string_view kGradientOpType = "_gradient_op_type";
 /// The op whose gradient rules apply to the node: the one that `kGradientOpType` names if that fits, or else its own.
 const OpDef* gradient_rules_of(const Node& node);
 
+/// What the node's op was given by `OpDefiner::parameters`.
+template <class Parameters>
+const Parameters& parameters_of(const Node& node) {
+  const auto* found = std::any_cast<Parameters>(&node.def->parameters);
+  if (!found) found = std::any_cast<Parameters>(&gradient_rules_of(node)->parameters);
+  require(found != nullptr, "the op lacks the parameters that its rules need; give them with parameters()");
+  return *found;
+}
+
 /// Whether the node is a variable, or the handle of one.
 bool declares_variable(const Node& node);
 
@@ -186,6 +199,10 @@ class OpDefiner {
   /// Required unless it has a fallback.
   OpDefiner choice(std::string_view name, std::string_view values, const char* fallback = nullptr) const;
 
+  /// Tells apart the ops that share their rules and kernel, which read this value with `parameters_of`. They must not
+  /// look at the op's name, since a copy made with `define_like` has another.
+  OpDefiner parameters(std::any value) const;
+
   /// Makes the second of two inputs optional.
   OpDefiner second_input_defaults_to(DefaultRule rule) const;
   /// How the op is written in a formula, with `$0` and `$1` for its inputs. By default it is written as a call.
@@ -195,10 +212,10 @@ class OpDefiner {
   OpDefiner kernel(Kernel kernel) const;
   /// An elementwise op: the runtime broadcasts, works in place, and fuses. Float loops must never fail.
   /// `parameter` names a float attribute to pass to the loop.
-  OpDefiner kernel(const Loops& loops, std::string_view parameter = {}) const;
+  OpDefiner kernel(const ElementwiseKernels& functions, std::string_view parameter = {}) const;
   /// See Production.
   OpDefiner view() const;
-  OpDefiner hands_on(Kernel kernel) const;
+  OpDefiner aliasing_kernel(Kernel kernel) const;
 
   OpDefiner effect(Effect effect) const;
   OpDefiner control(Control control) const;
@@ -219,7 +236,7 @@ class OpDefiner {
   // What the optimiser may assume.
 
   /// The result is that of these loops of two operands, folded over all the inputs.
-  OpDefiner folds(const Loops& loops) const;
+  OpDefiner folds(const ElementwiseKernels& functions) const;
   /// The result is this input, broadcast.
   OpDefiner broadcasts_input(size_t input) const;
   OpDefiner sums_rows(RowSum rows) const;

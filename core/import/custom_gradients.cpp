@@ -27,9 +27,10 @@ Output find_capture(const Node& node, const RegisteredGradient::Capture& capture
   return source->output(index);
 }
 
-class Attacher {
+class CustomGradientLinker {
  public:
-  Attacher(Graph& graph, FunctionLibrary& library, const GraphRecord& file) : graph_(graph), library_(library) {
+  CustomGradientLinker(Graph& graph, FunctionLibrary& library, const GraphRecord& file)
+      : graph_(graph), library_(library) {
     for (const RegisteredGradient& gradient : file.registered_gradients) by_op_type_[gradient.op_type] = &gradient;
     for (const FunctionGradient& entry : file.function_gradients) by_function_[entry.function] = entry.gradient;
   }
@@ -152,7 +153,7 @@ class Attacher {
 }  // namespace
 
 void attach_custom_gradients(Graph& graph, FunctionLibrary& library, const GraphRecord& file) {
-  Attacher attacher(graph, library, file);
+  CustomGradientLinker attacher(graph, library, file);
   // The nodes of the gradients that are added meanwhile are visited too.
   for (uint32_t id = 0; id < graph.next_id(); ++id) {
     const Node* node = graph.find(id);

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "core/graph/bodies.h"
-#include "core/import/lift.h"
+#include "core/import/functionalize.h"
 
 namespace gradscope {
 namespace {
@@ -145,7 +145,7 @@ class FrameFinder {
         Nodes exits;
         for (const Frame::Variable& variable : frame->variables)
           exits.insert(exits.end(), variable.exits.begin(), variable.exits.end());
-        attempt(exits, cat("loop '", frame->name, "'"), [&] { lift_loop(graph_, *frame); });
+        attempt(exits, cat("loop '", frame->name, "'"), [&] { functionalize_loop(graph_, *frame); });
       }
       inherit_lifted_guards(node);
     } else {
@@ -193,7 +193,7 @@ class FrameFinder {
       const auto found = std::ranges::find(guards, predicate, &Guard::predicate);
       return found == guards.end() ? std::nullopt : std::optional(found->side);
     };
-    attempt(merges, "branch", [&] { lift_branch(graph_, predicate, merges, switches_[predicate], side_of); });
+    attempt(merges, "branch", [&] { functionalize_branch(graph_, predicate, merges, switches_[predicate], side_of); });
     for (const Node* merge : merges) {
       inherit_lifted_guards(*merge);
       std::erase_if(guards_[merge], [&](Guard guard) { return guard.predicate == predicate; });
@@ -228,7 +228,7 @@ class FrameFinder {
 
 }  // namespace
 
-void lift_frames(Graph& graph) {
+void functionalize_frames(Graph& graph) {
   bool has_frames = false;
   for (const Node* node : graph.nodes()) {
     for (const char* op : {"Enter", "Merge", "Exit", "NextIteration", "LoopCond"}) {

@@ -14,9 +14,9 @@ namespace gradscope {
 namespace {
 
 /// Turns a FunctionDef's spelling of a tensor, `arg` or `node:output:index`, into that of a GraphDef.
-class Respeller {
+class TensorNameConverter {
  public:
-  Respeller(Graph& graph, const FunctionLibrary& library, size_t& listed_tensors)
+  TensorNameConverter(Graph& graph, const FunctionLibrary& library, size_t& listed_tensors)
       : graph_(graph), library_(library), listed_tensors_(listed_tensors) {}
 
   void add_param(const std::string& local_name, std::vector<std::string> full_names) {
@@ -179,7 +179,7 @@ std::shared_ptr<Body> FunctionLibrary::instantiate(const FunctionRecord& functio
   BodyBuilder builder(around, role, body_path(owner.name, role));
   builder.body().function = function.name;
 
-  Respeller respell(graph_, *this, listed_tensors_);
+  TensorNameConverter respell(graph_, *this, listed_tensors_);
   for (const FunctionRecord::Param& param : function.params) {
     std::vector<std::string> names(attrs.count(param.list_attr));
     for (std::string& name : names) {

@@ -276,7 +276,7 @@ void import_graph(Graph& graph, GraphRecord record) {
   Importer(graph, library, record.producer, nullptr).import(std::move(record.nodes));
   attach_custom_gradients(graph, library, record);
   link_gradient_nodes(graph);
-  lift_frames(graph);
+  functionalize_frames(graph);
   read_gradient_notes(graph);
   graph.file_functions = std::move(function_names);
   transaction.commit();

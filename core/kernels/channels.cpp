@@ -10,13 +10,13 @@ namespace gradscope::kernels {
 namespace {
 
 template <class T, auto formula>
-void loop_of_two(const void* const* in, void* out, size_t count, float /*parameter*/) {
+void binary_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* a = static_cast<const T*>(in[0]);
   const auto* b = static_cast<const T*>(in[1]);
   for (size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = formula(a[i], b[i]);
 }
 
-void multiply_add_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+void multiply_add_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* a = static_cast<const float*>(in[0]);
   const auto* b = static_cast<const float*>(in[1]);
   const auto* c = static_cast<const float*>(in[2]);
@@ -25,12 +25,15 @@ void multiply_add_loop(const void* const* in, void* out, size_t count, float /*p
 
 /// Integers are added as unsigned ones, which wrap.
 template <class T>
-constexpr Loop kAddLoop = loop_of_two<T, [](T a, T b) { return a + b; }>;
-constexpr Loops kAddLoops{kAddLoop<float>, kAddLoop<double>, kAddLoop<uint32_t>, kAddLoop<uint64_t>};
-constexpr Loop kSubtractLoop = loop_of_two<float, [](float a, float b) { return a - b; }>;
-constexpr Loop kMultiplyLoop = loop_of_two<float, [](float a, float b) { return a * b; }>;
+constexpr ElementwiseKernel kAddKernel = binary_kernel<T, [](T a, T b) { return a + b; }>;
+constexpr ElementwiseKernels kAddKernels{kAddKernel<float>, kAddKernel<double>, kAddKernel<uint32_t>,
+                                         kAddKernel<uint64_t>};
+constexpr ElementwiseKernel kSubtractKernel = binary_kernel<float, [](float a, float b) { return a - b; }>;
+constexpr ElementwiseKernel kMultiplyKernel = binary_kernel<float, [](float a, float b) { return a * b; }>;
 
-void apply_to(Loop loop, std::initializer_list<Tensor> operands, Tensor& to) { apply_loop(loop, operands, to, 0); }
+void apply_to(ElementwiseKernel function, std::initializer_list<Tensor> operands, Tensor& to) {
+  apply_elementwise(function, operands, to, 0);
+}
 
 AxisSet all_axes_but(const Tensor& x, int64_t axis) {
   AxisSet axes;
@@ -59,7 +62,7 @@ Tensor gains(const Normalization& how) {
 }  // namespace
 
 void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& to) {
-  apply_to(kAddLoops[x.dtype()], {x, along(x, axis, bias)}, to);
+  apply_to(kAddKernels[x.dtype()], {x, along(x, axis, bias)}, to);
 }
 
 void sum_channels(const Tensor& x, int64_t axis, Tensor& sums) {
@@ -85,21 +88,21 @@ void normalize_locally(const Tensor& x, const LocalResponse& how, Tensor& y) {
 void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance) {
   average(x, all_axes_but(x, axis), mean);
   Tensor squares(x.dtype(), x.shape());
-  apply_to(kSubtractLoop, {x, along(x, axis, mean)}, squares);
-  apply_to(kMultiplyLoop, {squares, squares}, squares);
+  apply_to(kSubtractKernel, {x, along(x, axis, mean)}, squares);
+  apply_to(kMultiplyKernel, {squares, squares}, squares);
   average(squares, all_axes_but(x, axis), variance);
 }
 
 void normalize(const Tensor& x, const Normalization& how, const Tensor& offset, Tensor& y) {
-  apply_to(kSubtractLoop, {x, along(x, how.axis, how.mean)}, y);
-  apply_to(multiply_add_loop, {y, along(x, how.axis, gains(how)), along(x, how.axis, offset)}, y);
+  apply_to(kSubtractKernel, {x, along(x, how.axis, how.mean)}, y);
+  apply_to(multiply_add_kernel, {y, along(x, how.axis, gains(how)), along(x, how.axis, offset)}, y);
 }
 
 void normalize_backward(const Tensor& x, const Normalization& how, const Tensor& dy, Tensor& dx, Tensor& dscale,
                         Tensor& doffset) {
   Tensor centred(x.dtype(), x.shape());
-  apply_to(kSubtractLoop, {x, along(x, how.axis, how.mean)}, centred);
-  apply_to(kMultiplyLoop, {dy, centred}, dx);
+  apply_to(kSubtractKernel, {x, along(x, how.axis, how.mean)}, centred);
+  apply_to(kMultiplyKernel, {dy, centred}, dx);
   sum_channels(dx, how.axis, dscale);
   sum_channels(dy, how.axis, doffset);
   if (x.size() == 0) return;
@@ -115,10 +118,10 @@ void normalize_backward(const Tensor& x, const Normalization& how, const Tensor&
     intercept.mutable_data<float>()[i] = doffset.data<float>()[i] / static_cast<float>(count);
   }
   if (how.is_training) {
-    apply_to(multiply_add_loop, {centred, along(x, how.axis, slope), along(x, how.axis, intercept)}, dx);
-    apply_to(kSubtractLoop, {dy, dx}, dx);
+    apply_to(multiply_add_kernel, {centred, along(x, how.axis, slope), along(x, how.axis, intercept)}, dx);
+    apply_to(kSubtractKernel, {dy, dx}, dx);
   }
-  apply_to(kMultiplyLoop, {how.is_training ? dx : dy, along(x, how.axis, gains(how))}, dx);
+  apply_to(kMultiplyKernel, {how.is_training ? dx : dy, along(x, how.axis, gains(how))}, dx);
 }
 
 }  // namespace gradscope::kernels

@@ -22,14 +22,14 @@ constexpr size_t kDeepest = 32;
 static_assert(limits::kTensorBytes < int64_t{1} << kDeepest);
 
 /// The loops of a copy, innermost first.
-struct Nest {
+struct LoopNest {
   std::array<Axis, kDeepest> axes;
   size_t depth = 0;
 };
 
 /// Drops axes of size 1, and joins neighbours that step through both tensors as one axis would.
-Nest collapse(const Dims& box, const Layout& source, const Layout& target) {
-  Nest nest;
+LoopNest collapse(const Dims& box, const Layout& source, const Layout& target) {
+  LoopNest nest;
   for (size_t i = box.size(); i-- > 0;) {
     if (box[i] == 1) continue;
     const Axis next{static_cast<ptrdiff_t>(box[i]), static_cast<ptrdiff_t>(source.strides[i]),
@@ -78,7 +78,7 @@ void copy_plane(const void* from, void* to, Axis rows, Axis columns) {
 
 /// In a transpose, the axis along which the source is contiguous, if the target is contiguous along the few axes inside
 /// that one. Otherwise 0.
-size_t transposed_axis(const Nest& nest) {
+size_t transposed_axis(const LoopNest& nest) {
   ptrdiff_t inner_size = 1;
   for (size_t i = 0; i < std::min<size_t>(nest.depth, 5) && nest.axes[i].to == inner_size; ++i) {
     if (nest.axes[i].from == 1) return nest.axes[i].count >= 4 ? i : 0;
@@ -88,7 +88,7 @@ size_t transposed_axis(const Nest& nest) {
 }
 
 /// Copies the axes up to `axis` in tiles, which read and write whole cache lines.
-void transpose_floats(const void* from, void* to, const Nest& nest, size_t axis) {
+void transpose_floats(const void* from, void* to, const LoopNest& nest, size_t axis) {
   const auto inner = [&](size_t i) {
     return i < axis ? FlatAxis::Axis{nest.axes[i].count, nest.axes[i].from} : FlatAxis::Axis();
   };
@@ -133,7 +133,7 @@ Layout row_major(const Shape& shape, const Dims& corner) {
 
 void copy_box(const Dims& box, const Tensor& from, const Layout& source, Tensor& to, const Layout& target) {
   if (std::ranges::find(box, 0) != box.end()) return;
-  const Nest nest = collapse(box, source, target);
+  const LoopNest nest = collapse(box, source, target);
   const auto& [axes, depth] = nest;
   const size_t transposed = from.dtype() == DType::float32 ? transposed_axis(nest) : 0;
   const auto copy = plane_copier(from.dtype());

@@ -13,17 +13,19 @@ namespace {
 constexpr size_t kBlock = 1024;
 constexpr size_t kBufferBytes = kBlock * sizeof(uint64_t);
 
-void apply_in_blocks(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter, double work) {
-  std::array<BroadcastReader, kMostLoopOperands> readers;
+void apply_in_blocks(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter,
+                     double work) {
+  std::array<BroadcastReader, kMostElementwiseOperands> readers;
   for (size_t i = 0; i < inputs.size(); ++i) readers[i] = {inputs[i].dtype(), inputs[i].shape(), out.shape()};
   // Strings cannot be copied as bytes, and a block of one is always read in place.
   const size_t block =
       inputs.back().dtype() == DType::string ? 1 : block_size_for({readers.data(), inputs.size()}, kBlock);
   const auto size = static_cast<size_t>(out.size());
   const size_t width = size_of(out.dtype());
-  const Job job{.items = (size + block - 1) / block, .work = work, .scratch_bytes = kMostLoopOperands * kBufferBytes};
+  const Job job{
+      .items = (size + block - 1) / block, .work = work, .scratch_bytes = kMostElementwiseOperands * kBufferBytes};
   parallel_for(job, [&](const Chunk& chunk) {
-    std::array<const void*, kMostLoopOperands> operands{};
+    std::array<const void*, kMostElementwiseOperands> operands{};
     for (size_t index = chunk.begin; index < chunk.end; ++index) {
       const size_t first = index * block;
       const size_t count = std::min(block, size - first);
@@ -31,25 +33,25 @@ void apply_in_blocks(Loop loop, std::span<const Tensor> inputs, Tensor& out, flo
         if (index > chunk.begin && readers[i].repeats_every(block)) continue;
         operands[i] = readers[i].read(inputs[i].data<std::byte>(), first, count, chunk.scratch + (i * kBufferBytes));
       }
-      loop(operands.data(), out.mutable_data<std::byte>() + (first * width), count, parameter);
+      function(operands.data(), out.mutable_data<std::byte>() + (first * width), count, parameter);
     }
   });
 }
 
 }  // namespace
 
-void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter) {
+void apply_elementwise(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter) {
   if (out.size() == 0) return;
   // Only loops over floats are sure not to throw, so only they may run on other threads.
   const double work = kFloats.contains(inputs.back().dtype()) ? kWorkPerElement * static_cast<double>(out.size()) : 0;
   if (threads_for(work) > 1 ||
       std::ranges::any_of(inputs, [&](const Tensor& input) { return input.size() != out.size(); })) {
-    apply_in_blocks(loop, inputs, out, parameter, work);
+    apply_in_blocks(function, inputs, out, parameter, work);
     return;
   }
-  std::array<const void*, kMostLoopOperands> operands{};
+  std::array<const void*, kMostElementwiseOperands> operands{};
   for (size_t i = 0; i < inputs.size(); ++i) operands[i] = inputs[i].data();
-  loop(operands.data(), out.mutable_data(), static_cast<size_t>(out.size()), parameter);
+  function(operands.data(), out.mutable_data(), static_cast<size_t>(out.size()), parameter);
 }
 
 }  // namespace gradscope::kernels

@@ -2,13 +2,13 @@
 
 #include <span>
 
-#include "core/base/loop.h"
+#include "core/base/elementwise_kernel.h"
 #include "core/base/tensor.h"
 
 namespace gradscope::kernels {
 
 /// Runs `loop` over `inputs`, broadcast to the shape of `out`.
 /// `out` may share the buffer of an input of its own size and dtype.
-void apply_loop(Loop loop, std::span<const Tensor> inputs, Tensor& out, float parameter);
+void apply_elementwise(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter);
 
 }  // namespace gradscope::kernels

@@ -13,7 +13,7 @@ To convert(From x) {
 }
 
 template <class To, class From, To (*kConvert)(From) = convert<To, From>>
-void conversion_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+void conversion_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* from = static_cast<const From*>(in[0]);
   auto* to = static_cast<To*>(out);
 #ifdef __clang__
@@ -23,8 +23,8 @@ void conversion_loop(const void* const* in, void* out, size_t count, float /*par
 }
 
 struct Conversions {
-  Loop promoting = nullptr;
-  Loop demoting = nullptr;
+  ElementwiseKernel promoting = nullptr;
+  ElementwiseKernel demoting = nullptr;
 };
 
 Conversions conversions_of(DType stored) {
@@ -32,28 +32,28 @@ Conversions conversions_of(DType stored) {
   visit_among<Float16, BFloat16, uint8_t, int8_t, uint16_t, int16_t, uint32_t, uint64_t>(stored, [&]<class T>() {
     using Integer = std::conditional_t<sizeof(T) < sizeof(int32_t), int32_t, int64_t>;
     using Wide = std::conditional_t<Half<T>, float, Integer>;
-    found = {conversion_loop<Wide, T>, conversion_loop<T, Wide>};
+    found = {conversion_kernel<Wide, T>, conversion_kernel<T, Wide>};
   });
   return found;
 }
 
-void convert_all(Loop loop, const Tensor& from, Tensor& to) {
+void convert_all(ElementwiseKernel function, const Tensor& from, Tensor& to) {
   const void* elements = from.data();
-  loop(&elements, to.mutable_data(), static_cast<size_t>(from.size()), 0);
+  function(&elements, to.mutable_data(), static_cast<size_t>(from.size()), 0);
 }
 
 }  // namespace
 
-Loop promoting_loop(DType stored) { return conversions_of(stored).promoting; }
-Loop demoting_loop(DType stored) { return conversions_of(stored).demoting; }
+ElementwiseKernel promoting_kernel(DType stored) { return conversions_of(stored).promoting; }
+ElementwiseKernel demoting_kernel(DType stored) { return conversions_of(stored).demoting; }
 
-Loop rounding_loop(DType half) {
-  return half == DType::float16 ? conversion_loop<float, float, Float16::rounded>
-                                : conversion_loop<float, float, BFloat16::rounded>;
+ElementwiseKernel rounding_kernel(DType half) {
+  return half == DType::float16 ? conversion_kernel<float, float, Float16::rounded>
+                                : conversion_kernel<float, float, BFloat16::rounded>;
 }
 
-void promote(const Tensor& stored, Tensor& wide) { convert_all(promoting_loop(stored.dtype()), stored, wide); }
-void demote(const Tensor& wide, Tensor& stored) { convert_all(demoting_loop(stored.dtype()), wide, stored); }
+void promote(const Tensor& stored, Tensor& wide) { convert_all(promoting_kernel(stored.dtype()), stored, wide); }
+void demote(const Tensor& wide, Tensor& stored) { convert_all(demoting_kernel(stored.dtype()), wide, stored); }
 
 Tensor promoted(const Tensor& tensor) {
   if (!tensor || !kPromoted.contains(tensor.dtype())) return tensor;

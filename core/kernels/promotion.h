@@ -1,15 +1,15 @@
 #pragma once
 
-#include "core/base/loop.h"
+#include "core/base/elementwise_kernel.h"
 #include "core/base/tensor.h"
 
 // Between a dtype of kPromoted and the one that it is computed in. The way back rounds floats and wraps integers.
 namespace gradscope::kernels {
 
-Loop promoting_loop(DType stored);
-Loop demoting_loop(DType stored);
+ElementwiseKernel promoting_kernel(DType stored);
+ElementwiseKernel demoting_kernel(DType stored);
 /// From float32 to float32, giving only numbers that this half-precision dtype holds.
-Loop rounding_loop(DType half);
+ElementwiseKernel rounding_kernel(DType half);
 
 /// The second tensor has at least as many elements as the first.
 void promote(const Tensor& stored, Tensor& wide);

@@ -121,7 +121,7 @@ template <Floats (*Function)(Floats)>
 
 /// The last few elements go through the same code, so a result does not depend on its position.
 template <Floats (*Function)(Floats)>
-void float_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+void float_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* x = static_cast<const float*>(in[0]);
   auto* y = static_cast<float*>(out);
   const size_t whole = count - count % kTurn;
@@ -135,18 +135,19 @@ void float_loop(const void* const* in, void* out, size_t count, float /*paramete
 
 /// Two doubles to a vector gain too little over libm to earn their size.
 template <auto Function>
-void double_loop(const void* const* in, void* out, size_t count, float /*parameter*/) {
+void double_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* x = static_cast<const double*>(in[0]);
   std::transform(x, x + count, static_cast<double*>(out), Function);
 }
 
 }  // namespace
 
-constinit const Loops kExp{float_loop<vector_exp>, double_loop<[](double x) { return std::exp(x); }>};
-constinit const Loops kLog{float_loop<vector_log>, double_loop<[](double x) { return std::log(x); }>};
-constinit const Loops kTanh{float_loop<vector_tanh>, double_loop<[](double x) { return std::tanh(x); }>};
-constinit const Loops kErf{float_loop<vector_erf>, double_loop<[](double x) { return std::erf(x); }>};
-constinit const Loops kSigmoid{float_loop<vector_sigmoid>,
-                               double_loop<[](double x) { return 1 / (1 + std::exp(-x)); }>};
+constinit const ElementwiseKernels kExp{float_kernel<vector_exp>, double_kernel<[](double x) { return std::exp(x); }>};
+constinit const ElementwiseKernels kLog{float_kernel<vector_log>, double_kernel<[](double x) { return std::log(x); }>};
+constinit const ElementwiseKernels kTanh{float_kernel<vector_tanh>,
+                                         double_kernel<[](double x) { return std::tanh(x); }>};
+constinit const ElementwiseKernels kErf{float_kernel<vector_erf>, double_kernel<[](double x) { return std::erf(x); }>};
+constinit const ElementwiseKernels kSigmoid{float_kernel<vector_sigmoid>,
+                                            double_kernel<[](double x) { return 1 / (1 + std::exp(-x)); }>};
 
 }  // namespace gradscope::kernels

@@ -12,7 +12,7 @@ namespace gradscope {
 namespace {
 
 /// Lists nodes after their inputs. It keeps a stack of its own, since a model can be deeper than the call stack.
-class InputsFirst {
+class TopologicalSort {
  public:
   void add(const Node& end) {
     if (!seen_.insert(&end).second) return;
@@ -36,7 +36,7 @@ class InputsFirst {
   Nodes order_;
 };
 
-void add_in_order_of_creation(const Nodes& nodes, const InputsFirst& needed, InputsFirst& order) {
+void add_in_order_of_creation(const Nodes& nodes, const TopologicalSort& needed, TopologicalSort& order) {
   for (const Node* node : nodes) {
     if (is_call(*node)) add_in_order_of_creation(node->bodies[0]->nodes, needed, order);
     if (needed.contains(node)) order.add(*node);
@@ -65,11 +65,11 @@ const Node* variable_behind(Output tensor) {
 }
 
 Nodes forward_pass(const Graph& graph, const Nodes& ends) {
-  InputsFirst needed;
+  TopologicalSort needed;
   for (const Node* end : ends) {
     for (const Output output : end->all_outputs()) needed.add(*computed_by(output).node);
   }
-  InputsFirst order;
+  TopologicalSort order;
   add_in_order_of_creation(graph.nodes(), needed, order);
   return std::move(order).take();
 }
@@ -86,7 +86,7 @@ Nodes unsupported_nodes_of_model(const Graph& graph) {
     const Node* node = waiting.back();
     waiting.pop_back();
     if (!seen.insert(node).second) continue;
-    if (!node->unsupported.empty() && !node->stands_for) unsupported.push_back(node);
+    if (!node->unsupported.empty() && !node->replaces) unsupported.push_back(node);
     for (const Output input : node->inputs) waiting.push_back(input.node);
     std::ranges::copy(node->control_inputs, std::back_inserter(waiting));
     for (const auto& body : node->bodies) {

@@ -6,10 +6,10 @@
 namespace gradscope {
 
 /// Whether a step has no effect and, as its shapes are settled, cannot fail.
-bool is_harmless(const Step& step);
+bool is_removable(const Step& step);
 
 /// The loop of a harmless elementwise step over floats; null for any other step.
-Loop elementwise_loop(const Step& step);
+ElementwiseKernel elementwise_kernel_of(const Step& step);
 
 /// By slot: how many inputs of steps, and results, it is.
 std::vector<uint32_t> count_uses(const Plan& plan);

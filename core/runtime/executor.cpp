@@ -94,8 +94,8 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
     for (Step& step : plan_.steps) {
       if (state.observer) {
         execute_observed(step, state);
-      } else if (state.stopwatch) {
-        state.stopwatch->time(*step.node, [&] { execute(step, state); });
+      } else if (state.profiler) {
+        state.profiler->time(*step.node, [&] { execute(step, state); });
       } else {
         execute(step, state);
       }
@@ -106,7 +106,7 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
     state.pool.clear();
     throw;
   }
-  if (state.stopwatch) state.stopwatch->note(plan_);
+  if (state.profiler) state.profiler->note(plan_);
   for (size_t i = 0; i < results.size(); ++i) results[i] = slots_[plan_.results[i]];
   for (const Slot slot : left_over_) state.pool.give(slots_[slot]);
 }

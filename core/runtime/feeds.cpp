@@ -5,13 +5,13 @@
 #include "core/base/variable.h"
 #include "core/graph/variables.h"
 #include "core/runtime/dead_steps.h"
-#include "core/runtime/wide_mode.h"
+#include "core/runtime/float64_mode.h"
 
 namespace gradscope {
 namespace {
 
-void check_not_pinned(const Node& node) {
-  if (!node.pinned) return;
+void check_value_not_relied_on(const Node& node) {
+  if (!node.value_is_relied_on) return;
   node.refuse(Code::invalid_argument, node.op == "Const" ? "this constant" : "it",
               " cannot be fed, since a shape or a gradient was built on its value; ", "use a Placeholder in its place");
 }
@@ -27,8 +27,8 @@ void check_feedable(const Graph& graph, const Outputs& feeds) {
   for (const Output feed : feeds) {
     graph.check_owns(feed);
     graph.check_visible(feed.node);
-    check_not_pinned(*feed.node);
-    if (feed.node->is_lifted)
+    check_value_not_relied_on(*feed.node);
+    if (feed.node->is_replaced)
       feed.node->refuse(Code::invalid_argument, "it lies in a loop or branch, so it cannot be fed");
     if (!seen.insert(feed).second) feed.node->refuse(Code::invalid_argument, "'", feed, "' is fed twice; feed it once");
   }
@@ -47,7 +47,7 @@ Tensor admit_feed(Output output, const Tensor& given, bool is_wide) {
   Tensor value = is_wide ? widened(given) : given;
   const Node& node = *output.node;
   // A constant may have been built on since the run was prepared.
-  check_not_pinned(node);
+  check_value_not_relied_on(node);
   const DType dtype = is_wide ? widened(feed_dtype(output)) : feed_dtype(output);
   const Shape& shape = output.dtype() == DType::resource ? output.spec().held_shape : output.shape();
   if (!value || (dtype != DType::unknown && value.dtype() != dtype) || !value.shape().compatible_with(shape)) {

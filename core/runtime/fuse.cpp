@@ -51,13 +51,15 @@ class GroupCompiler {
  private:
   bool is_half(Slot slot) const { return kHalves.contains(plan_.specs[slot].dtype); }
 
-  void convert(Loop loop, Register from, Register to) { kernel_->add_instruction(loop, 0, {&from, 1}, to, false); }
+  void convert(ElementwiseKernel function, Register from, Register to) {
+    kernel_->add_instruction(function, 0, {&from, 1}, to, false);
+  }
 
   /// Inside the group, half precision is held as float32. An input is promoted where it is first needed.
   Register operand_for(Slot input) {
     if (unpromoted_.erase(input) > 0) {
       const Register stored = std::exchange(registers_[input], kernel_->take_temporary());
-      convert(kernels::promoting_loop(plan_.specs[input].dtype), stored, registers_[input]);
+      convert(kernels::promoting_kernel(plan_.specs[input].dtype), stored, registers_[input]);
     }
     return registers_[input];
   }
@@ -73,14 +75,14 @@ class GroupCompiler {
     const Register result =
         is_needed_outside && !is_half(output) ? kernel_->add_output(dtype) : kernel_->take_temporary();
     registers_[output] = result;
-    const bool is_fold = !step.node->def->loops.float32;
-    kernel_->add_instruction(elementwise_loop(step), loop_parameter(*step.node), operands, result, is_fold);
+    const bool is_fold = !step.node->def->elementwise.float32;
+    kernel_->add_instruction(elementwise_kernel_of(step), elementwise_parameter(*step.node), operands, result, is_fold);
     if (is_half(output) && is_needed_outside)
-      convert(kernels::demoting_loop(dtype), result, kernel_->add_output(dtype));
+      convert(kernels::demoting_kernel(dtype), result, kernel_->add_output(dtype));
     if (uses_inside_[output] == 0) {
       kernel_->release(result);
     } else if (is_half(output)) {
-      convert(kernels::rounding_loop(dtype), result, result);
+      convert(kernels::rounding_kernel(dtype), result, result);
     }
     for (const Slot input : step.inputs) {
       if (--uses_inside_[input] == 0) kernel_->release(registers_[input]);
@@ -104,7 +106,7 @@ class Fuser {
 
   void run() {
     for (Step& step : std::exchange(plan_.steps, {})) {
-      const bool can_fuse = elementwise_loop(step) && step.output_specs[0].shape.size() > 0;
+      const bool can_fuse = elementwise_kernel_of(step) && step.output_specs[0].shape.size() > 0;
       const auto is_joined = [&](const Group& group) {
         return can_fuse && shape_of(group) == step.output_specs[0].shape;
       };

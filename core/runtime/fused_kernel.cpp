@@ -55,13 +55,13 @@ void FusedKernel::append(const Instruction& instruction, size_t operand_count) {
   instructions_.push_back(instruction);
 }
 
-void FusedKernel::add_instruction(Loop loop, float parameter, std::span<const Register> operands, Register result,
-                                  bool is_fold) {
-  Instruction first{.loop = loop, .parameter = parameter, .operands = {}, .result = result};
+void FusedKernel::add_instruction(ElementwiseKernel function, float parameter, std::span<const Register> operands,
+                                  Register result, bool is_fold) {
+  Instruction first{.function = function, .parameter = parameter, .operands = {}, .result = result};
   const size_t taken = is_fold ? 2 : operands.size();
   std::ranges::copy(operands.first(taken), first.operands.begin());
   append(first, taken);
-  for (const Register next : operands.subspan(taken)) append({loop, parameter, {result, next}, result}, 2);
+  for (const Register next : operands.subspan(taken)) append({function, parameter, {result, next}, result}, 2);
 }
 
 /// An output takes over the memory of an input that nothing else has, and that is not read after the output is written.
@@ -95,10 +95,10 @@ void FusedKernel::run_blocks(const kernels::Chunk& chunk, size_t block, std::spa
       }
       ++address;
     }
-    for (const auto& [loop, parameter, operands, result] : instructions_) {
-      const std::array<const void*, kMostLoopOperands> in{addresses[operands[0]], addresses[operands[1]],
-                                                          addresses[operands[2]]};
-      loop(in.data(), const_cast<std::byte*>(addresses[result]), count, parameter);
+    for (const auto& [function, parameter, operands, result] : instructions_) {
+      const std::array<const void*, kMostElementwiseOperands> in{addresses[operands[0]], addresses[operands[1]],
+                                                                 addresses[operands[2]]};
+      function(in.data(), const_cast<std::byte*>(addresses[result]), count, parameter);
     }
   }
 }

@@ -24,7 +24,8 @@ class FusedKernel final : public Action {
   /// Says that no later instruction reads the value in this register.
   void release(Register value);
   /// With `is_fold`, a loop of two operands takes in any number of them, from left to right.
-  void add_instruction(Loop loop, float parameter, std::span<const Register> operands, Register result, bool is_fold);
+  void add_instruction(ElementwiseKernel function, float parameter, std::span<const Register> operands, Register result,
+                       bool is_fold);
 
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) override;
 
@@ -47,9 +48,9 @@ class FusedKernel final : public Action {
   };
 
   struct Instruction {
-    Loop loop;
+    ElementwiseKernel function;
     float parameter;
-    std::array<Register, kMostLoopOperands> operands;
+    std::array<Register, kMostElementwiseOperands> operands;
     Register result;
   };
 

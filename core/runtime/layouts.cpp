@@ -67,9 +67,9 @@ class LayoutChooser {
 
   void run() {
     for (Step& step : std::exchange(plan_.steps, {})) {
-      if (is_harmless(step) && !step.inputs.empty()) {
+      if (is_removable(step) && !step.inputs.empty()) {
         node_ = step.node;
-        if (node_->op == "Transpose" && sizes_of(step.inputs[0]).size() > 1) {
+        if (node_->def->layout.is_transpose && sizes_of(step.inputs[0]).size() > 1) {
           add_transpose(step.inputs[0], axes_in(step.inputs[1], step.inputs[0]), step.outputs[0]);
           plan_.notes.push_back({.node = node_, .fate = Fate::dropped});
           continue;
@@ -114,7 +114,7 @@ class LayoutChooser {
                            .inputs = std::move(inputs),
                            .outputs = {output},
                            .output_specs = {plan_.specs[output]},
-                           .is_settled = true});
+                           .has_static_shapes = true});
   }
 
   Slot reshaped(Slot slot, const Dims& sizes) {
@@ -176,13 +176,13 @@ class LayoutChooser {
   }
 
   bool is_tensor_input(const Step& step, size_t input) const {
-    return elementwise_loop(step) || is_in(node_->def->layout.tensors, input);
+    return elementwise_kernel_of(step) || is_in(node_->def->layout.tensors, input);
   }
 
   /// The order in which the step is to work; empty if it is to stay as it is.
   Dims order_for(const Step& step) const {
     const LayoutRule& rule = node_->def->layout;
-    if (rule.tensors == 0 && !elementwise_loop(step)) return {};
+    if (rule.tensors == 0 && !elementwise_kernel_of(step)) return {};
     if (node_->def->find_attr("data_format")) {
       const auto& format = node_->attr<std::string>("data_format");
       return format.starts_with("NC") ? channels_last_order(format.size()) : Dims();
@@ -196,7 +196,7 @@ class LayoutChooser {
         if (is_in(rule.axis_numbers | rule.per_axis, i) && !plan_.constants[input]) return {};
         continue;
       }
-      if (elementwise_loop(step) && plan_.specs[input].shape != step.output_specs[0].shape) continue;
+      if (elementwise_kernel_of(step) && plan_.specs[input].shape != step.output_specs[0].shape) continue;
       const Transposition* transposition = transposition_of(input);
       if (!chosen && transposition && !std::ranges::is_sorted(transposition->order)) chosen = transposition;
       votes += chosen && transposition && transposition->order == chosen->order ? 1 : -1;

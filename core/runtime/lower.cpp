@@ -7,7 +7,7 @@
 #include "core/base/variable.h"
 #include "core/graph/bodies.h"
 #include "core/graph/variables.h"
-#include "core/runtime/nested.h"
+#include "core/runtime/control_flow.h"
 #include "core/runtime/session_state.h"
 #include "core/runtime/write_counts.h"
 
@@ -48,7 +48,8 @@ class Alias final : public Action {
 
 class Lowering {
  public:
-  Lowering(const Request& request, const Pruned& pruned, SessionState& state, const std::vector<SharedVariable>& shared)
+  Lowering(const Request& request, const PrunedGraph& pruned, SessionState& state,
+           const std::vector<SharedVariable>& shared)
       : pruned_(pruned), state_(state), body_(request.body) {
     for (const Output input : request.inputs) {
       plan_.inputs.push_back(slots_[input] = plan_.add_slot());
@@ -167,7 +168,7 @@ class Lowering {
       if (variable.has_snapshot) step.inputs.push_back(as_seen(slot, seen));
       shared.push_back(std::move(variable));
     }
-    step.action = nested_action(node, pruned_, shared);
+    step.action = control_flow_action(node, pruned_, shared);
     return written;
   }
 
@@ -209,7 +210,7 @@ class Lowering {
     plan_.steps.push_back(std::move(step));
   }
 
-  const Pruned& pruned_;
+  const PrunedGraph& pruned_;
   SessionState& state_;
   const Body* body_;
   Plan plan_;
@@ -228,7 +229,7 @@ class Lowering {
 
 }  // namespace
 
-Plan lower(const Request& request, const Pruned& pruned, SessionState& state,
+Plan lower(const Request& request, const PrunedGraph& pruned, SessionState& state,
            const std::vector<SharedVariable>& shared) {
   return Lowering(request, pruned, state, shared).finish();
 }

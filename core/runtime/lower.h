@@ -4,10 +4,10 @@
 #include "core/runtime/prune.h"
 
 // How reads and writes of variables are ordered. A run does the writes to a variable one after another, in the order
-// that Pruned gives. A reader sees the value after the last of those writes that an edge, or a chain of edges, orders
-// it after; with no such edge it sees the value from before the run. Readers mostly run before any write that they are
-// not to see. Where one cannot, the plan takes a snapshot of the variable just before that write, and the reader gets
-// that. A body is planned the same way, with the value that its owner sees as the one from before its run.
+// that PrunedGraph gives. A reader sees the value after the last of those writes that an edge, or a chain of edges,
+// orders it after; with no such edge it sees the value from before the run. Readers mostly run before any write that
+// they are not to see. Where one cannot, the plan takes a snapshot of the variable just before that write, and the
+// reader gets that. A body is planned the same way, with the value that its owner sees as the one from before its run.
 namespace gradscope {
 
 /// A variable that a body shares with the plan around it. The body's plan takes its handle as a further input.
@@ -22,7 +22,7 @@ struct SharedVariable {
 
 /// Turns the pruned nodes into steps, and gives each reader of a variable the value that it is to see. A fetched
 /// variable gives its value.
-Plan lower(const Request& request, const Pruned& pruned, SessionState& state,
+Plan lower(const Request& request, const PrunedGraph& pruned, SessionState& state,
            const std::vector<SharedVariable>& shared = {});
 
 }  // namespace gradscope

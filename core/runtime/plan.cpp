@@ -22,7 +22,7 @@ const Node& Plan::add_node(const Node& original, const OpDef& def, Attrs attrs) 
   node.op = def.name;
   node.def = &def;
   node.attrs = std::move(attrs);
-  node.stands_for = &original.shown();
+  node.replaces = &original.shown();
   return node;
 }
 

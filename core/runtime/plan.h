@@ -39,7 +39,7 @@ struct Step {
   std::vector<Spec> output_specs;
   std::vector<Spec> checked_inputs;
   /// The rule passed when the plan was made, and need never run again.
-  bool is_settled = false;
+  bool has_static_shapes = false;
   /// The dtype of the last input, which chooses an elementwise op's loop. Only the passes know it.
   DType operand_dtype = DType::unknown;
   /// By input, for a kernel that `takes_strided` ones: the strides of an input that is not stored in row-major order.

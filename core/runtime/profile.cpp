@@ -9,15 +9,15 @@ std::vector<ProfileEntry> profile(Session& session, const Outputs& fetches, cons
   const Session::SnapshotGuard guard(session);
   // The first run makes the plan, and has the variables copied that the snapshot keeps.
   session.run(fetches, feeds, targets);
-  Stopwatch stopwatch;
-  const SessionState::Attached attached(session.state().stopwatch, stopwatch);
-  const double start = Stopwatch::now();
+  Profiler profiler;
+  const SessionState::Attached attached(session.state().profiler, profiler);
+  const double start = Profiler::now();
   double runs = 0;
   do {
     session.run(fetches, feeds, targets);
     ++runs;
-  } while (Stopwatch::now() - start < seconds);
-  return stopwatch.per_run(runs);
+  } while (Profiler::now() - start < seconds);
+  return profiler.per_run(runs);
 }
 
 }  // namespace gradscope

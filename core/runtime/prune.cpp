@@ -38,7 +38,7 @@ std::vector<uint32_t> creation_order(const Node& node) {
 
 bool is_write(const Node& node) { return node.writes && !is_call(node); }
 
-Pruned::Pruned(const Request& request)
+PrunedGraph::PrunedGraph(const Request& request)
     : body_(request.body),
       wants_everything_(request.wants_everything),
       given_(request.inputs.begin(), request.inputs.end()) {
@@ -48,7 +48,7 @@ Pruned::Pruned(const Request& request)
   sort(find_needed(request));
 }
 
-Outputs Pruned::inputs(const Node& node) const {
+Outputs PrunedGraph::inputs(const Node& node) const {
   if (node.outputs.empty() ? !is_call(node) : !across_boundary(node.output())) return node.inputs;
   Outputs sources;
   for (const Output output : node.all_outputs()) {
@@ -57,7 +57,7 @@ Outputs Pruned::inputs(const Node& node) const {
   return sources;
 }
 
-void Pruned::add_control_dependencies(const Nodes& controls, Nodes& nodes) const {
+void PrunedGraph::add_control_dependencies(const Nodes& controls, Nodes& nodes) const {
   const auto is_given = [&](Output output) { return given_.contains(output); };
   for (const Node* control : controls) {
     const bool is_fed =
@@ -68,7 +68,7 @@ void Pruned::add_control_dependencies(const Nodes& controls, Nodes& nodes) const
 
 /// The first nodes in a call wait for what the call waits for: its control inputs, and the operands that come after a
 /// write. A trace waits for every operand, so that a call which cannot finish is left out whole.
-void Pruned::add_call_dependencies(const Body* body, Nodes& nodes) const {
+void PrunedGraph::add_call_dependencies(const Body* body, Nodes& nodes) const {
   for (; body && body->is_call(); body = body->parent) {
     if (std::ranges::any_of(nodes, [&](const Node* other) { return is_within(other->inside, body); })) return;
     add_control_dependencies(body->owner->control_inputs, nodes);
@@ -80,7 +80,7 @@ void Pruned::add_call_dependencies(const Body* body, Nodes& nodes) const {
   }
 }
 
-Nodes Pruned::dependencies(const Node& node) const {
+Nodes PrunedGraph::dependencies(const Node& node) const {
   Nodes nodes;
   for (const Output input : inputs(node)) {
     if (!given_.contains(input)) nodes.push_back(&producer_seen_from(body_, *input.node));
@@ -91,7 +91,7 @@ Nodes Pruned::dependencies(const Node& node) const {
   return nodes;
 }
 
-Nodes Pruned::find_needed(const Request& request) {
+Nodes PrunedGraph::find_needed(const Request& request) {
   Nodes needed;
   std::unordered_set<const Node*> seen;
   const auto need_node = [&](const Node* node) {
@@ -119,7 +119,7 @@ Nodes Pruned::find_needed(const Request& request) {
   return needed;
 }
 
-void Pruned::sort(const Nodes& needed) {
+void PrunedGraph::sort(const Nodes& needed) {
   struct Progress {
     size_t waits_for = 0;
     Nodes users;
@@ -147,12 +147,12 @@ void Pruned::sort(const Nodes& needed) {
                        [&](const Node* node) { return progress[node].waits_for > 0; });
 }
 
-Outputs Pruned::saved_by(const Node& owner) const {
+Outputs PrunedGraph::saved_by(const Node& owner) const {
   const auto found = saved_.find(&owner);
   return found == saved_.end() ? Outputs() : found->second;
 }
 
-Request Pruned::request_for(const Body& body) const {
+Request PrunedGraph::request_for(const Body& body) const {
   const Node& owner = *body.owner;
   Request request{.inputs = body.params, .targets = body.effects, .body = &body, .wants_everything = wants_everything_};
   request.inputs.insert(request.inputs.end(), owner.inputs.begin() + static_cast<ptrdiff_t>(first_capture(owner)),
@@ -166,18 +166,18 @@ Request Pruned::request_for(const Body& body) const {
   return request;
 }
 
-void Pruned::find_unsupported(Nodes& found) const {
+void PrunedGraph::find_unsupported(Nodes& found) const {
   for (const Nodes* nodes : {&order_, &stuck_}) {
     for (const Node* node : *nodes) {
       if (!node->unsupported.empty()) found.push_back(node);
       // A branch is held to account only if it is taken.
       if (node->bodies.empty() || node->def->control != Control::loop) continue;
-      for (const auto& body : node->bodies) Pruned(request_for(*body)).find_unsupported(found);
+      for (const auto& body : node->bodies) PrunedGraph(request_for(*body)).find_unsupported(found);
     }
   }
 }
 
-void Pruned::check_runnable() const {
+void PrunedGraph::check_runnable() const {
   Nodes unsupported;
   find_unsupported(unsupported);
   Nodes unfed;

@@ -22,9 +22,9 @@ struct Request {
 /// The nodes that a request needs, each after those that it depends on. The nodes in a call are among them, as if the
 /// call were inlined; a branch or loop is one node. A write comes only when nothing else is ready, so that readers are
 /// done with a variable by then; otherwise the order is that of creation.
-class Pruned {
+class PrunedGraph {
  public:
-  explicit Pruned(const Request& request);
+  explicit PrunedGraph(const Request& request);
 
   const Nodes& order() const { return order_; }
   /// The tensors that a node's step takes. A call takes those of its results that are used, and a param its operand.

@@ -5,7 +5,7 @@
 
 #include "core/runtime/feeds.h"
 #include "core/runtime/lower.h"
-#include "core/runtime/routine.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/session_state.h"
 
 namespace gradscope {
@@ -18,7 +18,7 @@ constexpr size_t kMostRemembered = 16;
 struct PreparedRun::Parts {
   std::shared_ptr<SessionState> state;
   Request request;
-  Routine routine;
+  PlanCache plans;
   std::vector<bool> is_streamed;
   std::vector<Tensor> inputs;
 };
@@ -33,15 +33,15 @@ const Outputs& PreparedRun::feeds() const { return parts_->request.inputs; }
 bool PreparedRun::streams(size_t feed) const { return parts_->is_streamed[feed]; }
 
 void PreparedRun::run(std::span<const Tensor> values, std::vector<Tensor>& results) {
-  auto& [state, request, routine, is_streamed, inputs] = *parts_;
+  auto& [state, request, plans, is_streamed, inputs] = *parts_;
   require(values.size() == feeds().size(), "this run takes ", feeds().size(), " feeds, but got ", values.size());
   for (Tensor& stale : results) state->pool.give(stale);
   results.resize(request.fetches.size());
   inputs.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i)
-    inputs[i] = admit_feed(request.inputs[i], values[i], state->wide != nullptr);
+    inputs[i] = admit_feed(request.inputs[i], values[i], state->float64_mode != nullptr);
   ++state->runs_started;
-  routine.run(*state, inputs, results);
+  plans.run(*state, inputs, results);
   for (size_t i = 0; i < results.size(); ++i) {
     if (!results[i]) request.fetches[i].node->refuse(Code::invalid_argument, "it lies on a branch that was not taken");
   }
@@ -71,12 +71,12 @@ PreparedRun Session::prepare(const Outputs& fetches, const Outputs& feeds, const
   for (const Node* target : targets) graph().check_visible(target);
   check_feedable(graph(), feeds);
   Request request{.inputs = feeds, .fetches = fetches, .targets = targets};
-  const Pruned pruned(request);
+  const PrunedGraph pruned(request);
   pruned.check_runnable();
   Plan plan = lower(request, pruned, *state_);
   std::vector<bool> is_streamed = find_streamed_inputs(plan);
   return PreparedRun(std::make_unique<PreparedRun::Parts>(
-      PreparedRun::Parts{state_, std::move(request), Routine(std::move(plan)), std::move(is_streamed)}));
+      PreparedRun::Parts{state_, std::move(request), PlanCache(std::move(plan)), std::move(is_streamed)}));
 }
 
 std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>& feeds, const Nodes& targets) {

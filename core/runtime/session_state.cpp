@@ -4,7 +4,7 @@
 
 #include "core/base/variable.h"
 #include "core/graph/variables.h"
-#include "core/runtime/wide_mode.h"
+#include "core/runtime/float64_mode.h"
 
 namespace gradscope {
 
@@ -22,7 +22,7 @@ void SessionState::rewind_random_streams() {
 }
 
 const Tensor& SessionState::variable(const Node& node) {
-  const DType dtype = wide ? widened(node.attr<DType>("dtype")) : node.attr<DType>("dtype");
+  const DType dtype = float64_mode ? widened(node.attr<DType>("dtype")) : node.attr<DType>("dtype");
   // The inferred shape, where there is one, has the meaning that the file's version gives the attribute.
   const Spec& spec = node.outputs[0];
   const Shape& inferred = spec.dtype == DType::resource ? spec.held_shape : spec.shape;

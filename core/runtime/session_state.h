@@ -5,12 +5,12 @@
 
 #include "core/runtime/buffer_pool.h"
 #include "core/runtime/observer.h"
+#include "core/runtime/profiler.h"
 #include "core/runtime/session.h"
-#include "core/runtime/stopwatch.h"
 
 namespace gradscope {
 
-class WideMode;
+class Float64Mode;
 
 /// What all the runs of a session share.
 struct SessionState {
@@ -28,9 +28,9 @@ struct SessionState {
   uint64_t runs_started = 0;
   BufferPool pool;
   Observer* observer = nullptr;
-  Stopwatch* stopwatch = nullptr;
+  Profiler* profiler = nullptr;
   /// Set if the session computes all its floats in float64.
-  std::shared_ptr<WideMode> wide;
+  std::shared_ptr<Float64Mode> float64_mode;
 
   /// The handle of a variable node's variable, made on first use.
   const Tensor& variable(const Node& node);
@@ -40,7 +40,7 @@ struct SessionState {
   /// Has the next run draw from each stream what the last run that used the stream drew.
   void rewind_random_streams();
 
-  /// Sets `observer` or `stopwatch` for as long as it lives.
+  /// Sets `observer` or `profiler` for as long as it lives.
   template <class Watcher>
   class Attached {
    public:

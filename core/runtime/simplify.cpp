@@ -58,7 +58,7 @@ class Simplifier {
     Spec spec(Value value) const override { return owner_.specs_[value]; }
     Value constant(Tensor tensor) override { return owner_.unreplaced(owner_.plan_.add_constant(std::move(tensor))); }
     Value op(std::string_view name, std::initializer_list<Value> operands) override {
-      Step step{.node = &owner_.plan_.add_node(node(), node().graph->ops().get(name)), .inputs = operands};
+      Step step{.node = &owner_.plan_.add_node(node(), builtin_ops().get(name)), .inputs = operands};
       const Slot result = step.outputs.emplace_back(owner_.unreplaced(owner_.plan_.add_computed({})));
       owner_.infer(step);
       owner_.add(std::move(step));
@@ -73,14 +73,14 @@ class Simplifier {
   Slot unreplaced(Slot slot) { return replacements_.emplace_back(slot); }
 
   void add(Step step) {
-    const bool is_pure = step.is_settled && step.node->def->effect == Effect::pure;
+    const bool is_pure = step.has_static_shapes && step.node->def->effect == Effect::pure;
     if (is_pure && (fold(step) || bypass(step) || decompose(step) || merge_with_equal(step))) return;
     plan_.steps.push_back(std::move(step));
   }
 
   bool decompose(const Step& step) {
     const DecompositionRule rule = step.node->def->decomposition;
-    if (!rule || !is_harmless(step)) return false;
+    if (!rule || !is_removable(step)) return false;
     // Half precision would be rounded between the steps, and the op's own kernel does not do that.
     const Spec input = specs_[step.inputs[0]];
     if (input.shape.size() == 0 || !kFloats.contains(input.dtype) || kHalves.contains(input.dtype)) return false;
@@ -115,9 +115,9 @@ class Simplifier {
       step.action->infer(inputs, step.output_specs);
     } else {
       try {
-        step.is_settled = !apply_shape_rule(step, inputs, values).missed_values &&
-                          std::ranges::all_of(inputs, is_fully_known) &&
-                          std::ranges::all_of(step.output_specs, is_fully_known);
+        step.has_static_shapes = !apply_shape_rule(step, inputs, values).missed_values &&
+                                 std::ranges::all_of(inputs, is_fully_known) &&
+                                 std::ranges::all_of(step.output_specs, is_fully_known);
       } catch (const Error&) {
         for (Spec& output : step.output_specs) output = {.dtype = output.dtype};
       }

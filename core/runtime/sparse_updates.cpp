@@ -43,7 +43,7 @@ void make_updates_sparse(Plan& plan) {
   const std::vector<uint32_t> uses = count_uses(plan);
   std::unordered_map<Slot, Step*> scatters;
   for (Step& step : plan.steps) {
-    if (step.action || !step.is_settled) continue;
+    if (step.action || !step.has_static_shapes) continue;
     const OpDef& def = *step.node->def;
     // In half precision the sum of the rows is rounded before it is used, so it has to be made.
     if (def.row_sum && uses[step.outputs[0]] == 1 && !kPromoted.contains(step.output_specs[0].dtype)) {

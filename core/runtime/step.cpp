@@ -7,8 +7,8 @@
 #include "core/graph/shape_context.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/promotion.h"
+#include "core/runtime/float64_mode.h"
 #include "core/runtime/session_state.h"
-#include "core/runtime/wide_mode.h"
 
 namespace gradscope {
 namespace {
@@ -61,8 +61,8 @@ Tensor buffer_for(const Spec& spec, uint32_t overwritable, std::span<const Tenso
 void run_kernel(const Node& node, const Step& step, SessionState& state, std::span<Tensor> inputs,
                 std::span<Tensor> outputs) {
   const OpDef& def = *node.def;
-  if (const Loop loop = inputs.empty() ? nullptr : def.loops[inputs.back().dtype()]) {
-    kernels::apply_loop(loop, inputs, outputs[0], loop_parameter(node));
+  if (const ElementwiseKernel function = inputs.empty() ? nullptr : def.elementwise[inputs.back().dtype()]) {
+    kernels::apply_elementwise(function, inputs, outputs[0], elementwise_parameter(node));
     return;
   }
   if (!def.kernel) fail(Code::unimplemented, "the op has no kernel for these inputs");
@@ -133,8 +133,8 @@ void run_promoted(const Node& node, const Step& step, SessionState& state, std::
 
 }  // namespace
 
-float loop_parameter(const Node& node) {
-  return node.def->loop_parameter.empty() ? 0 : node.attr<float>(node.def->loop_parameter);
+float elementwise_parameter(const Node& node) {
+  return node.def->elementwise_parameter.empty() ? 0 : node.attr<float>(node.def->elementwise_parameter);
 }
 
 RuleOutcome apply_shape_rule(Step& step, std::span<const Spec> inputs, std::span<const Tensor* const> values) {
@@ -142,8 +142,8 @@ RuleOutcome apply_shape_rule(Step& step, std::span<const Spec> inputs, std::span
 }
 
 void run_step(Step& step, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) {
-  if (state.wide) {
-    state.wide->run(step, state, inputs, outputs);
+  if (state.float64_mode) {
+    state.float64_mode->run(step, state, inputs, outputs);
   } else {
     run_step_as(*step.node, step, state, inputs, outputs);
   }
@@ -162,7 +162,7 @@ void run_step_as(const Node& node, Step& step, SessionState& state, std::span<Te
     return;
   }
 
-  if (!step.is_settled) check_shapes(node, step, inputs);
+  if (!step.has_static_shapes) check_shapes(node, step, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Spec& spec = step.output_specs[i];
     if (i == 0 && def.yields_ref()) {

@@ -20,6 +20,6 @@ void run_step_as(const Node& node, Step& step, SessionState& state, std::span<Te
                  std::span<Tensor> outputs);
 
 /// The float attribute that an elementwise node passes to its loop.
-float loop_parameter(const Node& node);
+float elementwise_parameter(const Node& node);
 
 }  // namespace gradscope

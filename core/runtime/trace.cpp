@@ -5,7 +5,7 @@
 #include "core/graph/bodies.h"
 #include "core/runtime/feeds.h"
 #include "core/runtime/lower.h"
-#include "core/runtime/routine.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/session_state.h"
 
 namespace gradscope {
@@ -13,15 +13,13 @@ namespace {
 
 class Tracer final : public Observer {
  public:
-  Tracer(const Pruned& pruned, const std::function<void(TraceEntry)>& take) : pruned_(pruned), take_(take) {}
+  Tracer(const PrunedGraph& pruned, const std::function<void(TraceEntry)>& take) : pruned_(pruned), take_(take) {}
 
   void ran(const Node& node, std::span<const Tensor> /*inputs*/, std::span<const Tensor> outputs) override {
     const std::optional<int64_t> trips = std::exchange(trips_, std::nullopt);
     if (!trip().empty() && ++times_listed_[&node] > kMostTracedTrips) return;
     TraceEntry entry{.node = &node.shown(), .trips = trips, .trip = trip()};
-    // An older loop or branch gives its results at its Exits and Merges.
-    const bool is_hidden = node.stands_for && !node.bodies.empty();
-    for (const Tensor& output : outputs.first(is_hidden ? 0 : node.outputs.size())) {
+    for (const Tensor& output : outputs.first(node.is_hidden_owner() ? 0 : node.outputs.size())) {
       const bool holds_value = output.dtype() == DType::resource && Variable::of(output).is_initialized();
       const Tensor& value = holds_value ? Variable::of(output).read() : output;
       entry.outputs.push_back(value && kValues.contains(value.dtype()) ? value : Tensor());
@@ -46,7 +44,7 @@ class Tracer final : public Observer {
   }
 
  private:
-  const Pruned& pruned_;
+  const PrunedGraph& pruned_;
   const std::function<void(TraceEntry)>& take_;
   std::unordered_set<const Node*> left_out_;
   std::unordered_map<const Node*, size_t> times_listed_;
@@ -55,13 +53,13 @@ class Tracer final : public Observer {
 
 /// The nodes that can run without a write to a variable.
 Nodes nodes_without_writes(const Graph& graph, const Outputs& fed) {
-  const Pruned everything({.inputs = fed, .targets = graph.nodes(), .wants_everything = true});
+  const PrunedGraph everything({.inputs = fed, .targets = graph.nodes(), .wants_everything = true});
   std::unordered_set<const Node*> needs_write;
   Nodes nodes;
   for (const Node* node : everything.order()) {
     const auto is_marked = [&](const Node* dependency) { return needs_write.contains(dependency); };
-    // The nodes of an older loop or branch are listed as their copies run.
-    if (node->is_lifted) continue;
+    // A replaced node is listed when its replacement runs.
+    if (node->is_replaced) continue;
     if (is_write(*node) || std::ranges::any_of(everything.dependencies(*node), is_marked)) {
       needs_write.insert(node);
     } else {
@@ -93,11 +91,11 @@ void Session::trace(const std::vector<Feed>& feeds, const Nodes& targets, const 
     if (feed.output.node->outputs.size() == 1) take({.node = feed.output.node, .outputs = {value}});
   }
 
-  const Pruned pruned(request);
+  const PrunedGraph pruned(request);
   ++state_->runs_started;
   Tracer tracer(pruned, take);
   const SessionState::Attached attached(state_->observer, tracer);
-  Routine(lower(request, pruned, *state_)).run(*state_, inputs, {});
+  PlanCache(lower(request, pruned, *state_)).run(*state_, inputs, {});
 }
 
 }  // namespace gradscope

@@ -26,7 +26,7 @@ bool is_named_gradient(const Node& node) {
 }
 
 /// What a node's values are computed from.
-struct Lineage {
+struct Dependencies {
   bool follows_input = false;
   /// By floats alone, so that a gradient could go back the same way.
   bool follows_variable = false;
@@ -35,19 +35,19 @@ struct Lineage {
   bool has_float_user = false;
 };
 
-std::map<const Node*, Lineage> trace_lineages(const Graph& graph) {
-  std::map<const Node*, Lineage> lineages;
+std::map<const Node*, Dependencies> trace_lineages(const Graph& graph) {
+  std::map<const Node*, Dependencies> lineages;
   for (const GradientCall& call : graph.gradient_calls()) {
     for (const Output result : call.results) lineages[result.node].follows_gradient = true;
   }
   for (const Node* node : graph.nodes()) {
     const bool is_input = node->op.starts_with("Placeholder");
-    Lineage own{.follows_input = is_input,
-                .follows_variable = declares_variable(*node) && is_trainable(*node),
-                .follows_float_input = is_input,
-                .follows_gradient = node->origin || lineages[node].follows_gradient || is_named_gradient(*node)};
+    Dependencies own{.follows_input = is_input,
+                     .follows_variable = declares_variable(*node) && is_trainable(*node),
+                     .follows_float_input = is_input,
+                     .follows_gradient = node->origin || lineages[node].follows_gradient || is_named_gradient(*node)};
     for (const Output input : node->inputs) {
-      const Lineage& before = lineages[input.node];
+      const Dependencies& before = lineages[input.node];
       const bool carries_gradient = kFloats.contains(gradient_spec(input).dtype);
       own.follows_input |= before.follows_input;
       own.follows_variable |= before.follows_variable && carries_gradient;
@@ -72,7 +72,7 @@ Output default_output(const Graph& graph) {
     if (is_float_tensor(each.output) && (!declared || (is_loss(each.output) && !is_loss(declared))))
       declared = each.output;
   }
-  std::map<const Node*, Lineage> lineages = trace_lineages(graph);
+  std::map<const Node*, Dependencies> lineages = trace_lineages(graph);
   for (const GradientCall& call : graph.gradient_calls()) {
     if (call.ys.size() == 1 && is_loss(call.ys[0]) && !lineages[call.ys[0].node].follows_gradient) return call.ys[0];
   }
@@ -80,7 +80,7 @@ Output default_output(const Graph& graph) {
   Output best;
   std::tuple<bool, bool, bool, bool, bool> best_rank;
   for (const Node* node : graph.nodes()) {
-    const Lineage& lineage = lineages[node];
+    const Dependencies& lineage = lineages[node];
     if (node->outputs.empty() || node->inputs.empty() || node->writes || lineage.follows_gradient) continue;
     const Output tensor = node->output();
     if (!is_float_tensor(tensor) || !(lineage.follows_variable || lineage.follows_float_input)) continue;

@@ -37,7 +37,9 @@ export function announce(title) {
  */
 export function run(program, args, { quiet = false } = {}) {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { stdio: quiet ? ["ignore", "pipe", "pipe"] : "inherit" });
+    // Windows runs a batch file, as conda may be, only through its command interpreter.
+    const [file, ...words] = program.endsWith(".bat") ? ["cmd.exe", "/c", program, ...args] : [program, ...args];
+    const child = spawn(file, words, { stdio: quiet ? ["ignore", "pipe", "pipe"] : "inherit" });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {
       stream?.setEncoding("utf8").on("data", (text) => {
@@ -74,12 +76,13 @@ export async function runAll(jobs, width = 1) {
 }
 
 /**
- * The path of the first of these programs that is on PATH.
+ * The path of the first of these programs that is on PATH. On Windows its file has an extension too.
  * @param {string[]} names
+ * @param {string} [path]
  */
-export function findProgram(names) {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+export function findProgram(names, path = process.env.PATH ?? "") {
+  const files = names.flatMap((name) => ["", ".exe", ".bat"].map((extension) => name + extension));
+  return files.flatMap((file) => path.split(delimiter).map((folder) => join(folder, file))).find(existsSync);
 }
 
 /**

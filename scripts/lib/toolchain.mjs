@@ -9,6 +9,27 @@ Install one, then run this command again. micromamba is the smallest:
   https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
 To use compilers of your own, see "Your own toolchain" in docs/development.md.`;
 
+const OWN_TOOLCHAIN = `install emsdk and the other tools yourself, as "Your own toolchain" in docs/development.md says`;
+
+/**
+ * What to do on a platform where the toolchain cannot be installed.
+ * @param {string} platform as `process.platform` and `process.arch` spell it, such as `linux-x64`
+ */
+function wayRound(platform) {
+  if (platform.startsWith("win32")) return "Run the same command in WSL.";
+  if (platform === "darwin-arm64") return `Set CONDA_SUBDIR=osx-64 to use the Intel build, or ${OWN_TOOLCHAIN}.`;
+  return `Use an x86-64 machine or container, or ${OWN_TOOLCHAIN}.`;
+}
+
+/**
+ * Refuses a platform for which conda-forge has no Emscripten, before anything is downloaded.
+ * @param {string} platform
+ */
+export function checkPlatform(platform) {
+  if (["linux-x64", "darwin-x64", "darwin-arm64", "win32-x64"].includes(platform)) return;
+  throw new TaskError(`conda-forge has no build of Emscripten for ${platform}. ${wayRound(platform)}`);
+}
+
 /** Installs whatever is missing, then puts the toolchain and the npm packages' programs first on PATH. */
 export async function setUp() {
   const toolchain = namedToolchain() ?? (await cachedEnvironment("toolchain", "environment.yml"));
@@ -43,12 +64,18 @@ async function cachedEnvironment(name, file) {
   const finished = join(folder, ".installed");
   if (existsSync(finished)) return folder;
 
+  const platform = `${process.platform}-${process.arch}`;
+  checkPlatform(platform);
   const installer = findProgram(["micromamba", "mamba", "conda"]);
   if (!installer) throw new TaskError(NO_INSTALLER);
   announce(`Installing the ${name}, once, into ${folder}`);
   rmSync(folder, { recursive: true, force: true }); // What an interrupted install left.
   process.env.CONDA_ALWAYS_YES = process.env.MAMBA_ALWAYS_YES = "true";
-  await run(installer, ["env", "create", "--prefix", folder, "--file", file]);
+  await run(installer, ["env", "create", "--prefix", folder, "--file", file]).catch(({ message }) => {
+    throw new TaskError(
+      `${message}\nIf it says that a package does not exist, there is no build for ${platform}. ${wayRound(platform)}`,
+    );
+  });
   writeFileSync(finished, "");
   return folder;
 }

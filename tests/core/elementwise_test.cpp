@@ -105,7 +105,7 @@ TEST_CASE("Broadcasting agrees with index arithmetic", "[elementwise]") {
 TEST_CASE("A loop can write over its own operand", "[elementwise]") {
   Tensor table = counting<float>({400, 3});
   const std::vector<Tensor> operands{table, counting<float>({3})};
-  kernels::apply_loop(builtin_ops().find("Sub")->loops.float32, operands, table, 0);
+  kernels::apply_elementwise(builtin_ops().find("Sub")->loops.float32, operands, table, 0);
   int64_t wrong = 0;
   for (int64_t i = 0; i < table.size(); ++i) wrong += table.number_at(i) != static_cast<double>(i - i % 3);
   CHECK(wrong == 0);

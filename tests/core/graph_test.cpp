@@ -70,10 +70,10 @@ TEST_CASE_METHOD(ThreeInputs, "A transaction takes back nodes, names and pins, b
     Graph::Transaction inner(graph);
     dropped_id = ops::no_op(graph.root().sub_scope("s"))->id;
     REQUIRE(constant_value(two) != nullptr);
-    CHECK(two.node->pinned);
+    CHECK(two.node->value_is_relied_on);
     inner.commit();
   }
-  CHECK_FALSE(two.node->pinned);
+  CHECK_FALSE(two.node->value_is_relied_on);
   CHECK(graph.find("s/NoOp") == nullptr);
   CHECK(ops::no_op(graph.root().sub_scope("s"))->name == "s/NoOp");
   CHECK(graph.find(dropped_id) == nullptr);

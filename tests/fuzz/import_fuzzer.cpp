@@ -105,7 +105,7 @@ void open_and_run(Choices& choose) {
   std::vector<Feed> feeds;
   for (uint32_t id = 0; id < graph.next_id(); ++id) {
     const Node* node = graph.find(id);
-    if (!node || node->stands_for || skip_calls(node->inside)) continue;
+    if (!node || node->replaces || skip_calls(node->inside)) continue;
     for (const Output output : node->all_outputs()) {
       tensors.push_back(output);
       if (node->op == "Placeholder" || choose.one_in(16)) feeds.push_back({output, 1.0});

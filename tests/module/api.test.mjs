@@ -1,4 +1,5 @@
-// Pins what programs may rely on. A line of fixtures/api.txt is a promise: add to the file, and never take from it.
+// Pins the part of the module that the user docs show, since a program that follows them must keep working. A line may
+// leave fixtures/api.txt only together with its upgrade step in CHANGELOG.md. What the docs do not show may change freely.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
@@ -60,6 +61,34 @@ function currentApi() {
   ];
 }
 
-test("the module's types, members and builders are the ones that are promised", () => {
-  assert.deepEqual(currentApi(), read("fixtures/api.txt").trim().split("\n"));
+/** Every word in the code samples and code spans of the user docs. */
+function documentedWords() {
+  const pages = readdirSync(new URL("../../docs", import.meta.url), { recursive: true })
+    .filter((name) => name.endsWith(".md") && !/architecture|development|cpp/.test(name))
+    .map((name) => read(`../../docs/${name}`));
+  return new Set(
+    [read("../../README.md"), ...pages]
+      .join("")
+      .match(/```.*?```|`.*?`/gs)
+      .join(" ")
+      .match(/\w+/g),
+  );
+}
+
+test("what the docs show of the module is what is pinned", () => {
+  const [words, api] = [documentedWords(), currentApi()];
+  const shown = api.filter((line) => words.has(/^(?:\w+\.)?(\w+)/.exec(line)[1]));
+  const pinned = read("fixtures/api.txt").trim().split("\n");
+  const broken = pinned.filter((line) => !api.includes(line));
+  assert.deepEqual(broken, [], "Programs may rely on these.");
+  assert.deepEqual(
+    shown.filter((line) => !pinned.includes(line)),
+    [],
+    "Add these lines to fixtures/api.txt.",
+  );
+  assert.deepEqual(
+    pinned.filter((line) => !shown.includes(line)),
+    [],
+    "The docs no longer show these.",
+  );
 });

@@ -9,10 +9,25 @@
 
 #include "core/graph/scope.h"
 
-// JavaScript checks the type of every argument before it calls in; wasm/src/native.ts lists the functions.
+// The functions that JavaScript calls. They trust the types of their arguments, which JavaScript checks first. The
+// build reads the signature of each one that is given to `expose`, and writes its TypeScript type to
+// wasm/generated/native.ts.
 namespace gradscope::wasm {
 
 using emscripten::val;
+
+template <size_t kSize>
+struct TypeScriptType {
+  consteval TypeScriptType(const char (& /*text*/)[kSize]) {}  // NOLINT(*-avoid-c-arrays)
+};
+
+/// A JavaScript value with this TypeScript type. The names in the type are those that wasm/src/native.ts exports.
+template <TypeScriptType>
+using Js = val;
+
+/// A node's `id`, and a scope's position in `HeldGraph::scopes`.
+using NodeId = uint32_t;
+using ScopeId = uint32_t;
 
 /// Tells JavaScript about the exception being handled, without allocating.
 void report_failure();

@@ -44,7 +44,8 @@ class Callbacks {
 Scope copy_of_scope(Handle graph, uint32_t scope) { return scope_at(graph, scope); }
 
 /// `predicate` is a list of one operand.
-val add_cond(Handle graph, uint32_t scope, const val& predicate, const val& call) {
+Js<"OutputId[]"> add_cond(Handle graph, ScopeId scope, const Js<"[OperandRecord]">& predicate,
+                          const Js<"BodyCallback">& call) {
   Callbacks callbacks(graph, call);
   const Scope place = copy_of_scope(graph, scope);
   return outputs_to_js(ops::cond(
@@ -53,7 +54,8 @@ val add_cond(Handle graph, uint32_t scope, const val& predicate, const val& call
       [&](const Scope& inside) { return callbacks.inputs(1, inside, {}); }));
 }
 
-val add_while_loop(Handle graph, uint32_t scope, const val& initial, const val& call) {
+Js<"OutputId[]"> add_while_loop(Handle graph, ScopeId scope, const Js<"OperandRecord[]">& initial,
+                                const Js<"BodyCallback">& call) {
   Callbacks callbacks(graph, call);
   const Scope place = copy_of_scope(graph, scope);
   const auto condition = [&](const Scope& inside, const Outputs& variables) {
@@ -68,7 +70,8 @@ val add_while_loop(Handle graph, uint32_t scope, const val& initial, const val& 
 }
 
 /// The second callback gets the inputs, the outputs and their gradients in one list, and may give null for an input.
-val add_custom_gradient(Handle graph, uint32_t scope, const val& inputs, const val& call) {
+Js<"OutputId[]"> add_custom_gradient(Handle graph, ScopeId scope, const Js<"OperandRecord[]">& inputs,
+                                     const Js<"BodyCallback">& call) {
   Callbacks callbacks(graph, call);
   const Scope place = copy_of_scope(graph, scope);
   const auto forward = [&](const Scope& inside, const Outputs& params) { return callbacks.inputs(0, inside, params); };
@@ -83,7 +86,7 @@ val add_custom_gradient(Handle graph, uint32_t scope, const val& inputs, const v
 }
 
 /// Takes back whatever the callback adds.
-void with_scratch(Handle graph, const val& call) {
+void with_scratch(Handle graph, const Js<"() => void">& call) {
   const auto owner = std::static_pointer_cast<HeldGraph>(held(graph));
   const size_t first_scope = owner->scopes.size();
   const Graph::Transaction never_committed(owner->graph);

@@ -39,7 +39,8 @@ val finding_to_js(const Finding& finding) {
                     {"path", nodes_to_js(finding.path)}});
 }
 
-val run_diagnosis(Handle handle, const val& loss, const val& feeds, const val& xs) {
+Js<"DiagnosisRecord"> run_diagnosis(Handle handle, const Js<"Reference">& loss, const Js<"FeedRecords">& feeds,
+                                    const Js<"Reference[] | undefined">& xs) {
   HeldSession& held = held_session(handle);
   Graph& graph = held.owner->graph;
   const Diagnosis found = diagnose(graph, held.session, output_from(graph, loss), feeds_from(graph, feeds),
@@ -65,14 +66,8 @@ val run_diagnosis(Handle handle, const val& loss, const val& feeds, const val& x
        {"statistics", table.to_js()}});
 }
 
-val list_loss_kinds() {
-  const val names = val::array();
-  for (uint8_t kind = 0; kind <= static_cast<uint8_t>(LossKind::element); ++kind)
-    push(names, text_to_js(name_of(static_cast<LossKind>(kind))));
-  return names;
-}
-
-val add_loss_nodes(Handle graph, uint32_t scope, const val& output, const val& request) {
+Js<"LossRecord"> add_loss_nodes(Handle graph, ScopeId scope, const Js<"Reference">& output,
+                                const Js<"LossRequest">& request) {
   const Scope& place = scope_at(graph, scope);
   const auto integer = [](const val& number) { return static_cast<int64_t>(number.as<double>()); };
   LossOptions options{.kind = parse_loss_kind(text_field(request, "kind")),
@@ -83,12 +78,13 @@ val add_loss_nodes(Handle graph, uint32_t scope, const val& output, const val& r
   return object_of({{"loss", output_to_js(loss.value)}, {"kind", text_to_js(name_of(loss.kind))}});
 }
 
-val find_default_output(Handle graph) {
+Js<"OutputId | null"> find_default_output(Handle graph) {
   const Output found = default_output(held_graph(graph).graph);
   return found ? output_to_js(found) : val::null();
 }
 
-val make_random_batch(Handle handle, const val& fetches, const val& given, int32_t size, int32_t seed) {
+Js<"[OutputId, TensorRecord][]"> make_random_batch(Handle handle, const Js<"Reference[]">& fetches,
+                                                   const Js<"FeedRecords">& given, int32_t size, int32_t seed) {
   const Graph& graph = held_graph(handle).graph;
   const std::vector<Feed> feeds = random_batch(graph, outputs_from(graph, fetches),
                                                {.size = size, .seed = seed, .given = feeds_from(graph, given)});
@@ -101,7 +97,6 @@ val make_random_batch(Handle handle, const val& fetches, const val& given, int32
 
 EMSCRIPTEN_BINDINGS(diagnose) {
   expose<run_diagnosis>("diagnose");
-  expose<list_loss_kinds>("listLossKinds");
   expose<add_loss_nodes>("addLoss");
   expose<find_default_output>("defaultOutput");
   expose<make_random_batch>("randomBatch");

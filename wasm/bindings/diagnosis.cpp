@@ -7,10 +7,7 @@
 namespace gradscope::wasm {
 namespace {
 
-val verdict_to_js(Verdict verdict) {
-  if (verdict == Verdict::cannot_tell) return text_to_js("cannot tell");
-  return text_to_js(verdict == Verdict::agrees ? "agrees" : "disagrees");
-}
+val verdict_to_js(Verdict verdict) { return text_to_js(kVerdictNames[static_cast<size_t>(verdict)]); }
 
 val comparison_to_js(const Comparison& comparison) {
   return object_of({{"x", output_to_js(comparison.x)},
@@ -21,7 +18,9 @@ val comparison_to_js(const Comparison& comparison) {
                     {"verdict", verdict_to_js(comparison.verdict)}});
 }
 
-val run_gradient_check(Handle handle, const val& ys, const val& xs, const val& feeds, const val& request) {
+Js<"GradientCheckRecord"> run_gradient_check(Handle handle, const Js<"Reference[]">& ys, const Js<"Reference[]">& xs,
+                                             const Js<"FeedRecords">& feeds,
+                                             const Js<"GradientCheckRequest">& request) {
   HeldSession& state = held_session(handle);
   Graph& graph = state.owner->graph;
   CheckOptions options;
@@ -38,7 +37,8 @@ val run_gradient_check(Handle handle, const val& ys, const val& xs, const val& f
                     {"message", text_to_js(check.message)}});
 }
 
-val run_explanation(Handle handle, const val& fetches, const val& feeds, const val& targets) {
+Js<"NonFiniteRecord | null"> run_explanation(Handle handle, const Js<"Reference[]">& fetches,
+                                             const Js<"FeedRecords">& feeds, const Js<"Reference[]">& targets) {
   Session& session = held_session(handle).session;
   const Graph& graph = session.graph();
   const auto found =

@@ -36,7 +36,7 @@ RegisteredGradient registered_gradient_from(const val& record) {
           .inputs = list_from(field(record, "inputs"), [](const val& input) { return int64_t{input.as<int32_t>()}; })};
 }
 
-void import_record(Handle handle, const val& record) {
+void import_record(Handle handle, const Js<"GraphRecord">& record) {
   Graph& graph = held_graph(handle).graph;
   const auto function_gradient_from = [](const val& entry) {
     return FunctionGradient{text_field(entry, "function"), text_field(entry, "gradient")};
@@ -89,7 +89,7 @@ val registered_gradient_to_js(const RegisteredGradient& gradient) {
                     {"inputs", numbers_to_js(gradient.inputs)}});
 }
 
-val export_record(Handle handle, const val& session) {
+Js<"ExportRecord"> export_record(Handle handle, const Js<"Handle | undefined">& session) {
   const Graph& graph = held_graph(handle).graph;
   std::optional<VariableValues> values;
   if (!session.isUndefined()) values = held_session(session.as<Handle>()).session.variables();
@@ -111,7 +111,8 @@ StoredTensor stored_tensor_from(const val& record) {
           .variable_name = text_field(record, "variableName")};
 }
 
-val match_stored_tensors(Handle handle, const val& stored, const val& restore_op) {
+Js<"CheckpointParts"> match_stored_tensors(Handle handle, const Js<"readonly CheckpointEntryRecord[]">& stored,
+                                           const Js<"Reference | undefined">& restore_op) {
   const Graph& graph = held_graph(handle).graph;
   const Node* restorer = restore_op.isUndefined() ? nullptr : &node_from(graph, restore_op);
   return array_of(match_checkpoint(graph, list_from(stored, stored_tensor_from), restorer),

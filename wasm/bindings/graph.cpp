@@ -19,14 +19,12 @@ Handle create_graph(bool infer_shapes) {
   return hold(std::make_shared<HeldGraph>(GraphOptions{.infer_shapes = infer_shapes}));
 }
 
-uint32_t add_node(Handle graph, const val& record) {
+NodeId add_node(Handle graph, const Js<"NodeRecord">& record) {
   NodeRecord node = node_record_from(record);
   return graph_of(graph).add_node(node.name, node.op, node.inputs, std::move(node.attrs), node.device).id;
 }
 
-constexpr std::array<std::string_view, 4> kDerivativeNames{"gradient", "jvp", "jacobian", "hessian"};
-
-val add_derivative(Handle handle, const val& request) {
+Js<"OutputId[]"> add_derivative(Handle handle, const Js<"GradientRequest">& request) {
   Graph& graph = graph_of(handle);
   TransformOptions options;
   if (const val scope = field(request, "scope"); !scope.isUndefined()) options.scope = text_from(scope);
@@ -42,7 +40,7 @@ val add_derivative(Handle handle, const val& request) {
   return outputs_to_js(add_gradients(graph, ys, xs, {options.scope.value_or("gradients"), seeds, options.unconnected}));
 }
 
-val node_formulas(Handle handle, const val& node) {
+Js<"RuleFormulas | null"> node_formulas(Handle handle, const Js<"Reference">& node) {
   Graph& graph = graph_of(handle);
   const std::optional<RuleFormulas> formulas = rule_formulas(graph, node_from(graph, node));
   if (!formulas) return val::null();
@@ -55,23 +53,25 @@ val node_formulas(Handle handle, const val& node) {
       {{"forward", text_to_js(formulas->forward)}, {"backward", array_of(formulas->backward, backward_to_js)}});
 }
 
-uint32_t find_node(Handle graph, const val& reference) {
+NodeId find_node(Handle graph, const Js<"Reference">& reference) {
   const Node* exact = reference.isString() ? graph_of(graph).find(text_from(reference)) : nullptr;
   return (exact ? *exact : node_from(graph_of(graph), reference)).id;
 }
 
-val find_output(Handle graph, const val& tensor) {
+Js<"OutputId | null"> find_output(Handle graph, const Js<"string">& tensor) {
   const std::string name = text_from(tensor);
   const auto [node_name, index] = split_output_name(name);
   const Node* node = graph_of(graph).find(node_name);
   return output_to_js(node && index < std::ssize(node->outputs) ? node->output(index) : Output());
 }
 
-val list_nodes(Handle graph, uint32_t first) { return nodes_to_js(std::span(graph_of(graph).nodes()).subspan(first)); }
+Js<"NodeId[]"> list_nodes(Handle graph, uint32_t first) {
+  return nodes_to_js(std::span(graph_of(graph).nodes()).subspan(first));
+}
 
-bool has_node(Handle graph, uint32_t id) { return graph_of(graph).find(id) != nullptr; }
+bool has_node(Handle graph, NodeId id) { return graph_of(graph).find(id) != nullptr; }
 
-val list_gradient_calls(Handle handle) {
+Js<"GradientCallRecord[]"> list_gradient_calls(Handle handle) {
   const Graph& graph = graph_of(handle);
   return array_of(graph.gradient_calls(), [&](const GradientCall& call) {
     return object_of({
@@ -85,7 +85,7 @@ val list_gradient_calls(Handle handle) {
   });
 }
 
-val list_gradients(Handle graph, uint32_t position) {
+Js<"GradientsRecord"> list_gradients(Handle graph, uint32_t position) {
   const GradientCall call = shown_call(graph_of(graph).gradient_calls().at(position));
   const auto total_to_js = [](const auto& entry) {
     return pair_of(output_to_js(entry.first), output_to_js(entry.second));
@@ -93,17 +93,18 @@ val list_gradients(Handle graph, uint32_t position) {
   const auto contribution_to_js = [](const GradientContribution& each) {
     return object_of({{"node", node_to_js(each.node)},
                       {"input", output_to_js(each.input)},
-                      {"gradient", each.gradient ? output_to_js(each.gradient) : val::null()}});
+                      {"gradient", each.gradient ? output_to_js(each.gradient) : val::null()},
+                      {"summedAxes", numbers_to_js(summed_axes(each))}});
   };
   return pair_of(array_of(call.gradients, total_to_js), array_of(call.contributions, contribution_to_js));
 }
 
-val list_auxiliary_nodes(Handle graph) {
+Js<"[identities: NodeId[], shapeArithmetic: NodeId[]]"> list_auxiliary_nodes(Handle graph) {
   const AuxiliaryNodes found = auxiliary_nodes(graph_of(graph));
   return pair_of(nodes_to_js(found.identities), nodes_to_js(found.shape_arithmetic));
 }
 
-val list_warnings(Handle graph) { return warnings_to_js(graph_of(graph).warnings()); }
+Js<"WarningRecord[]"> list_warnings(Handle graph) { return warnings_to_js(graph_of(graph).warnings()); }
 
 val spec_to_js(const Spec& spec) { return pair_of(dtype_to_js(spec.dtype), shape_to_js(spec.shape)); }
 
@@ -116,9 +117,9 @@ val body_to_js(const Body* body) {
                     {"results", outputs_to_js(body->results)}});
 }
 
-val node_name(Handle graph, uint32_t id) { return text_to_js(node_with_id(graph, id).name); }
+Js<"string"> node_name(Handle graph, NodeId id) { return text_to_js(node_with_id(graph, id).name); }
 
-val describe_node(Handle graph, uint32_t id) {
+Js<"NodeDescription"> describe_node(Handle graph, NodeId id) {
   const Node& node = node_with_id(graph, id);
   return object_of({
       {"op", text_to_js(node.op)},
@@ -129,11 +130,12 @@ val describe_node(Handle graph, uint32_t id) {
       {"origin", node_to_js(node.origin)},
       {"derivativeOf", output_to_js(node.derivative_of)},
       {"unsupported", text_to_js(node.unsupported)},
-      {"kind", text_to_js(kind_of(node))},
+      {"kind", text_to_js(kNodeKindNames[static_cast<size_t>(kind_of(node))])},
+      {"writes", val(node.writes)},
   });
 }
 
-val node_links(Handle graph, uint32_t id) {
+Js<"NodeLinks"> node_links(Handle graph, NodeId id) {
   const Node& node = node_with_id(graph, id);
   const Edges edges = shown_edges(node);
   return object_of({
@@ -143,10 +145,12 @@ val node_links(Handle graph, uint32_t id) {
   });
 }
 
-val node_bodies(Handle graph, uint32_t id) { return array_of(shown_bodies(node_with_id(graph, id)), body_to_js); }
+Js<"BodyRecord[]"> node_bodies(Handle graph, NodeId id) {
+  return array_of(shown_bodies(node_with_id(graph, id)), body_to_js);
+}
 
 /// A large tensor is given without its elements, which `node_attr` copies when they are asked for.
-val node_attrs(Handle graph, uint32_t id) {
+Js<"[name: string, value: AttrRecord | LargeTensorRecord][]"> node_attrs(Handle graph, NodeId id) {
   constexpr int64_t kMostElementsAtOnce = 256;
   return array_of(node_with_id(graph, id).attrs, [](const Attrs::Entry& entry) {
     const auto* tensor = entry.second.get_if<Tensor>();
@@ -156,11 +160,13 @@ val node_attrs(Handle graph, uint32_t id) {
   });
 }
 
-val node_attr(Handle graph, uint32_t id, const val& name) {
+Js<"AttrRecord"> node_attr(Handle graph, NodeId id, const Js<"string">& name) {
   return attr_to_js(*node_with_id(graph, id).attrs.find(text_from(name)));
 }
 
-val resolve_output(Handle graph, const val& reference) { return output_to_js(output_from(graph_of(graph), reference)); }
+Js<"OutputId"> resolve_output(Handle graph, const Js<"Reference">& reference) {
+  return output_to_js(output_from(graph_of(graph), reference));
+}
 
 }  // namespace
 

@@ -18,7 +18,7 @@ val named_outputs_to_js(const NamedOutputs& list) {
                   [](const NamedOutput& each) { return pair_of(text_to_js(each.name), output_to_js(each.output)); });
 }
 
-void describe_tensorflow(Handle handle, const val& record) {
+void describe_tensorflow(Handle handle, const Js<"TensorFlowModelRecord">& record) {
   Graph& graph = held_graph(handle).graph;
   const auto variable_from = [](const val& variable) {
     return SavedVariables::Variable{text_field(variable, "name"), field(variable, "isTrainable").isTrue(),
@@ -36,7 +36,7 @@ void describe_tensorflow(Handle handle, const val& record) {
                              .is_listed = field(record, "isListed").isTrue()});
 }
 
-val model_to_js(Handle graph) {
+Js<"ModelRecord"> model_to_js(Handle graph) {
   const ModelInfo& model = held_graph(graph).graph.model();
   const auto variable_to_js = [](const NamedOutput& each) {
     return object_of({{"name", text_to_js(each.name)},
@@ -56,17 +56,17 @@ val model_to_js(Handle graph) {
                     {"layers", array_of(model.layers, layer_to_js)}});
 }
 
-val author_name_to_js(Handle graph, const val& reference) {
+Js<"string | null"> author_name_to_js(Handle graph, const Js<"OutputId">& reference) {
   const std::string* name = author_name(output_from(held_graph(graph).graph, reference));
   return name ? text_to_js(*name) : val::null();
 }
 
-val layer_name_to_js(Handle graph, const val& reference) {
+Js<"string | null"> layer_name_to_js(Handle graph, const Js<"OutputId">& reference) {
   const Layer* layer = layer_of(node_from(held_graph(graph).graph, reference));
   return layer ? text_to_js(layer->name) : val::null();
 }
 
-val source_to_js(Handle graph, const val& reference) {
+Js<"NodeSourceRecord"> source_to_js(Handle graph, const Js<"OutputId">& reference) {
   const NodeSource* source = source_of(node_from(held_graph(graph).graph, reference));
   if (!source) return val::null();
   return object_of({{"op", text_to_js(source->op)},
@@ -74,12 +74,12 @@ val source_to_js(Handle graph, const val& reference) {
                     {"line", source->line.empty() ? val::null() : text_to_js(source->line)}});
 }
 
-void add_warning(Handle handle, const val& node, const val& message) {
+void add_warning(Handle handle, const Js<"Reference">& node, const Js<"string">& message) {
   Graph& graph = held_graph(handle).graph;
   graph.warn(node_from(graph, node), text_from(message));
 }
 
-void run_model_init_op(Handle handle, const val& node) {
+void run_model_init_op(Handle handle, const Js<"Reference">& node) {
   HeldSession& held = held_session(handle);
   run_init_op(held.owner->graph, held.session, node_from(held.owner->graph, node));
 }
@@ -99,7 +99,9 @@ void reset_graph(Handle handle) {
   held.take_back_scopes(1);
 }
 
-val unsupported_needed(Handle graph) { return nodes_to_js(unsupported_nodes_of_model(held_graph(graph).graph)); }
+Js<"NodeId[]"> unsupported_needed(Handle graph) {
+  return nodes_to_js(unsupported_nodes_of_model(held_graph(graph).graph));
+}
 
 }  // namespace
 

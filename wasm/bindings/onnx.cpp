@@ -88,7 +88,7 @@ onnx::FunctionRecord onnx_function_from(const val& record) {
 }
 
 /// Builds the model in the session's graph, and gives the session its weights.
-void import_onnx(Handle session, const val& record) {
+void import_onnx(Handle session, const Js<"OnnxModel">& record) {
   HeldSession& held = held_session(session);
   const onnx::ModelRecord model{.graph = onnx_graph_from(field(record, "graph")),
                                 .functions = list_from(field(record, "functions"), onnx_function_from),
@@ -142,7 +142,7 @@ val onnx_graph_to_js(const onnx::GraphRecord& graph) {
                     {"metadata", metadata_to_js(graph.metadata)}});
 }
 
-val export_onnx(Handle handle, const val& request) {
+Js<"[opset: number, graph: WrittenGraph]"> export_onnx(Handle handle, const Js<"OnnxRequest">& request) {
   const Graph& graph = held_graph(handle).graph;
   const auto ends = [&](const char* key) {
     return list_from(field(request, key), [&](const val& pair) {
@@ -156,9 +156,9 @@ val export_onnx(Handle handle, const val& request) {
                  onnx_graph_to_js(onnx_export::export_model(graph, ends("inputs"), ends("outputs"), values)));
 }
 
-val onnx_dtype(int32_t number) { return dtype_to_js(onnx::dtype_of_number(number)); }
+Js<"string | null"> onnx_dtype(int32_t number) { return dtype_to_js(onnx::dtype_of_number(number)); }
 
-val list_onnx_ops() { return array_of(onnx::supported_ops(), text_to_js); }
+Js<"string[]"> list_onnx_ops() { return array_of(onnx::supported_ops(), text_to_js); }
 
 }  // namespace
 

@@ -1,4 +1,7 @@
+#include "core/base/limits.h"
+#include "core/diagnosis/diagnose.h"
 #include "core/export/onnx/export.h"
+#include "core/training/losses.h"
 #include "wasm/bindings/from_js.h"
 #include "wasm/bindings/to_js.h"
 
@@ -47,14 +50,14 @@ val op_to_js(const OpDef* op) {
   });
 }
 
-val list_ops() { return array_of(builtin_ops().all(), op_to_js); }
+Js<"OpRecord[]"> list_ops() { return array_of(builtin_ops().all(), op_to_js); }
 
-val find_op(const val& name) {
+Js<"OpRecord | undefined"> find_op(const Js<"string">& name) {
   const OpDef* op = builtin_ops().find(text_from(name));
   return op ? op_to_js(op) : val::undefined();
 }
 
-bool exports_to_onnx(const val& op) { return onnx_export::can_export(text_from(op)); }
+bool exports_to_onnx(const Js<"string">& op) { return onnx_export::can_export(text_from(op)); }
 
 /// The dtypes whose tensors hold elements.
 val list_dtypes() {
@@ -72,16 +75,42 @@ val list_dtypes() {
   return rows;
 }
 
-val dtype_name(int32_t number) { return dtype_to_js(static_cast<DType>(number)); }
+/// The names of an enum that the core spells itself. `last` is its last value.
+template <class Enum>
+val names_up_to(Enum last) {
+  const val names = val::array();
+  for (size_t i = 0; i <= static_cast<size_t>(last); ++i) push(names, text_to_js(name_of(static_cast<Enum>(i))));
+  return names;
+}
 
-int32_t dtype_number(const val& name) { return static_cast<int32_t>(dtype_from(name)); }
+/// The build writes these out as TypeScript. Each enum is listed under the name of its type there.
+Js<"CoreConstants"> list_constants() {
+  const auto names = [](std::span<const std::string_view> list) { return array_of(list, text_to_js); };
+  const val enums = object_of({{"AttrKind", names(kAttrKindTags)},
+                               {"DerivativeKind", names(kDerivativeNames)},
+                               {"ErrorCode", names_up_to(Code::resource_exhausted)},
+                               {"Fate", names(kFateNames)},
+                               {"FindingKind", names_up_to(FindingKind::exploding)},
+                               {"LossKind", names_up_to(LossKind::element)},
+                               {"NodeKind", names(kNodeKindNames)},
+                               {"Optimizer", names(kOptimizerNames)},
+                               {"Verdict", names(kVerdictNames)}});
+  const val most = object_of({{"tensorBytes", val(static_cast<double>(limits::kTensorBytes))},
+                              {"rank", val(static_cast<double>(limits::kRank))},
+                              {"nesting", val(static_cast<double>(limits::kNesting))}});
+  return object_of({{"enums", enums}, {"limits", most}, {"dtypes", list_dtypes()}});
+}
 
-val convert_value(const val& record, const val& dtype) {
+Js<"string | null"> dtype_name(int32_t number) { return dtype_to_js(static_cast<DType>(number)); }
+
+int32_t dtype_number(const Js<"string">& name) { return static_cast<int32_t>(dtype_from(name)); }
+
+Js<"TensorRecord"> convert_value(const Js<"ValueRecord">& record, const Js<"string | undefined">& dtype) {
   const Value value = value_from(record);
   return tensor_to_js(value.as(dtype.isUndefined() ? value.dtype_or(DType::float32) : dtype_from(dtype)));
 }
 
-val stored_bytes(const val& record) {
+Js<"Uint8Array"> stored_bytes(const Js<"ValueRecord">& record) {
   const Value value = value_from(record);
   const Tensor tensor = value.as(value.dtype_or(DType::float32));
   require(kFixedWidth.contains(tensor.dtype()), tensor.dtype(), " elements have no fixed width");
@@ -94,7 +123,7 @@ EMSCRIPTEN_BINDINGS(registry) {
   expose<list_ops>("listOps");
   expose<find_op>("findOp");
   expose<exports_to_onnx>("exportsToOnnx");
-  expose<list_dtypes>("listDTypes");
+  expose<list_constants>("listConstants");
   expose<stored_bytes>("storedBytes");
   expose<dtype_name>("dtypeName");
   expose<dtype_number>("dtypeNumber");

@@ -11,45 +11,47 @@ uint32_t keep_scope(Handle graph, const Scope& scope) {
 }
 
 template <Scope (Scope::*Derive)() const>
-uint32_t derive(Handle graph, uint32_t scope) {
+ScopeId derive(Handle graph, ScopeId scope) {
   return keep_scope(graph, (scope_at(graph, scope).*Derive)());
 }
 
 template <Scope (Scope::*Derive)(std::string_view) const>
-uint32_t derive_by_text(Handle graph, uint32_t scope, const val& text) {
+ScopeId derive_by_text(Handle graph, ScopeId scope, const Js<"string">& text) {
   return keep_scope(graph, (scope_at(graph, scope).*Derive)(text_from(text)));
 }
 
-uint32_t with_control_dependencies(Handle graph, uint32_t scope, const val& references) {
+ScopeId with_control_dependencies(Handle graph, ScopeId scope, const Js<"Reference[]">& references) {
   const Scope& parent = scope_at(graph, scope);
   return keep_scope(graph, parent.with_control_dependencies(nodes_from(parent.graph(), references)));
 }
 
-uint32_t colocate_with(Handle graph, uint32_t scope, const val& reference) {
+ScopeId colocate_with(Handle graph, ScopeId scope, const Js<"Reference">& reference) {
   const Scope& parent = scope_at(graph, scope);
   return keep_scope(graph, parent.colocate_with(node_from(parent.graph(), reference)));
 }
 
-val composite_op_scopes(Handle graph, uint32_t scope, const val& name) {
+Js<"[child: ScopeId, last: ScopeId]"> composite_op_scopes(Handle graph, ScopeId scope, const Js<"string">& name) {
   const auto [child, last] = scope_at(graph, scope).composite_op_scopes(text_from(name));
   return pair_of(val(keep_scope(graph, child)), val(keep_scope(graph, last)));
 }
 
-val control_dependencies(Handle graph, uint32_t scope) {
+Js<"NodeId[]"> control_dependencies(Handle graph, ScopeId scope) {
   return nodes_to_js(scope_at(graph, scope).control_dependencies());
 }
 
-val unique_name(Handle graph, uint32_t scope, const val& base) {
+Js<"string"> unique_name(Handle graph, ScopeId scope, const Js<"string">& base) {
   return text_to_js(scope_at(graph, scope).unique_name(text_from(base)));
 }
 
-uint32_t add_op(Handle graph, uint32_t scope, const val& op, const val& operands, const val& attrs) {
+NodeId add_op(Handle graph, ScopeId scope, const Js<"string">& op, const Js<"OperandRecord[]">& operands,
+              const Js<"AttrRecords">& attrs) {
   const Scope& place = scope_at(graph, scope);
   const std::vector<Input> inputs = inputs_from(place.graph(), operands);
   return place.add_op(text_from(op), inputs, attrs_from(attrs)).id;
 }
 
-uint32_t add_constant(Handle graph, uint32_t scope, const val& value, const val& dtype) {
+NodeId add_constant(Handle graph, ScopeId scope, const Js<"ValueRecord">& value,
+                    const Js<"string | undefined">& dtype) {
   const DType wanted = dtype.isUndefined() ? DType::unknown : dtype_from(dtype);
   return scope_at(graph, scope).constant(value_from(value), wanted).node->id;
 }

@@ -14,7 +14,7 @@ constexpr size_t kMostStagedBytes = size_t{1} << 20;
 
 double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
 
-Handle create_session(Handle graph, bool optimize, const val& max_iterations) {
+Handle create_session(Handle graph, bool optimize, const Js<"number | undefined">& max_iterations) {
   const auto owner = std::static_pointer_cast<HeldGraph>(held(graph));
   SessionOptions options{.optimize = optimize};
   if (!max_iterations.isUndefined()) options.max_iterations = static_cast<int64_t>(max_iterations.as<double>());
@@ -22,7 +22,8 @@ Handle create_session(Handle graph, bool optimize, const val& max_iterations) {
 }
 
 /// Returns the dtype of each feed.
-val prepare_run(Handle handle, uint32_t slot, const val& fetches, const val& feeds, const val& targets) {
+Js<"(string | null)[]"> prepare_run(Handle handle, uint32_t slot, const Js<"Reference[]">& fetches,
+                                    const Js<"Reference[]">& feeds, const Js<"Reference[]">& targets) {
   auto& [owner, session, slots, results, table] = held_session(handle);
   const Outputs fetched = outputs_from(owner->graph, fetches);
   const Outputs fed = outputs_from(owner->graph, feeds);
@@ -48,7 +49,7 @@ Feed feed_from(Output output, const val& record) {
   }
 }
 
-void stage_feed(Handle session, uint32_t slot, uint32_t position, const val& record) {
+void stage_feed(Handle session, uint32_t slot, uint32_t position, const Js<"ValueRecord">& record) {
   auto& [run, values] = *held_session(session).slots[slot];
   const Output output = run.feeds()[position];
   Tensor stream = run.streams(position) ? stream_from(record, kMostStagedBytes) : Tensor();
@@ -82,7 +83,9 @@ double run_staged(Handle handle, uint32_t slot) {
   return address_of(table.data());
 }
 
-val copy_result(Handle session, uint32_t position) { return tensor_to_js(held_session(session).results[position]); }
+Js<"TensorRecord"> copy_result(Handle session, uint32_t position) {
+  return tensor_to_js(held_session(session).results[position]);
+}
 
 val trace_entry_to_js(const TraceEntry& entry, const std::function<val(const Tensor&)>& value_to_js) {
   val record = object_of({{"node", node_to_js(entry.node)}});
@@ -99,7 +102,7 @@ val trace_entry_to_js(const TraceEntry& entry, const std::function<val(const Ten
   return record;
 }
 
-val trace_run(Handle handle, const val& feeds, const val& targets) {
+Js<"TraceRecord[]"> trace_run(Handle handle, const Js<"FeedRecords">& feeds, const Js<"Reference[]">& targets) {
   drop_results(handle);
   HeldSession& state = held_session(handle);
   const Graph& graph = state.owner->graph;
@@ -108,7 +111,10 @@ val trace_run(Handle handle, const val& feeds, const val& targets) {
                   [](const TraceEntry& entry) { return trace_entry_to_js(entry, tensor_to_js); });
 }
 
-val summarize_run(Handle handle, const val& feeds, const val& targets, double most_elements, const val& whole) {
+Js<"[TraceRecord<SummaryRecord>[], StatisticsTable]"> summarize_run(Handle handle, const Js<"FeedRecords">& feeds,
+                                                                    const Js<"Reference[]">& targets,
+                                                                    double most_elements,
+                                                                    const Js<"Reference[]">& whole) {
   drop_results(handle);
   HeldSession& state = held_session(handle);
   const Graph& graph = state.owner->graph;

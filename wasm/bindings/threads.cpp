@@ -37,7 +37,7 @@ class WorkerPool final : public kernels::ThreadPool {
 };
 
 /// Makes room for one more worker, and gives the top of its stack.
-uint32_t add_worker(const val& workers) {
+uint32_t add_worker(const Js<"Workers">& workers) {
   static WorkerPool pool(workers);
   kernels::set_thread_pool(&pool);
   return pool.add_stack();

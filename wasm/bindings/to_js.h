@@ -5,14 +5,10 @@
 #include <string_view>
 
 #include "wasm/bindings/boundary.h"
+#include "wasm/bindings/enums.h"
 
 // Writes the plain data of wasm/src/records.ts and wasm/src/native.ts.
 namespace gradscope::wasm {
-
-/// The tags of an AttrRecord, in the order of AttrKind.
-inline constexpr std::array<std::string_view, std::variant_size_v<Attr::Variant>> kAttrKindTags{
-    "integer",  "real",  "boolean", "string", "dtype",  "shape", "tensor",
-    "integers", "reals", "strings", "dtypes", "shapes", "opaque"};
 
 struct Field {
   const char* key;

@@ -8,13 +8,14 @@ namespace gradscope::wasm {
 namespace {
 
 /// `initial` is a list of one operand.
-uint32_t add_variable(Handle graph, uint32_t scope, const val& name, const val& initial, bool is_resource) {
+NodeId add_variable(Handle graph, ScopeId scope, const Js<"string">& name, const Js<"[OperandRecord]">& initial,
+                    bool is_resource) {
   const Scope& place = scope_at(graph, scope);
   const VariableKind kind = is_resource ? VariableKind::resource : VariableKind::ref;
   return variable(place, text_from(name), inputs_from(place.graph(), initial)[0], kind).node->id;
 }
 
-uint32_t add_initializer(Handle graph, uint32_t scope) { return initialize_variables(scope_at(graph, scope)).id; }
+NodeId add_initializer(Handle graph, ScopeId scope) { return initialize_variables(scope_at(graph, scope)).id; }
 
 val left_out_to_js(const LeftOut& each) {
   return object_of({{"variable", output_to_js(each.variable)},
@@ -22,7 +23,8 @@ val left_out_to_js(const LeftOut& each) {
                     {"isBlocked", val(each.is_blocked)}});
 }
 
-val add_minimize(Handle graph, uint32_t scope, const val& loss, const val& request) {
+Js<"TrainingRecord"> add_minimize(Handle graph, ScopeId scope, const Js<"Reference">& loss,
+                                  const Js<"MinimizeRequest">& request) {
   const Scope& place = scope_at(graph, scope);
   MinimizeOptions options{.optimizer = static_cast<Optimizer>(field(request, "optimizer").as<int>()),
                           .nesterov = field(request, "nesterov").as<bool>()};
@@ -43,13 +45,13 @@ val add_minimize(Handle graph, uint32_t scope, const val& loss, const val& reque
                     {"leftOut", array_of(training.left_out, left_out_to_js)}});
 }
 
-val get_variables(Handle session) {
+Js<"[name: string, value: TensorRecord][]"> get_variables(Handle session) {
   return array_of(held_session(session).session.variables(), [](const auto& variable) {
     return pair_of(text_to_js(variable.first.node->name), tensor_to_js(variable.second));
   });
 }
 
-void set_variables(Handle handle, const val& pairs) {
+void set_variables(Handle handle, const Js<"FeedRecords">& pairs) {
   Session& session = held_session(handle).session;
   session.set_variables(feeds_from(session.graph(), pairs));
 }

@@ -1,9 +1,10 @@
 /** Loads the wasm, and turns the failures that it reports into exceptions. */
 import createCore, { type CoreModule } from "../generated/core.mjs";
 import { RELAXED_MICROKERNEL } from "../generated/embedded.ts";
+import type { Native } from "../generated/native.ts";
 import { checkOptions, describe } from "./arguments.ts";
 import { type ErrorCode, GradscopeError, refuse } from "./errors.ts";
-import type { Handle, Native } from "./native.ts";
+import type { Handle } from "./native.ts";
 import { replaceMicrokernel } from "./relaxed-simd.ts";
 import { type Binary, createMemory, withSharedMemory } from "./threads/binary.ts";
 import { canUseThreads, WorkerPool } from "./threads/pool.ts";
@@ -54,7 +55,10 @@ function instantiate(compiled: Promise<WebAssembly.Module>, memory: WebAssembly.
     createCore({
       wasmMemory: memory,
       instantiateWasm(imports: WebAssembly.Imports, receive: (instance: WebAssembly.Instance) => void) {
-        compiled.then((code) => WebAssembly.instantiate(code, imports)).then(receive).catch(reject);
+        compiled
+          .then((code) => WebAssembly.instantiate(code, imports))
+          .then(receive)
+          .catch(reject);
         return {};
       },
       // Without this Emscripten resolves a URL that it will not use, which a classic worker cannot do.
@@ -128,7 +132,7 @@ export function memory(): Uint8Array {
 const forgotten = new FinalizationRegistry<Handle>((handle) => core().release(handle));
 
 /** Holds a graph, session or snapshot of the core until it is disposed or collected. */
-export class Lease {
+export class OwnedHandle {
   #handle: Handle | undefined;
   readonly #kind: string;
 

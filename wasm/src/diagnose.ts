@@ -1,5 +1,6 @@
 /** What `session.diagnose` takes and gives. */
 
+import type { FindingKind } from "../generated/constants.ts";
 import type { DiagnosisRecord, TensorReportRecord } from "./diagnosis-records.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { Node, Output, OutputLike } from "./node.ts";
@@ -11,7 +12,7 @@ export interface DiagnoseOptions {
   xs?: OutputLike | readonly OutputLike[];
 }
 
-export type FindingKind = "non-finite" | "blocked" | "dead" | "saturated" | "vanishing" | "exploding";
+export type { FindingKind };
 
 /** One cause of a gradient's trouble. */
 export interface Finding {

@@ -1,11 +1,11 @@
 /** What the core answers to a diagnosis, a gradient check, or a question about a NaN. */
-import type { FindingKind } from "./diagnose.ts";
+import type { FindingKind, Verdict } from "../generated/constants.ts";
 import type { NodeId, OutputId, StatisticsTable } from "./native.ts";
 import type { ShapeRecord, TensorRecord } from "./records.ts";
 
 export interface GradientCheckRecord {
   ok: boolean;
-  verdict: "agrees" | "disagrees" | "cannot tell";
+  verdict: Verdict;
   tolerance: number;
   comparisons: {
     x: OutputId;
@@ -13,7 +13,7 @@ export interface GradientCheckRecord {
     analytic: number;
     numeric: number;
     error: number;
-    verdict: GradientCheckRecord["verdict"];
+    verdict: Verdict;
   }[];
   worst: number;
   culprit: NodeId | null;

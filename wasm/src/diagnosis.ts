@@ -1,4 +1,5 @@
 /** The options and results of a Session's ways of finding out why a gradient is wrong. */
+import type { Verdict } from "../generated/constants.ts";
 import { checkNumber, checkOptions } from "./arguments.ts";
 import type { GradientCheckRecord, NonFiniteRecord } from "./diagnosis-records.ts";
 import type { GraphState } from "./graph-state.ts";
@@ -23,13 +24,13 @@ export interface Comparison {
   numeric: number;
   /** The difference that rounding cannot explain, relative to the larger of the two. */
   error: number;
-  verdict: GradientCheck["verdict"];
+  verdict: Verdict;
 }
 
 export interface GradientCheck {
   /** True only if the verdict is "agrees". */
   ok: boolean;
-  verdict: "agrees" | "disagrees" | "cannot tell";
+  verdict: Verdict;
   tolerance: number;
   comparisons: Comparison[];
   /** Null only if the xs have no elements. */

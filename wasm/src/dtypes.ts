@@ -1,5 +1,5 @@
 /** The core's table of dtypes, and how JavaScript holds the elements of each. */
-import { core } from "./core.ts";
+import { DTYPES, type DType } from "../generated/constants.ts";
 
 /** What holds the elements of each dtype. */
 export interface TensorData {
@@ -21,7 +21,7 @@ export interface TensorData {
   string: string[];
 }
 
-export type DType = keyof TensorData;
+export type { DType };
 export type FixedWidthDType = Exclude<DType, "string">;
 export type NumberArray = TensorData[FixedWidthDType];
 
@@ -48,17 +48,18 @@ const ARRAY_TYPES: Record<string, Record<number, unknown>> = {
   bool: { 1: Uint8Array },
 };
 
-let table: Map<unknown, Readonly<DTypeInfo>> | undefined;
+const BY_NAME_OR_NUMBER = new Map<unknown, Readonly<DTypeInfo>>(
+  DTYPES.flatMap((info) => [info.name, info.number].map((key) => [key, info] as const)),
+);
 
 /** The dtypes that a tensor can have. */
 export function listDTypes(): DTypeInfo[] {
-  return core().listDTypes();
+  return DTYPES.map((info) => ({ ...info }));
 }
 
 /** By name or by number. */
 export function findDType(key: unknown): Readonly<DTypeInfo> | undefined {
-  table ??= new Map(listDTypes().flatMap((info) => [info.name, info.number].map((each) => [each, info] as const)));
-  return table.get(key);
+  return BY_NAME_OR_NUMBER.get(key);
 }
 
 export function arrayTypeOf(dtype: FixedWidthDType): ArrayType {

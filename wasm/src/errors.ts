@@ -1,6 +1,6 @@
-/** TensorFlow's names for what went wrong. */
-export type ErrorCode =
-  "INVALID_ARGUMENT" | "NOT_FOUND" | "ALREADY_EXISTS" | "FAILED_PRECONDITION" | "UNIMPLEMENTED" | "RESOURCE_EXHAUSTED";
+import type { ErrorCode } from "../generated/constants.ts";
+
+export type { ErrorCode };
 
 /** The one exception of the module. The graph and session that threw it remain usable. */
 export class GradscopeError extends Error {

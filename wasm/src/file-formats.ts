@@ -1,5 +1,4 @@
 /** Everything that reads or writes files, with the libraries that it needs. See lazy-formats.ts. */
-export { CheckpointReader } from "./formats/checkpoint.ts";
 export { locateModel } from "./formats/locate-model.ts";
 export { readGraph } from "./formats/read-graph.ts";
 export { writeGraph } from "./formats/write-graph.ts";

@@ -1,6 +1,6 @@
 /** What a graph shares with its scopes, nodes and sessions. */
 import { describe } from "./arguments.ts";
-import { core, Lease } from "./core.ts";
+import { core, OwnedHandle } from "./core.ts";
 import { GradscopeError, refuse } from "./errors.ts";
 import type { NodeId, OperandRecord, OutputId, Reference } from "./native.ts";
 import { Node, Output } from "./node.ts";
@@ -16,7 +16,7 @@ export interface Signature {
 export const isPartOfGraph = (value: unknown): value is Node | Output =>
   value instanceof Output || value instanceof Node;
 
-export class GraphState extends Lease {
+export class GraphState extends OwnedHandle {
   readonly #onNode: ((node: Node) => void) | undefined;
   readonly #byId = new Map<NodeId, Node>();
   readonly #topLevel: Node[] = [];

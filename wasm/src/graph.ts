@@ -56,7 +56,13 @@ export interface GradientCall {
    */
   readonly gradients: ReadonlyMap<Output, Output>;
   /** The terms of those gradients: what a node's rule gives to one of its inputs. Null stands for zero. */
-  readonly contributions: readonly { readonly node: Node; readonly input: Output; readonly gradient: Output | null }[];
+  readonly contributions: readonly {
+    readonly node: Node;
+    readonly input: Output;
+    readonly gradient: Output | null;
+    /** The axes of the node's output that the gradient was summed over, because the input was broadcast along them. */
+    readonly summedAxes: readonly number[];
+  }[];
 }
 
 /** Something that was assumed about a node, or could not be honoured. */
@@ -108,10 +114,11 @@ export class Graph {
         results: this.#outputs(results),
         nodes: nodes.map((id) => state.node(id)),
         gradients: new Map(gradients.map(([forward, gradient]) => [state.output(forward), state.output(gradient)])),
-        contributions: contributions.map(({ node, input, gradient }) => ({
+        contributions: contributions.map(({ node, input, gradient, summedAxes }) => ({
           node: state.node(node),
           input: state.output(input),
           gradient: gradient && state.output(gradient),
+          summedAxes,
         })),
       };
     });

@@ -6,11 +6,9 @@ import type * as Formats from "./file-formats.ts";
 
 declare function require(path: "./file-formats.ts"): typeof Formats;
 
-/** @internal */
-export const formats = (): typeof Formats => require("./file-formats.ts");
-
-function deferred<Name extends Exclude<keyof typeof Formats, "CheckpointReader">>(name: Name): (typeof Formats)[Name] {
-  return ((...args: unknown[]) => Reflect.apply(formats()[name], undefined, args)) as (typeof Formats)[Name];
+function deferred<Name extends keyof typeof Formats>(name: Name): (typeof Formats)[Name] {
+  return ((...args: unknown[]) =>
+    Reflect.apply(require("./file-formats.ts")[name], undefined, args)) as (typeof Formats)[Name];
 }
 
 export const locateModel: typeof Formats.locateModel = deferred("locateModel");

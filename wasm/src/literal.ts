@@ -1,4 +1,5 @@
 /** Flattens numbers and nested arrays. What dtype they take is for the core to say. */
+import { LIMITS } from "../generated/constants.ts";
 import { describe } from "./arguments.ts";
 import { GradscopeError, refuse } from "./errors.ts";
 import type { ElementsRecord, TensorRecord } from "./records.ts";
@@ -8,8 +9,8 @@ import { encodeText } from "./text.ts";
 export type Literal = number | bigint | boolean | string | ArrayLike<number> | ArrayLike<bigint> | readonly Literal[];
 
 // The core's limits, checked here too: an array may contain itself, or repeat one row without end.
-const MOST_RANK = 64;
-const MOST_ELEMENTS = 2 ** 27;
+const MOST_RANK = LIMITS.rank;
+const MOST_ELEMENTS = LIMITS.tensorBytes / Float64Array.BYTES_PER_ELEMENT;
 
 function isRow(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);

@@ -1,20 +1,14 @@
 /** The options and the result of `scope.loss`. */
+
+import { LOSS_KINDS, type LossKind } from "../generated/constants.ts";
 import { checkOptions, checkWholeNumber, describe, listOf } from "./arguments.ts";
-import { core } from "./core.ts";
 import { refuse } from "./errors.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { LossRequest } from "./native.ts";
 import type { Operand, Output } from "./node.ts";
 import type { FloatDType } from "./tensor.ts";
 
-export type LossKind =
-  | "cross-entropy"
-  | "cross-entropy-of-probabilities"
-  | "binary-cross-entropy"
-  | "binary-cross-entropy-of-probabilities"
-  | "mean-squared-error"
-  | "mean"
-  | "element";
+export type { LossKind };
 
 export interface LossOptions {
   /** By default, the one that suits the output and the labels. */
@@ -36,7 +30,7 @@ export interface Loss {
 
 /** The kinds of loss that `scope.loss` has. */
 export function listLossKinds(): LossKind[] {
-  return core().listLossKinds() as LossKind[];
+  return [...LOSS_KINDS];
 }
 
 /** @internal */

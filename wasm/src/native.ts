@@ -1,17 +1,14 @@
-/** The functions of wasm/bindings/. They trust the types of their arguments, so callers check those first. */
-import type { DiagnosisRecord, GradientCheckRecord, NonFiniteRecord } from "./diagnosis-records.ts";
-import type { DTypeInfo } from "./dtypes.ts";
-import type { ErrorCode } from "./errors.ts";
-import type { OnnxModel, WrittenGraph } from "./onnx/records.ts";
-import type {
-  AnyTensorRecord,
-  AttrRecord,
-  CheckpointEntryRecord,
-  GraphRecord,
-  NodeRecord,
-  ShapeRecord,
-  TensorRecord,
-} from "./records.ts";
+/**
+ * The data that crosses between JavaScript and the core. The functions of wasm/bindings/ name these types in their
+ * signatures, from which the build writes wasm/generated/native.ts.
+ */
+import type { AttrKind, DerivativeKind, ErrorCode, Fate, NodeKind } from "../generated/constants.ts";
+import type { AnyTensorRecord, AttrRecord, GraphRecord, NodeRecord, ShapeRecord, TensorRecord } from "./records.ts";
+
+export type { DiagnosisRecord, GradientCheckRecord, NonFiniteRecord } from "./diagnosis-records.ts";
+export type { OnnxModel, WrittenGraph } from "./onnx/records.ts";
+export type * from "./records.ts";
+export type { DerivativeKind, NodeKind };
 
 export type Handle = number;
 export type NodeId = number;
@@ -40,12 +37,10 @@ export interface NodeDescription {
   derivativeOf: OutputId | null;
   unsupported: string;
   kind: NodeKind;
+  writes: boolean;
 }
 
-/** The kinds that `kind_of` in core/graph/inspect.h gives. */
-export type NodeKind = "input" | "variable" | "constant" | "parameter" | "call" | "branch" | "loop" | "op";
-
-interface BodyRecord {
+export interface BodyRecord {
   role: string;
   nodes: NodeId[];
   parameters: [output: OutputId, argument: OutputId | null][];
@@ -58,7 +53,7 @@ export interface LargeTensorRecord {
   large: [dtype: string, shape: number[]];
 }
 
-type NamedReferences = readonly (readonly [name: string, tensor: Reference])[];
+export type NamedReferences = readonly (readonly [name: string, tensor: Reference])[];
 
 /** Mirrors `SavedVariables` in core/model/tensorflow_model.h. */
 export interface SavedVariablesRecord {
@@ -67,14 +62,14 @@ export interface SavedVariablesRecord {
   isListed: boolean;
 }
 
-interface ModelRecord {
+export interface ModelRecord {
   inputs: [name: string, output: OutputId][];
   outputs: [name: string, output: OutputId][];
   variables: { name: string; output: OutputId; dtype: string | null; shape: ShapeRecord; isTrainable: boolean }[];
   layers: { name: string; output: OutputId; parent: string | null }[];
 }
 
-type WarningRecord = [node: NodeId, message: string];
+export type WarningRecord = [node: NodeId, message: string];
 
 /** `functions` and `registeredGradients` are those that `extra` does not hold already. */
 export interface ExportRecord extends Omit<GraphRecord, "functionGradients"> {
@@ -90,7 +85,7 @@ export interface ArgumentRecord {
 
 export interface AttrDefRecord {
   name: string;
-  kind: AttrRecord["kind"];
+  kind: AttrKind;
   type: string;
   fallback: AttrRecord | null;
   inferred: boolean;
@@ -109,8 +104,6 @@ export interface OpRecord {
   noGradientReason: string;
 }
 
-export type DerivativeKind = "gradient" | "jvp" | "jacobian" | "hessian";
-
 export interface RuleFormulas {
   /** Such as `y = tanh(x)`. */
   readonly forward: string;
@@ -118,13 +111,13 @@ export interface RuleFormulas {
   readonly backward: readonly { readonly input: number; readonly symbol: string; readonly formula: string }[];
 }
 
-interface OnnxRequest {
+export interface OnnxRequest {
   inputs: [name: string, tensor: Reference][];
   outputs: [name: string, tensor: Reference][];
   session: Handle | undefined;
 }
 
-interface GradientRequest {
+export interface GradientRequest {
   kind: DerivativeKind;
   ys: Reference[];
   xs: Reference[];
@@ -133,7 +126,7 @@ interface GradientRequest {
   unconnected: string;
 }
 
-interface GradientCallRecord {
+export interface GradientCallRecord {
   kind: DerivativeKind;
   scope: string;
   ys: OutputId[];
@@ -155,10 +148,11 @@ export interface SummaryRecord {
   statistics: number | null;
 }
 
-interface ContributionRecord {
+export interface ContributionRecord {
   node: NodeId;
   input: OutputId;
   gradient: OutputId | null;
+  summedAxes: number[];
 }
 
 export interface TraceRecord<Value = TensorRecord> {
@@ -194,7 +188,7 @@ export interface LossRequest {
 
 export interface ProfileRecord {
   node: NodeId;
-  fate: number;
+  fate: Fate;
   with: NodeId | null;
   seconds: number;
 }
@@ -204,153 +198,33 @@ export type FeedRecords = [Reference, ValueRecord][];
 /** Builds the first or second body of a node. Null if that failed. */
 export type BodyCallback = (which: 0 | 1, scope: ScopeId, variables: OutputId[]) => (OperandRecord | null)[] | null;
 
-type Derive<Argument extends unknown[]> = (graph: Handle, scope: ScopeId, ...argument: Argument) => ScopeId;
+export type LossRecord = { loss: OutputId; kind: string };
 
-export interface Native {
-  release(held: Handle): void;
-  /** Makes room for one more worker, and gives the top of its stack. */
-  addWorker(workers: { run(task: number, context: number, count: number): boolean }): number;
-  /** These give positions in the wasm's table of functions. */
-  stackSetterIndex(): number;
-  microkernelIndex(): number;
+export type GradientCheckRequest = { tolerance?: number; maxElements?: number };
 
-  findOp(name: string): OpRecord | undefined;
-  exportsToOnnx(op: string): boolean;
-  listOps(): OpRecord[];
-  listDTypes(): DTypeInfo[];
-  storedBytes(value: ValueRecord): Uint8Array;
-  dtypeName(number: number): string | null;
-  dtypeNumber(name: string): number;
-  convertValue(value: ValueRecord, dtype: string | undefined): TensorRecord;
+export type CheckpointParts = { variable: NodeId; key: string; begin: number[]; shape: number[] }[];
 
-  createGraph(inferShapes: boolean): Handle;
-  importGraph(graph: Handle, record: GraphRecord): void;
-  addNode(graph: Handle, record: NodeRecord): NodeId;
-  nodeFormulas(graph: Handle, node: Reference): RuleFormulas | null;
-  addDerivative(graph: Handle, request: GradientRequest): OutputId[];
-  findNode(graph: Handle, reference: Reference): NodeId;
-  findOutput(graph: Handle, name: string): OutputId | null;
-  hasNode(graph: Handle, node: NodeId): boolean;
-  listNodes(graph: Handle, first: number): NodeId[];
-  listGradientCalls(graph: Handle): GradientCallRecord[];
-  nodeName(graph: Handle, node: NodeId): string;
-  describeNode(graph: Handle, node: NodeId): NodeDescription;
-  nodeAttrs(graph: Handle, node: NodeId): [name: string, value: AttrRecord | LargeTensorRecord][];
-  nodeAttr(graph: Handle, node: NodeId, name: string): AttrRecord;
-  resolveOutput(graph: Handle, reference: Reference): OutputId;
-  nodeLinks(graph: Handle, node: NodeId): { owner: NodeId | null; data: OutputId[]; control: NodeId[] };
-  nodeBodies(graph: Handle, node: NodeId): BodyRecord[];
-  listGradients(graph: Handle, call: number): [[forward: OutputId, gradient: OutputId][], ContributionRecord[]];
-  listAuxiliaryNodes(graph: Handle): [identities: NodeId[], shapeArithmetic: NodeId[]];
-  listWarnings(graph: Handle): WarningRecord[];
-  exportOnnx(graph: Handle, request: OnnxRequest): [opset: number, graph: WrittenGraph];
-  exportGraph(graph: Handle, session: Handle | undefined): ExportRecord;
-  withScratch(graph: Handle, callback: () => void): void;
-  matchCheckpoint(
-    graph: Handle,
-    stored: readonly CheckpointEntryRecord[],
-    restoreOp: Reference | undefined,
-  ): { variable: NodeId; key: string; begin: number[]; shape: number[] }[];
+export type GradientsRecord = [[forward: OutputId, gradient: OutputId][], ContributionRecord[]];
 
-  describeTensorFlowModel(
-    graph: Handle,
-    record: SavedVariablesRecord & Record<"inputs" | "outputs", NamedReferences>,
-  ): void;
-  modelInfo(graph: Handle): ModelRecord;
-  authorName(graph: Handle, tensor: OutputId): string | null;
-  layerName(graph: Handle, node: OutputId): string | null;
-  nodeSource(graph: Handle, node: OutputId): { op: string; name: string; line: string | null } | null;
-  importOnnx(session: Handle, model: OnnxModel): void;
-  onnxDType(elementType: number): string | null;
-  listOnnxOps(): string[];
-  addWarning(graph: Handle, node: Reference, message: string): void;
-  runInitOp(session: Handle, node: Reference): void;
-  useInitialValues(session: Handle): void;
-  resetGraph(graph: Handle): void;
-  unsupportedNeeded(graph: Handle): NodeId[];
+export type NodeLinks = { owner: NodeId | null; data: OutputId[]; control: NodeId[] };
 
-  subScope: Derive<[string]>;
-  withOpName: Derive<[string]>;
-  withDevice: Derive<[string]>;
-  withAssignedDevice: Derive<[string]>;
-  withXlaCluster: Derive<[string]>;
-  withKernelLabel: Derive<[string]>;
-  withControlDependencies: Derive<[Reference[]]>;
-  withNoControlDependencies: Derive<[]>;
-  colocateWith: Derive<[Reference]>;
-  clearColocation: Derive<[]>;
-  compositeOpScopes(graph: Handle, scope: ScopeId, name: string): [child: ScopeId, last: ScopeId];
-  controlDependencies(graph: Handle, scope: ScopeId): NodeId[];
-  uniqueName(graph: Handle, scope: ScopeId, base: string): string;
-  addOp(graph: Handle, scope: ScopeId, op: string, operands: OperandRecord[], attrs: NodeRecord["attrs"]): NodeId;
-  addConstant(graph: Handle, scope: ScopeId, value: ValueRecord, dtype: string | undefined): NodeId;
-  addCond(graph: Handle, scope: ScopeId, predicate: [OperandRecord], callback: BodyCallback): OutputId[];
-  addWhileLoop(graph: Handle, scope: ScopeId, initial: OperandRecord[], callback: BodyCallback): OutputId[];
-  addCustomGradient(graph: Handle, scope: ScopeId, inputs: OperandRecord[], callback: BodyCallback): OutputId[];
+export type TensorFlowModelRecord = SavedVariablesRecord & Record<"inputs" | "outputs", NamedReferences>;
 
-  createSession(graph: Handle, optimize: boolean, maxIterations: number | undefined): Handle;
-  prepareRun(
-    session: Handle,
-    slot: number,
-    fetches: Reference[],
-    feeds: Reference[],
-    targets: Reference[],
-  ): (string | null)[];
-  stageFeed(session: Handle, slot: number, position: number, value: ValueRecord): void;
-  runStaged(session: Handle, slot: number): number;
-  copyResult(session: Handle, position: number): TensorRecord;
-  dropResults(session: Handle): void;
-  trace(session: Handle, feeds: FeedRecords, targets: Reference[]): TraceRecord[];
-  summarize(
-    session: Handle,
-    feeds: FeedRecords,
-    targets: Reference[],
-    mostElements: number,
-    whole: Reference[],
-  ): [TraceRecord<SummaryRecord>[], StatisticsTable];
-  takeSnapshot(session: Handle): Handle;
-  rollBack(session: Handle, snapshot: Handle): void;
-  profile(session: Handle, fetches: Reference[], feeds: FeedRecords, targets: Reference[]): ProfileRecord[];
+export type NodeSourceRecord = { op: string; name: string; line: string | null } | null;
 
-  addVariable(graph: Handle, scope: ScopeId, name: string, initial: [OperandRecord], isResource: boolean): NodeId;
-  addInitializer(graph: Handle, scope: ScopeId): NodeId;
-  addMinimize(
-    graph: Handle,
-    scope: ScopeId,
-    loss: Reference,
-    request: MinimizeRequest,
-  ): {
-    step: NodeId;
-    variables: OutputId[];
-    gradients: OutputId[];
-    leftOut: { variable: OutputId; reason: string; isBlocked: boolean }[];
-  };
-  getVariables(session: Handle): [name: string, value: TensorRecord][];
-  setVariables(session: Handle, values: FeedRecords): void;
+export type AttrRecords = NodeRecord["attrs"];
 
-  defaultOutput(graph: Handle): OutputId | null;
-  listLossKinds(): string[];
-  addLoss(graph: Handle, scope: ScopeId, output: Reference, request: LossRequest): { loss: OutputId; kind: string };
-  randomBatch(
-    graph: Handle,
-    fetches: Reference[],
-    given: FeedRecords,
-    size: number,
-    seed: number,
-  ): [OutputId, TensorRecord][];
+export type Workers = { run(task: number, context: number, count: number): boolean };
 
-  diagnose(session: Handle, loss: Reference, feeds: FeedRecords, xs: Reference[] | undefined): DiagnosisRecord;
-  checkGradients(
-    session: Handle,
-    ys: Reference[],
-    xs: Reference[],
-    feeds: FeedRecords,
-    request: { tolerance?: number; maxElements?: number },
-  ): GradientCheckRecord;
-  explainNonFinite(
-    session: Handle,
-    fetches: Reference[],
-    feeds: FeedRecords,
-    targets: Reference[],
-  ): NonFiniteRecord | null;
+export type TrainingRecord = {
+  step: NodeId;
+  variables: OutputId[];
+  gradients: OutputId[];
+  leftOut: { variable: OutputId; reason: string; isBlocked: boolean }[];
+};
+
+export interface CoreConstants {
+  enums: Record<string, string[]>;
+  limits: Record<string, number>;
+  dtypes: { name: string; number: number; width: number; kind: string }[];
 }

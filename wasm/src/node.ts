@@ -157,6 +157,11 @@ export class Node {
     return this.#described.unsupported || null;
   }
 
+  /** Whether running it changes a variable. */
+  get writes(): boolean {
+    return this.#described.writes;
+  }
+
   get bodies(): readonly Body[] {
     const state = this.#state;
     return core()

@@ -8,7 +8,7 @@ import {
   isPlainObject,
   listOf,
 } from "./arguments.ts";
-import { core, Lease } from "./core.ts";
+import { core, OwnedHandle } from "./core.ts";
 import { type DiagnoseOptions, type Diagnosis, toDiagnosis } from "./diagnose.ts";
 import {
   type CheckOptions,
@@ -23,7 +23,6 @@ import { GradscopeError, refuse } from "./errors.ts";
 import type { Checkpoint } from "./formats/checkpoint.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
-import { formats } from "./lazy-formats.ts";
 import type { FeedRecords, Handle, SummaryRecord, TraceRecord } from "./native.ts";
 import type { Node, NodeLike, Output, OutputLike } from "./node.ts";
 import { type ProfileEntry, toProfile } from "./profile.ts";
@@ -83,6 +82,9 @@ export interface TensorSummary {
   tensor: Tensor | null;
 }
 
+/** The bundler runs a module that is loaded this way only when it is first needed. See lazy-formats.ts. */
+declare function require(path: "./formats/checkpoint.ts"): typeof import("./formats/checkpoint.ts");
+
 const MOST_STAGED_RUNS = 16;
 const RUN_OPTIONS = ["targets"];
 
@@ -111,7 +113,7 @@ function targetsOf(options: RunOptions | undefined, owner: string): unknown[] {
 /** Runs parts of a graph, and holds its variables. It sees nodes added after it was made. */
 export class Session {
   readonly #graph: GraphState;
-  readonly #lease: Lease;
+  readonly #owned: OwnedHandle;
   /** The most recently used first. */
   #runs: StagedRun[] = [];
   #revision = 0;
@@ -123,7 +125,7 @@ export class Session {
       refuse(`maxIterations must be a whole number, not ${describe(maxIterations)}`);
     }
     this.#graph = graph.state;
-    this.#lease = new Lease(
+    this.#owned = new OwnedHandle(
       "session",
       core().createSession(graph.state.handle, checkBoolean(optimize, "optimize"), maxIterations),
     );
@@ -137,7 +139,7 @@ export class Session {
   ): TensorsOf<Fetches> {
     const [keys, values] = splitFeeds(feeds);
     const request = { fetches: listOf(fetches), feeds: keys, targets: targetsOf(options, "run") };
-    return this.#stagedRun(request).run(this.#lease.handle, values) as TensorsOf<Fetches>;
+    return this.#stagedRun(request).run(this.#owned.handle, values) as TensorsOf<Fetches>;
   }
 
   /**
@@ -189,24 +191,24 @@ export class Session {
 
   /** Copies of the variables that have a value, by name. */
   getVariables(): Record<string, Tensor> {
-    const variables = core().getVariables(this.#lease.handle);
+    const variables = core().getVariables(this.#owned.handle);
     return Object.fromEntries(variables.map(([name, value]) => [name, tensorFromRecord(value)]));
   }
 
   /** Sets all the given variables or, if one is refused, none. */
   setVariables(values: Feeds): void {
-    core().setVariables(this.#lease.handle, this.#feedRecords(values));
+    core().setVariables(this.#owned.handle, this.#feedRecords(values));
   }
 
   /** Notes all that runs change: the variables, and how far each stream of random numbers has got. */
   snapshot(): Snapshot {
-    return new Snapshot(core().takeSnapshot(this.#lease.handle));
+    return new Snapshot(core().takeSnapshot(this.#owned.handle));
   }
 
   /** Goes back to a snapshot of this session, which can be used again. */
   rollBack(snapshot: Snapshot): void {
     if (!(snapshot instanceof Snapshot)) refuse(`rollBack takes what snapshot() gave, not ${describe(snapshot)}`);
-    core().rollBack(this.#lease.handle, snapshot.handle);
+    core().rollBack(this.#owned.handle, snapshot.handle);
   }
 
   /**
@@ -215,14 +217,14 @@ export class Session {
    */
   restore(checkpoint: Checkpoint): void {
     const { index, shards, restoreOp } = checkOptions(checkpoint, ["index", "shards", "restoreOp"], "restore");
-    const reader = new (formats().CheckpointReader)(index, shards);
+    const reader = new (require("./formats/checkpoint.ts").CheckpointReader)(index, shards);
     const restorer = restoreOp === undefined ? undefined : this.#graph.reference(restoreOp, "restoreOp");
     const parts = core().matchCheckpoint(this.#graph.handle, reader.list(), restorer);
     const values: FeedRecords = parts.map(({ variable, key, ...block }) => {
       const { name } = this.#graph.node(variable);
       return [[variable, 0], { elements: explained(name, () => reader.read(key, block), name), literal: false }];
     });
-    core().setVariables(this.#lease.handle, values);
+    core().setVariables(this.#owned.handle, values);
   }
 
   /**
@@ -300,7 +302,7 @@ export class Session {
 
   /** Frees the variables. Harmless to repeat. */
   dispose(): void {
-    this.#lease.release();
+    this.#owned.release();
     this.#runs = [];
   }
 
@@ -310,7 +312,7 @@ export class Session {
 
   /** @internal */
   get handle(): Handle {
-    return this.#lease.handle;
+    return this.#owned.handle;
   }
 
   /** @internal */
@@ -335,7 +337,7 @@ export class Session {
 
   #prepare(slot: number, request: Request): StagedRun {
     const feedDTypes = core().prepareRun(
-      this.#lease.handle,
+      this.#owned.handle,
       slot,
       this.#graph.references(request.fetches, "a fetch"),
       this.#graph.references(request.feeds, "a feed"),
@@ -352,7 +354,7 @@ export class Session {
   /** For calls that answer with nodes, which a disposed graph no longer has. */
   get #handleWithGraph(): Handle {
     void this.#graph.handle;
-    return this.#lease.handle;
+    return this.#owned.handle;
   }
 }
 

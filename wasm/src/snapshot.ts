@@ -1,19 +1,19 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import { Lease } from "./core.ts";
+import { OwnedHandle } from "./core.ts";
 import type { Handle } from "./native.ts";
 
 /** A session's variables and random streams at one moment. It shares the variables' elements until they are written. */
 export class Snapshot {
-  readonly #lease: Lease;
+  readonly #owned: OwnedHandle;
 
   /** @internal */
   constructor(handle: Handle) {
-    this.#lease = new Lease("snapshot", handle);
+    this.#owned = new OwnedHandle("snapshot", handle);
   }
 
   /** Frees the values that only it still holds. Harmless to repeat. */
   dispose(): void {
-    this.#lease.release();
+    this.#owned.release();
   }
 
   [Symbol.dispose](): void {
@@ -22,6 +22,6 @@ export class Snapshot {
 
   /** @internal */
   get handle(): Handle {
-    return this.#lease.handle;
+    return this.#owned.handle;
   }
 }

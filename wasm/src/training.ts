@@ -1,4 +1,5 @@
 /** The options and results of the training helpers on a Scope. */
+import { OPTIMIZERS, type Optimizer } from "../generated/constants.ts";
 import { checkBoolean, checkNumber, checkOptions, describe, listOf } from "./arguments.ts";
 import { refuse } from "./errors.ts";
 import type { GraphState } from "./graph-state.ts";
@@ -13,12 +14,11 @@ export interface VariableOptions<D extends DType = DType> {
   resource?: boolean;
 }
 
-const OPTIMIZERS = ["sgd", "momentum", "adam"] as const;
 const SETTINGS = ["momentum", "beta1", "beta2", "epsilon", "clipNorm", "weightDecay"] as const;
 
 export interface MinimizeOptions {
   /** `"sgd"` by default. */
-  optimizer?: (typeof OPTIMIZERS)[number];
+  optimizer?: Optimizer;
   /** A number, or a scalar tensor for a rate that changes. By default 0.01, or 0.001 for Adam. */
   learningRate?: Operand;
   /** 0.9 by default. */

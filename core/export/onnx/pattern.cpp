@@ -10,9 +10,9 @@ namespace gradscope::onnx_export {
 namespace {
 
 /// Reads a pattern from left to right, and adds each node as soon as it has read that node's arguments.
-class Expansion {
+class PatternParser {
  public:
-  Expansion(ModelBuilder& model, std::string_view pattern, const Names& inputs, const Attrs& settings)
+  PatternParser(ModelBuilder& model, std::string_view pattern, const Names& inputs, const Attrs& settings)
       : model_(model), rest_(pattern), inputs_(inputs), settings_(settings) {}
 
   Names statements() {
@@ -144,7 +144,7 @@ class Expansion {
 }  // namespace
 
 Names expand(ModelBuilder& model, std::string_view pattern, const Names& inputs, const Attrs& settings) {
-  return Expansion(model, pattern, inputs, settings).statements();
+  return PatternParser(model, pattern, inputs, settings).statements();
 }
 
 std::string repeated(std::string_view text, int64_t count, int64_t first) {

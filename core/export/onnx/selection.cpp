@@ -35,9 +35,7 @@ Output Selection::passed_on(Output tensor) const {
   const Node& node = *tensor.node;
   const auto index = static_cast<size_t>(tensor.index);
   if (given_.contains(tensor) || is_saved_values(node)) return {};
-  // The ends of one of TensorFlow's older loops or branches take their values from the node that runs in its place.
-  if (node.file && index < node.inputs.size() && node.inputs[0].node->stands_for && !node.inputs[0].node->inside)
-    return node.inputs[index];
+  if (node.hidden_source() && index < node.inputs.size()) return node.inputs[index];
   if (!node.unsupported.empty()) return {};
   if (const Output across = across_boundary(tensor)) return across;
   if (is_loop(node) && node.passed_inputs[index]) return node.inputs[*node.passed_inputs[index]];

@@ -76,7 +76,7 @@ void KnownSizes::pin_sources(Output tensor) {
   for (Outputs waiting{tensor}; !waiting.empty();) {
     const Output next = waiting.back();
     waiting.pop_back();
-    if (facts(next).is_opaque || next.node->pinned) continue;
+    if (facts(next).is_opaque || next.node->value_is_relied_on) continue;
     graph_.pin(*next.node);
     if (!next.node->def->needs_only_shapes) std::ranges::copy(next.node->inputs, std::back_inserter(waiting));
   }

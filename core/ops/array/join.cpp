@@ -48,8 +48,8 @@ void take_apart(const Tensor& whole, int64_t axis, std::span<Tensor> parts) {
 }
 
 /// Concat takes its axis before the parts, and ConcatV2 after them.
-size_t first_part(const Node& node) { return node.op == "Concat" ? 1 : 0; }
-size_t axis_input(const Node& node) { return node.op == "Concat" ? 0 : node.inputs.size() - 1; }
+size_t first_part(const Node& node) { return node.def->inputs[0].is_list() ? 0 : 1; }
+size_t axis_input(const Node& node) { return first_part(node) == 1 ? 0 : node.inputs.size() - 1; }
 
 void concat_shape(ShapeContext& c) {
   const size_t count = c.input_count() - 1;

@@ -74,12 +74,16 @@ int64_t whole_parts(int64_t length, int64_t part, std::string_view what) {
   return length / part;
 }
 
+enum class PixelsGoTo : uint8_t { depth, space };
+
+bool moves_to_depth(const Node& node) { return parameters_of<PixelsGoTo>(node) == PixelsGoTo::depth; }
+
 void shuffled_shape(ShapeContext& c) {
   const int64_t block = c.attr<int64_t>("block_size");
   require(block >= 2, "block_size must be at least 2, not ", block);
   const int64_t area = multiply_sizes(block, block);
   const size_t channels = has_channels_first(c.node()) ? 1 : 3;
-  const bool to_depth = c.node().op == space_to_depth.op;
+  const bool to_depth = moves_to_depth(c.node());
   Dims dims = c.with_rank(0, 4).dims();
   for (size_t axis = 1; axis < dims.size(); ++axis) {
     const bool is_channels = axis == channels;
@@ -91,7 +95,7 @@ void shuffled_shape(ShapeContext& c) {
 }
 
 void shuffle_kernel(KernelContext& k) {
-  const bool to_depth = k.node().op == space_to_depth.op;
+  const bool to_depth = moves_to_depth(k.node());
   const Shape& deep = (to_depth ? k.output() : k.input(0)).shape();
   const Dims wide = kernels::row_major((to_depth ? k.input(0) : k.output()).shape()).strides;
   const int64_t block = k.attr<int64_t>("block_size");
@@ -113,7 +117,7 @@ void define_rearranging_ops(Registry& registry) {
   registry.define("Roll", "Shifts elements along axes; those that leave at one end come back at the other.")
       .signature("input: T, shift: Tshift, axis: Taxis", "output: T")
       .shape(roll_shape)
-      .hands_on(roll_kernel)
+      .aliasing_kernel(roll_kernel)
       .gradient([](const Backward& b) { return roll(b.scope, b.dy(), neg(b.scope, b.input(1)), b.input(2)); });
 
   registry.define("ReverseSequence", "Reverses the first seq_lengths[i] steps of sequence i, and leaves the rest.")
@@ -132,14 +136,16 @@ void define_rearranging_ops(Registry& registry) {
       .signature("input: T", "output: T")
       .attr("block_size", AttrKind::integer)
       .choice("data_format", "NHWC|NCHW", "NHWC")
+      .parameters(PixelsGoTo::depth)
       .shape(shuffled_shape)
       .takes_stored_dtypes()
       .kernel(shuffle_kernel)
       .gradient([](const Backward& b) {
-        const auto undo = b.node().op == space_to_depth.op ? depth_to_space : space_to_depth;
+        const auto undo = moves_to_depth(b.node()) ? depth_to_space : space_to_depth;
         return undo(b.scope, b.dy(), b.node().copy_attrs({"block_size", "data_format"}));
       });
-  registry.define_like("SpaceToDepth", "DepthToSpace", "Spreads each pixel's channels over a square block of pixels.");
+  registry.define_like("SpaceToDepth", "DepthToSpace", "Spreads each pixel's channels over a square block of pixels.")
+      .parameters(PixelsGoTo::space);
 }
 
 }  // namespace gradscope::ops

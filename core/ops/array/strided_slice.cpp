@@ -24,13 +24,13 @@ struct Subscript {
 };
 
 /// The positions that a slice takes from one axis.
-struct Stretch {
+struct SliceRange {
   int64_t count;
   int64_t first = 0;
   int64_t step = 1;
 };
 
-Stretch single_position(const Subscript& subscript, int64_t entry, int64_t length) {
+SliceRange single_position(const Subscript& subscript, int64_t entry, int64_t length) {
   require(!subscript.strides || (*subscript.strides)[entry] > 0, "strides[", entry,
           "] must be positive, since shrink_axis_mask makes that entry a single index");
   if (!subscript.begin || length == kUnknown) return {1};
@@ -40,7 +40,7 @@ Stretch single_position(const Subscript& subscript, int64_t entry, int64_t lengt
   return {1, index < 0 ? index + length : index};
 }
 
-Stretch range_of_positions(const Subscript& subscript, int64_t entry, int64_t length) {
+SliceRange range_of_positions(const Subscript& subscript, int64_t entry, int64_t length) {
   if (!subscript.strides) return {kUnknown};
   const int64_t step = (*subscript.strides)[entry];
   require(step != 0, "strides[", entry, "] must be non-zero");
@@ -64,7 +64,7 @@ Stretch range_of_positions(const Subscript& subscript, int64_t entry, int64_t le
 
 struct Selection {
   /// One for each axis of the whole.
-  std::vector<Stretch> stretches;
+  std::vector<SliceRange> stretches;
   /// With new axes, and without those that a single index removes.
   Dims dims;
 };
@@ -79,7 +79,7 @@ Selection select_positions(const Subscript& subscript, const Shape& whole) {
 
   Selection selection;
   const auto next_length = [&] { return whole[std::ssize(selection.stretches)]; };
-  const auto keep = [&](Stretch stretch) {
+  const auto keep = [&](SliceRange stretch) {
     selection.stretches.push_back(stretch);
     selection.dims.push_back(stretch.count);
   };
@@ -120,7 +120,7 @@ std::pair<Dims, kernels::Layout> locate_slice(const KernelContext& k, const Shap
                             k.input(3).integers()};
   Dims box;
   kernels::Layout layout = kernels::row_major(whole);
-  for (const Stretch& stretch : select_positions(subscript, whole).stretches) {
+  for (const SliceRange& stretch : select_positions(subscript, whole).stretches) {
     int64_t& stride = layout.strides[box.size()];
     layout.offset += stretch.first * stride;
     stride *= stretch.step;

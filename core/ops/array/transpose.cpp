@@ -83,13 +83,15 @@ void define_transpose_ops(Registry& registry) {
         kernels::copy_from(k.input(0), {permuted(strides, k.input(1).integers())}, k.output());
       })
       .never_fails()
+      .layout({.is_transpose = true})
       .gradient(transpose_gradient);
 
   registry.define("InvertPermutation", "The permutation that undoes another: y[x[i]] = i.")
       .signature("x: T", "y: T")
       .type("T", kIntegers, DType::int32)
       .shape([](ShapeContext& c) { c.set_shape(c.with_rank(0, 1)); })
-      .hands_on([](KernelContext& k) { k.output() = Value(inverse_of(k.input(0).integers())).as(k.input(0).dtype()); })
+      .aliasing_kernel(
+          [](KernelContext& k) { k.output() = Value(inverse_of(k.input(0).integers())).as(k.input(0).dtype()); })
       .no_gradient("it works on positions");
 
   registry.define("ReverseV2", "Reverses the order of elements along the listed axes.")

@@ -181,7 +181,7 @@ void define_control_ops(Registry& registry) {
       .types(kAnything)
       .shape(switch_shape)
       .optional_outputs()
-      .hands_on([](KernelContext& k) { k.output(k.input(1).scalar<bool>() ? 1 : 0) = k.take_input(0); })
+      .aliasing_kernel([](KernelContext& k) { k.output(k.input(1).scalar<bool>() ? 1 : 0) = k.take_input(0); })
       .gradient([](const Backward& b) {
         require(!b.has_dy(0) || !b.has_dy(1), "both of its sides are used, and no Merge joins them");
         return b.dy(b.has_dy(0) ? 0 : 1);

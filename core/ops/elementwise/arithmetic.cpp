@@ -8,7 +8,7 @@
 namespace gradscope::ops {
 namespace {
 
-constexpr Loops kAdd = for_numbers([](auto x, auto y) { return wrapping(x) + wrapping(y); });
+constexpr ElementwiseKernels kAdd = for_numbers([](auto x, auto y) { return wrapping(x) + wrapping(y); });
 
 void add_n_shape(ShapeContext& c) {
   c.output(0) = c.spec(0);
@@ -28,7 +28,7 @@ void add_lists(Tensor& total, const Tensor& more) {
       require(kNumbers.contains(item.dtype()), "lists of ", item.dtype(), " cannot be added");
       added = Tensor(promoted(item.dtype()), merge(item.shape(), found->second.shape()));
       const std::array terms{kernels::promoted(item), kernels::promoted(found->second)};
-      kernels::apply_loop(kAdd[added.dtype()], terms, added, 0);
+      kernels::apply_elementwise(kAdd[added.dtype()], terms, added, 0);
       added = kernels::demoted(added, item.dtype());
     }
     sum.set(index, std::move(added));

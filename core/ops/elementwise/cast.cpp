@@ -42,9 +42,9 @@ Tensor truncated(const Tensor& x, DType to) {
   const int count = fraction_bits(x.dtype()) - fraction_bits(to);
   if (count <= 0 || kHalves.contains(x.dtype())) return x;
   Tensor result(x.dtype(), x.shape());
-  const Loop loop = x.dtype() == DType::float32 ? formula_loop<DropBits<uint32_t>, float, float>
-                                                : formula_loop<DropBits<uint64_t>, double, double>;
-  kernels::apply_loop(loop, {&x, 1}, result, static_cast<float>(count));
+  const ElementwiseKernel function = x.dtype() == DType::float32 ? formula_kernel<DropBits<uint32_t>, float, float>
+                                                                 : formula_kernel<DropBits<uint64_t>, double, double>;
+  kernels::apply_elementwise(function, {&x, 1}, result, static_cast<float>(count));
   return result;
 }
 
@@ -54,20 +54,20 @@ void visit_castable(DType dtype, Action action) {
 }
 
 /// Between two different types that kernels are written for, or between one of those floats and uint64.
-Loop cast_loop(DType from, DType to) {
-  Loop loop = nullptr;
+ElementwiseKernel cast_elements(DType from, DType to) {
+  ElementwiseKernel function = nullptr;
   if (from == DType::uint64) {
-    visit_float(to, [&]<class To>() { loop = formula_loop<ConvertTo<To>, To, uint64_t>; });
+    visit_float(to, [&]<class To>() { function = formula_kernel<ConvertTo<To>, To, uint64_t>; });
   } else if (to == DType::uint64) {
-    visit_float(from, [&]<class From>() { loop = formula_loop<ConvertTo<uint64_t>, uint64_t, From>; });
+    visit_float(from, [&]<class From>() { function = formula_kernel<ConvertTo<uint64_t>, uint64_t, From>; });
   } else {
     visit_castable(from, [&]<class From>() {
       visit_castable(to, [&]<class To>() {
-        if constexpr (!std::same_as<From, To>) loop = formula_loop<ConvertTo<To>, To, From>;
+        if constexpr (!std::same_as<From, To>) function = formula_kernel<ConvertTo<To>, To, From>;
       });
     });
   }
-  return loop;
+  return function;
 }
 
 /// The dtype that stands for one end of a cast. A uint64 has the bits of an int64, but not its value as a float.
@@ -86,16 +86,16 @@ void cast_kernel(KernelContext& k) {
   }
   const bool truncates = k.attr<bool>("Truncate") && kFloats.contains(from) && kFloats.contains(to);
   Tensor x = truncates ? truncated(k.input(0), to) : k.input(0);
-  const auto advance = [&](DType dtype, Loop loop) {
+  const auto advance = [&](DType dtype, ElementwiseKernel function) {
     Tensor next = dtype == to ? y : Tensor(dtype, y.shape());
-    kernels::apply_loop(loop, {&x, 1}, next, 0);
+    kernels::apply_elementwise(function, {&x, 1}, next, 0);
     x = std::move(next);
   };
   const DType source = stand_in(from, to);
   const DType target = stand_in(to, from);
-  if (source != from) advance(source, kernels::promoting_loop(from));
-  if (target != source) advance(target, cast_loop(source, target));
-  if (to != target) advance(to, kernels::demoting_loop(to));
+  if (source != from) advance(source, kernels::promoting_kernel(from));
+  if (target != source) advance(target, cast_elements(source, target));
+  if (to != target) advance(to, kernels::demoting_kernel(to));
 }
 
 bool keeps_kind_of_number(const Node& node) {

@@ -31,7 +31,7 @@ T with_sign_of_divisor(T remainder, T y) {
   return rounded_up(remainder, y) ? remainder + y : remainder;
 }
 
-constexpr Loops kRealDiv = for_floats([](auto x, auto y) { return x / y; });
+constexpr ElementwiseKernels kRealDiv = for_floats([](auto x, auto y) { return x / y; });
 constexpr auto kIntegerQuotient = [](auto x, auto y) { return divide(x, y).quotient; };
 
 // ∂z/∂x = 1 / y

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/base/loop.h"
+#include "core/base/elementwise_kernel.h"
 
 // Turns a formula, which is a generic lambda over single elements, into an op's loops:
 //
@@ -52,7 +52,7 @@ inline constexpr int kVectorsPerTurn = std::same_as<T, float> ? 4 : 1;
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 template <class Formula, class Out, class... In>
-void formula_loop(const void* const* operands, void* out, size_t count, float parameter) {
+void formula_kernel(const void* const* operands, void* out, size_t count, float parameter) {
   const auto run = [count, parameter](Out* results, const In*... in) {
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety) interleave_count(kVectorsPerTurn<Out>) unroll(disable)
@@ -69,10 +69,10 @@ void formula_loop(const void* const* operands, void* out, size_t count, float pa
 
 /// The loop of a formula of one or two `T`, or of a bool and two `T`. It yields `T`, unless the formula yields bool.
 template <class T, class Formula>
-constexpr Loop loop_for(Formula /*formula*/) {
-  constexpr auto over = []<class... In>() -> Loop {
+constexpr ElementwiseKernel kernel_for(Formula /*formula*/) {
+  constexpr auto over = []<class... In>() -> ElementwiseKernel {
     using Out = std::conditional_t<std::same_as<std::invoke_result_t<Formula, In...>, bool>, bool, T>;
-    return formula_loop<Formula, Out, In...>;
+    return formula_kernel<Formula, Out, In...>;
   };
   if constexpr (std::invocable<Formula, T>) {
     return over.template operator()<T>();
@@ -83,41 +83,41 @@ constexpr Loop loop_for(Formula /*formula*/) {
   }
 }
 
-constexpr Loops for_bools(auto formula) { return {.boolean = loop_for<bool>(formula)}; }
+constexpr ElementwiseKernels for_bools(auto formula) { return {.boolean = kernel_for<bool>(formula)}; }
 
-constexpr Loops for_floats(auto formula) {
-  return {.float32 = loop_for<float>(formula), .float64 = loop_for<double>(formula)};
+constexpr ElementwiseKernels for_floats(auto formula) {
+  return {.float32 = kernel_for<float>(formula), .float64 = kernel_for<double>(formula)};
 }
 
 /// For a formula of one or two floats and then a Parameter.
 template <class Formula>
-constexpr Loops for_floats_and_parameter(Formula /*formula*/) {
+constexpr ElementwiseKernels for_floats_and_parameter(Formula /*formula*/) {
   if constexpr (std::invocable<Formula, float, Parameter>) {
-    return {.float32 = formula_loop<Formula, float, float>, .float64 = formula_loop<Formula, double, double>};
+    return {.float32 = formula_kernel<Formula, float, float>, .float64 = formula_kernel<Formula, double, double>};
   } else {
-    return {.float32 = formula_loop<Formula, float, float, float>,
-            .float64 = formula_loop<Formula, double, double, double>};
+    return {.float32 = formula_kernel<Formula, float, float, float>,
+            .float64 = formula_kernel<Formula, double, double, double>};
   }
 }
 
 /// For an op whose formula for integers is another than that for floats.
-constexpr Loops with_integers(Loops loops, auto formula) {
-  loops.int32 = loop_for<int32_t>(formula);
-  loops.int64 = loop_for<int64_t>(formula);
-  return loops;
+constexpr ElementwiseKernels with_integers(ElementwiseKernels functions, auto formula) {
+  functions.int32 = kernel_for<int32_t>(formula);
+  functions.int64 = kernel_for<int64_t>(formula);
+  return functions;
 }
 
-constexpr Loops with_strings(Loops loops, auto formula) {
-  loops.string = loop_for<std::string>(formula);
-  return loops;
+constexpr ElementwiseKernels with_strings(ElementwiseKernels functions, auto formula) {
+  functions.string = kernel_for<std::string>(formula);
+  return functions;
 }
 
-constexpr Loops for_numbers(auto formula) { return with_integers(for_floats(formula), formula); }
+constexpr ElementwiseKernels for_numbers(auto formula) { return with_integers(for_floats(formula), formula); }
 
-constexpr Loops for_values(auto formula) {
-  Loops loops = with_strings(for_numbers(formula), formula);
-  loops.boolean = loop_for<bool>(formula);
-  return loops;
+constexpr ElementwiseKernels for_values(auto formula) {
+  ElementwiseKernels functions = with_strings(for_numbers(formula), formula);
+  functions.boolean = kernel_for<bool>(formula);
+  return functions;
 }
 
 }  // namespace gradscope::ops

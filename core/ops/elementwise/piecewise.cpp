@@ -5,7 +5,7 @@
 namespace gradscope::ops {
 namespace {
 
-constexpr Loops kRoundToEven = for_floats([](auto x) { return std::rint(x); });
+constexpr ElementwiseKernels kRoundToEven = for_floats([](auto x) { return std::rint(x); });
 
 OpDefiner rounding_op(Registry& registry, std::string_view name, std::string_view doc) {
   return unary_op(registry, name, doc, kFloats).no_gradient("its result changes only in steps");
@@ -20,7 +20,7 @@ struct Clip {
 };
 
 template <class T>
-constexpr Loop kClip = formula_loop<Clip, T, T, T, T>;
+constexpr ElementwiseKernel kClip = formula_kernel<Clip, T, T, T, T>;
 
 void clip_shape(ShapeContext& c) {
   Shape shape = c.shape(0);

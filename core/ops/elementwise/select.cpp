@@ -6,7 +6,7 @@
 namespace gradscope::ops {
 namespace {
 
-constexpr Loops kSelect =
+constexpr ElementwiseKernels kSelect =
     for_values([](bool condition, auto t, auto e) { return condition ? std::move(t) : std::move(e); });
 
 void select_shape(ShapeContext& c) {
@@ -36,7 +36,7 @@ void select_kernel(KernelContext& k) {
     one_per_row[0] = condition.size();
     condition = condition.reshaped(one_per_row);
   }
-  kernels::apply_loop(kSelect[output.dtype()], operands, output, 0);
+  kernels::apply_elementwise(kSelect[output.dtype()], operands, output, 0);
 }
 
 Output select_gradient(const Backward& b) {

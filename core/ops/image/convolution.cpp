@@ -2,7 +2,7 @@
 
 #include "core/kernels/copy.h"
 #include "core/ops/gradient_tools.h"
-#include "core/ops/image/sliding.h"
+#include "core/ops/image/window_attrs.h"
 
 // A convolution and its two backprops each compute one Part from the other two, and all take their arguments in the
 // order of Part. A backprop takes the sizes of its result in the place of the part that it computes.
@@ -30,14 +30,7 @@ struct Role {
   Part computes;
 };
 
-Role role_of(const Node& node) {
-  for (const ConvolutionFamily* family : {&kConv2D, &kConv3D, &kDepthwise}) {
-    for (const Part part : {Part::input, Part::filter, Part::output}) {
-      if (node.op == family->ops[static_cast<size_t>(part)]) return {family, part};
-    }
-  }
-  fail(Code::not_found, node.op, " is not a convolution");
-}
+Role role_of(const Node& node) { return parameters_of<Role>(node); }
 
 Shape taps_of(const Shape& filter) { return filter.slice(0, filter.rank() - 2); }
 
@@ -59,7 +52,7 @@ int64_t depthwise_channels(int64_t channels, const Shape& filter) {
   return multiply_sizes(std::max(channels, filter[-2]), filter[-1]);
 }
 
-Shape sizes_of_input(ShapeContext& c, const Sliding& sliding) {
+Shape sizes_of_input(ShapeContext& c, const WindowAttrs& sliding) {
   // Conv2DBackpropInput alone may be given just a height and a width.
   if (role_of(c.node()).family == &kConv2D) {
     const Shape sizes = c.sizes(0);
@@ -70,7 +63,7 @@ Shape sizes_of_input(ShapeContext& c, const Sliding& sliding) {
 
 void convolution_shape(ShapeContext& c) {
   const auto [family, computes] = role_of(c.node());
-  const Sliding sliding(c.node());
+  const WindowAttrs sliding(c.node());
   const int64_t rank = sliding.rank();
   const Shape input = computes == Part::input ? sizes_of_input(c, sliding) : c.with_rank(0, rank);
   const Shape filter = computes == Part::filter ? sizes_of_rank(c, 1, rank) : c.with_rank(1, rank);
@@ -86,7 +79,7 @@ void convolution_shape(ShapeContext& c) {
 
 void convolution_kernel(KernelContext& k) {
   const auto [family, computes] = role_of(k.node());
-  const Sliding sliding(k.node());
+  const WindowAttrs sliding(k.node());
   const Tensor& input = computes == Part::input ? k.output() : k.input(0);
   const Tensor& filter = computes == Part::filter ? k.output() : k.input(1);
   const std::span<const int64_t> strides = k.input_strides(1);
@@ -120,6 +113,7 @@ void define_convolution(Registry& registry, const ConvolutionFamily& family, std
   const bool is_plane = family.space == Space::plane;
   const auto define = [&](Part part, std::string_view summary, std::string_view inputs) {
     const OpDefiner op = registry.define(family.ops[static_cast<size_t>(part)], summary)
+                             .parameters(Role{&family, part})
                              .signature(inputs, "output: T")
                              .types(&family == &kConv2D ? kFloats | DTypeSet{DType::int32} : kFloats);
     declare_sliding(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);

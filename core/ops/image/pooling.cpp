@@ -6,7 +6,7 @@
 #include "core/ops/array/array.h"
 #include "core/ops/gradient_tools.h"
 #include "core/ops/image/image.h"
-#include "core/ops/image/sliding.h"
+#include "core/ops/image/window_attrs.h"
 
 namespace gradscope::ops {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 bool pads_explicitly(const Node& node) { return node.attr<std::string>("padding") == "EXPLICIT"; }
 
 Shape pooled_shape(const ShapeContext& c, const Shape& input) {
-  const Sliding sliding(c.node());
+  const WindowAttrs sliding(c.node());
   const Shape pooled = sliding.output_shape(input, sliding.spatial_attr("ksize"), sliding.channels(input));
   if (pads_explicitly(c.node())) {
     const auto& paddings = c.attr<Dims>("explicit_paddings");
@@ -28,7 +28,7 @@ Shape pooled_shape(const ShapeContext& c, const Shape& input) {
   return pooled;
 }
 
-Shape pool_input(const ShapeContext& c) { return c.with_rank(0, Sliding(c.node()).rank()); }
+Shape pool_input(const ShapeContext& c) { return c.with_rank(0, WindowAttrs(c.node()).rank()); }
 
 void pool_shape(ShapeContext& c) { c.set_shape(pooled_shape(c, pool_input(c))); }
 
@@ -47,18 +47,18 @@ void max_pool_grad_grad_shape(ShapeContext& c) {
 }
 
 void avg_pool_grad_shape(ShapeContext& c) {
-  const Shape input = sizes_of_rank(c, 0, Sliding(c.node()).rank());
+  const Shape input = sizes_of_rank(c, 0, WindowAttrs(c.node()).rank());
   require_forward_shape(c, 1, pooled_shape(c, input));
   c.set_shape(input);
 }
 
-kernels::Window pool_window(const Sliding& sliding, const Tensor& images) {
+kernels::Window pool_window(const WindowAttrs& sliding, const Tensor& images) {
   return sliding.window(images.shape(), sliding.spatial_attr("ksize"));
 }
 
 void run_pool(KernelContext& k, void (*pool)(const kernels::Window&, const Tensor&, Tensor&)) {
   if (k.output().size() == 0) return;
-  const Sliding sliding(k.node());
+  const WindowAttrs sliding(k.node());
   Tensor pooled = sliding.workspace_for(k.output());
   pool(pool_window(sliding, k.input(0)), sliding.channels_last(k.input(0)), pooled);
   sliding.deliver(pooled, k.output());
@@ -66,7 +66,7 @@ void run_pool(KernelContext& k, void (*pool)(const kernels::Window&, const Tenso
 
 void avg_pool_grad_kernel(KernelContext& k) {
   if (k.output().size() == 0) return;
-  const Sliding sliding(k.node());
+  const WindowAttrs sliding(k.node());
   Tensor images = sliding.workspace_for(k.output());
   fill_zeros(images);
   kernels::spread_averages(pool_window(sliding, k.output()), sliding.channels_last(k.input(1)), images);
@@ -78,7 +78,7 @@ enum class Toward : uint8_t { images, pooled };
 /// Carries `grad` between each pooled element and the maximum that it came from.
 void follow_maxima(KernelContext& k, Toward toward) {
   if (k.output().size() == 0) return;
-  const Sliding sliding(k.node());
+  const WindowAttrs sliding(k.node());
   const Tensor grad = sliding.channels_last(k.input(2));
   Tensor result = sliding.workspace_for(k.output());
 
@@ -96,7 +96,7 @@ void follow_maxima(KernelContext& k, Toward toward) {
   sliding.deliver(result, k.output());
 }
 
-bool pools_volumes(const Backward& b) { return Sliding(b.node()).rank() == 5; }
+bool pools_volumes(const Backward& b) { return WindowAttrs(b.node()).rank() == 5; }
 
 Output to_maxima(const Backward& b, Output pooled) {
   const auto grad = pools_volumes(b) ? max_pool3d_grad : max_pool_grad;

@@ -4,7 +4,7 @@
 #include "core/ops/array/array.h"
 #include "core/ops/gradient_tools.h"
 #include "core/ops/image/image.h"
-#include "core/ops/image/sliding.h"
+#include "core/ops/image/window_attrs.h"
 
 namespace gradscope::ops {
 namespace {

@@ -14,7 +14,7 @@ namespace {
 const char* transposer(const Node& node, size_t factor) {
   constexpr std::array kOfMatrices{"transpose_a", "transpose_b"};
   constexpr std::array kOfBatches{"adj_x", "adj_y"};
-  return (node.op == mat_mul.op ? kOfMatrices : kOfBatches)[factor];
+  return (node.def->find_attr(kOfMatrices[0]) ? kOfMatrices : kOfBatches)[factor];
 }
 
 bool is_transposed(const Node& node, size_t factor) { return node.attr<bool>(transposer(node, factor)); }

@@ -33,13 +33,13 @@ void define_whole_lists(Registry& registry) {
   };
   define_new("EmptyTensorList", "A list without items; a max_num_elements of −1 sets no limit.",
              "element_shape: shape_type, max_num_elements: int32")
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         k.output() = TensorList::create(k.attr<DType>("element_dtype"), element_shape(k.input(0)), 0);
         TensorList::edit(k.output()).capacity_limit = k.input(1).scalar<int32_t>();
       });
   define_new("TensorListReserve", "A list of items that read as zeros until they are set.",
              "element_shape: shape_type, num_elements: int32")
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         k.output() =
             TensorList::create(k.attr<DType>("element_dtype"), element_shape(k.input(0)), k.input(1).scalar<int32_t>());
       });
@@ -47,12 +47,13 @@ void define_whole_lists(Registry& registry) {
   registry.define("TensorListLength", "The number of items in a list.")
       .signature("input_handle: variant", "length: int32")
       .shape([](ShapeContext& c) { c.set_shape(Shape()); })
-      .hands_on([](KernelContext& k) { k.output() = Value(TensorList::of(k.input(0)).length()).as(DType::int32); })
+      .aliasing_kernel(
+          [](KernelContext& k) { k.output() = Value(TensorList::of(k.input(0)).length()).as(DType::int32); })
       .no_gradient("a length does not depend on the items");
 
   registry.define("TensorListElementShape", "The sizes of a list's items, with −1 for what is unknown.")
       .signature("input_handle: variant", "element_shape: shape_type")
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         const Shape& shape = TensorList::of(k.input(0)).item_shape();
         k.output() = (shape.has_rank() ? Value(shape.dims()) : Value(-1)).as(k.attr<DType>("shape_type"));
       })
@@ -61,7 +62,7 @@ void define_whole_lists(Registry& registry) {
   registry.define("TensorListResize", "A list cut to a length, or filled up to it with unset items.")
       .signature("input_handle: variant, size: int32", "output_handle: variant")
       .shape(same_list)
-      .hands_on([](KernelContext& k) { changed_list(k).resize(k.input(1).scalar<int32_t>()); })
+      .aliasing_kernel([](KernelContext& k) { changed_list(k).resize(k.input(1).scalar<int32_t>()); })
       .gradient([](const Backward& b) { return tensor_list_resize(b.scope, b.dy(), length_of(b)); });
 }
 
@@ -69,7 +70,7 @@ void define_single_items(Registry& registry) {
   list_op(registry, "TensorListPushBack", "A list with one more item at its end.",
           "input_handle: variant, tensor: element_dtype", "output_handle: variant")
       .shape(same_list)
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         TensorList& list = changed_list(k);
         require(list.length() != list.capacity_limit, "the list is full at ", list.length(), " items");
         list.push_back(k.take_input(1));
@@ -82,7 +83,7 @@ void define_single_items(Registry& registry) {
         same_list(c);
         c.set_shape(1, read_shape(c, 1));
       })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         const int64_t last = typed_list(k).length() - 1;
         require(last >= 0, "the list is empty");
         k.output(1) = typed_list(k).get(last, element_shape(k.input(1)));
@@ -96,7 +97,7 @@ void define_single_items(Registry& registry) {
   list_op(registry, "TensorListGetItem", "One item of a list.",
           "input_handle: variant, index: int32, element_shape: int32", "item: element_dtype")
       .shape([](ShapeContext& c) { c.set_shape(read_shape(c, 2)); })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         k.output() = typed_list(k).get(k.input(1).scalar<int32_t>(), element_shape(k.input(2)));
       })
       .gradient([](const Backward& b) {
@@ -109,7 +110,7 @@ void define_single_items(Registry& registry) {
           "input_handle: variant, index: int32, item: element_dtype", "output_handle: variant")
       .flag("resize_if_index_out_of_bounds")
       .shape(same_list)
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         TensorList& list = changed_list(k);
         const int64_t index = k.input(1).scalar<int32_t>();
         if (index >= list.length() && k.attr<bool>("resize_if_index_out_of_bounds")) list.resize(index + 1);

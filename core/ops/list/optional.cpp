@@ -61,13 +61,13 @@ void define_optional_ops(Registry& registry) {
   registry.define("OptionalFromValue", "An optional that holds these tensors.")
       .signature("components: list(Toutput_types)", "optional: variant")
       .shape(optional_shape)
-      .hands_on(wrap_components)
+      .aliasing_kernel(wrap_components)
       .gradient(component_gradient);
 
   registry.define("OptionalNone", "An optional without a value.")
       .signature("", "optional: variant")
       .shape(optional_shape)
-      .hands_on(wrap_components)
+      .aliasing_kernel(wrap_components)
       .no_gradient("it has no inputs");
 
   registry.define("OptionalHasValue", "Whether an optional has a value.")
@@ -80,7 +80,7 @@ void define_optional_ops(Registry& registry) {
       .signature("optional: variant", "components: list(output_types)")
       .attr("output_shapes", AttrKind::shapes)
       .shape(component_shapes)
-      .hands_on(unwrap_components)
+      .aliasing_kernel(unwrap_components)
       .gradient([](const Backward& b) { return b.scope.add_op("OptionalFromValue", {b.dys()}).output(); });
 }
 

@@ -125,7 +125,7 @@ void define_stacking(Registry& registry) {
   list_op(registry, "TensorListFromTensor", "A list of a tensor's rows.",
           "tensor: element_dtype, element_shape: shape_type", "output_handle: variant")
       .shape(list_of_rows<1>)
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         k.output() = TensorList::create(k.input(0).dtype(), element_shape(k.input(1)), 0);
         set_rows(TensorList::edit(k.output()), k.input(0), nullptr);
       })
@@ -139,7 +139,7 @@ void define_stacking(Registry& registry) {
       .shape([](ShapeContext& c) {
         c.set_shape(Shape{c.attr<int64_t>("num_elements")} + merge(c.held_shape(0), element_shape(c, 1)));
       })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         const int64_t wanted = k.attr<int64_t>("num_elements");
         require(sizes_compatible(wanted, typed_list(k).length()), "the list has ", typed_list(k).length(),
                 " items, not ", wanted);
@@ -154,13 +154,13 @@ void define_stacking(Registry& registry) {
         c.set_shape(Shape{kUnknown} + merge(c.held_shape(0).slice(1), element_shape(c, 1).slice(1)));
         c.set_shape(1, {kUnknown});
       })
-      .hands_on(concat_items)
+      .aliasing_kernel(concat_items)
       .gradient([](const Backward& b) { return tensor_list_split(b.scope, b.dy(), -1, b.output(1)); });
 
   list_op(registry, "TensorListSplit", "A list of runs of a tensor's rows.",
           "tensor: element_dtype, element_shape: shape_type, lengths: int64", "output_handle: variant")
       .shape(list_of_rows<1>)
-      .hands_on(split_rows)
+      .aliasing_kernel(split_rows)
       .gradient([](const Backward& b) {
         const Output row = row_sizes(b.scope, b.input());
         const Output sizes = concat_v2(b.scope, Outputs{b.scope.constant(Dims{-1}, DType::int32), row}, 0);
@@ -172,7 +172,7 @@ void define_indexing(Registry& registry) {
   list_op(registry, "TensorListGather", "Some items of a list as the rows of a tensor.",
           "input_handle: variant, indices: int32, element_shape: int32", "values: element_dtype")
       .shape([](ShapeContext& c) { c.set_shape(c.with_rank(1, 1) + merge(c.held_shape(0), element_shape(c, 2))); })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         const Dims positions = k.input(1).integers();
         k.output() = get_rows(typed_list(k), element_shape(k.input(2)), &positions);
       })
@@ -184,7 +184,7 @@ void define_indexing(Registry& registry) {
             "A list with a tensor's rows at the given indices.", has_length ? inputs + ", num_elements: int32" : inputs,
             "output_handle: variant")
         .shape(list_of_rows<2>)
-        .hands_on(scatter_rows)
+        .aliasing_kernel(scatter_rows)
         .gradient([](const Backward& b) { return scattered_rows_gradient(b, b.input(0), b.input(1)); });
   }
 
@@ -194,7 +194,7 @@ void define_indexing(Registry& registry) {
         c.with_rank_at_least(1, 1);
         same_list(c);
       })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         const Dims positions = k.input(2).integers();
         set_rows(changed_list(k), k.input(1), &positions);
       })

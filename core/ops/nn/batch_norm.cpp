@@ -104,6 +104,7 @@ std::vector<Decomposition::Value> decompose_batch_norm_grad(Decomposition& d) {
 OpDefiner with_batch_norm_attrs(OpDefiner op, int version, GradientRule rule) {
   if (version > 1) op.type("U", {DType::float32});
   return op.types(version > 1 ? kHalves | DTypeSet{DType::float32} : DTypeSet{DType::float32})
+      .parameters(BatchNormVersion{version})
       .attr("epsilon", 1e-4)
       .choice("data_format", version == 3 ? "NHWC|NCHW|NDHWC|NCDHW" : "NHWC|NCHW", "NHWC")
       .flag("is_training", true)

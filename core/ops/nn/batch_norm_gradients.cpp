@@ -60,10 +60,11 @@ Outputs through_y(const Backward& b) {
   const Output mean = is_training ? b.output(3) : b.input(3);
   const Output variance = is_training ? b.output(4) : b.input(4);
   const Attrs attrs = b.node().copy_attrs({"epsilon", "data_format", "is_training"});
-  if (b.node().op == fused_batch_norm_v3.op) {
+  const int version = parameters_of<BatchNormVersion>(b.node()).number;
+  if (version == 3) {
     return fused_batch_norm_grad_v3(b.scope, b.dy(), b.input(0), b.input(1), mean, variance, b.output(5), attrs);
   }
-  const auto& grad = b.node().op == fused_batch_norm.op ? fused_batch_norm_grad : fused_batch_norm_grad_v2;
+  const auto& grad = version == 1 ? fused_batch_norm_grad : fused_batch_norm_grad_v2;
   return grad(b.scope, b.dy(), b.input(0), b.input(1), mean, variance, attrs);
 }
 
@@ -101,15 +102,15 @@ Output given_moment_gradient(const Backward& b) {
     const double kept = 1 - b.attr<float>("exponential_avg_factor");
     return kept != 0 && b.has_dy(running) ? mul(s, b.dy(running), kept) : Output{};
   }
-  const Output handed_on = add_present(s, dy_if_any(b, running), dy_if_any(b, b.wrt));
-  if (!b.has_dy(0)) return handed_on;
+  const Output passed_through = add_present(s, dy_if_any(b, running), dy_if_any(b, b.wrt));
+  if (!b.has_dy(0)) return passed_through;
   // With r = 1 / √(variance + epsilon): dmean = −scale · r · doffset and dvariance = −½ · scale · r² · dscale
   const Outputs& gradients = b.once(through_y);
   const Output r = widened(s, inverse_deviation(b));
   const Output gain = mul(s, widened(s, b.input(1)), r);
   const Output sums = widened(s, gradients[b.wrt == 3 ? 2 : 1]);
   const Output rest = b.wrt == 3 ? neg(s, sums) : mul(s, mul(s, r, sums), -0.5);
-  return add_present(s, handed_on, cast_like(s, mul(s, gain, rest), b.input(b.wrt)));
+  return add_present(s, passed_through, cast_like(s, mul(s, gain, rest), b.input(b.wrt)));
 }
 
 }  // namespace

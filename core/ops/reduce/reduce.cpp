@@ -58,7 +58,7 @@ void truth_kernel(KernelContext& k) {
   Tensor numbers(DType::int32, k.input(0).shape());
   std::ranges::copy(k.input(0).elements<bool>(), numbers.mutable_data<int32_t>());
   Tensor extremes(DType::int32, k.output().shape());
-  kernels::reduce(k.node().op == all.op ? Reduction::min : Reduction::max, numbers, axes_of(k), extremes);
+  kernels::reduce(parameters_of<Reduction>(k.node()), numbers, axes_of(k), extremes);
   std::ranges::transform(extremes.elements<int32_t>(), k.output().mutable_data<bool>(),
                          [](int32_t x) { return x > 0; });
 }
@@ -198,12 +198,13 @@ OpDefiner define_reduction(Registry& registry, std::string_view name, std::strin
       .never_fails();
 }
 
-void define_truth_reduction(Registry& registry, std::string_view name, std::string_view doc) {
+void define_truth_reduction(Registry& registry, Reduction reduction, std::string_view name, std::string_view doc) {
   registry.define(name, doc)
       .signature("input: bool, reduction_indices: Tidx", "output: bool")
       .second_input_defaults_to(all_axes)
       .flag("keep_dims")
       .shape([](ShapeContext& c) { c.set_shape(reduction_shape(c)); })
+      .parameters(reduction)
       .kernel(truth_kernel)
       .never_fails()
       .no_gradient("its result is true or false");
@@ -240,8 +241,10 @@ void define_reduction_ops(Registry& registry) {
       .kernel([](KernelContext& k) { kernels::euclidean_norm(k.input(0), axes_of(k), k.output()); })
       .gradient(norm_gradient);
 
-  define_truth_reduction(registry, "All", "Whether every element along the given axes (by default, all) is true.");
-  define_truth_reduction(registry, "Any", "Whether some element along the given axes (by default, all) is true.");
+  define_truth_reduction(registry, Reduction::min, "All",
+                         "Whether every element along the given axes (by default, all) is true.");
+  define_truth_reduction(registry, Reduction::max, "Any",
+                         "Whether some element along the given axes (by default, all) is true.");
 }
 
 }  // namespace gradscope::ops

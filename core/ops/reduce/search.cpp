@@ -31,14 +31,18 @@ void arg_extreme_shape(ShapeContext& c) {
   c.set_shape(input.slice(0, axis) + input.slice(axis + 1));
 }
 
-void define_arg_extreme(Registry& registry, std::string_view name, std::string_view doc) {
+enum class Extreme : uint8_t { smallest, largest };
+
+void define_arg_extreme(Registry& registry, Extreme extreme, std::string_view name, std::string_view doc) {
   registry.define(name, doc)
       .signature("input: T, dimension: Tidx", "output: output_type")
       .types(kNumbersAndBool)
       .type("output_type", kIntegers, DType::int64)
+      .parameters(extreme)
       .shape(arg_extreme_shape)
       .kernel([](KernelContext& k) {
-        kernels::find_extremes(k.input(0), k.input(1).integers()[0], k.node().op == arg_max.op, k.output());
+        kernels::find_extremes(k.input(0), k.input(1).integers()[0],
+                               parameters_of<Extreme>(k.node()) == Extreme::largest, k.output());
       })
       .never_fails()
       .no_gradient(kGivesPositions);
@@ -134,8 +138,10 @@ void list_diff_kernel(KernelContext& k) {
 }  // namespace
 
 void define_search_ops(Registry& registry) {
-  define_arg_extreme(registry, "ArgMax", "The first position of the largest element along an axis, ignoring NaN.");
-  define_arg_extreme(registry, "ArgMin", "The first position of the smallest element along an axis, ignoring NaN.");
+  define_arg_extreme(registry, Extreme::largest, "ArgMax",
+                     "The first position of the largest element along an axis, ignoring NaN.");
+  define_arg_extreme(registry, Extreme::smallest, "ArgMin",
+                     "The first position of the smallest element along an axis, ignoring NaN.");
 
   registry.define("TopKV2", "The k largest elements along the last axis, and their positions; always in falling order.")
       .signature("input: T, k: Tk", "values: T, indices: index_type")

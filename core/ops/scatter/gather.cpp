@@ -14,7 +14,9 @@
 namespace gradscope::ops {
 namespace {
 
-int64_t batch_dims_of(const Node& node) { return node.op == "Gather" ? 0 : node.attr<int64_t>("batch_dims"); }
+int64_t batch_dims_of(const Node& node) {
+  return node.def->find_attr("batch_dims") ? node.attr<int64_t>("batch_dims") : 0;
+}
 
 /// How many leading axes params and indices share, or `kUnknown`.
 int64_t shared_axes(const Node& node, const Shape& indices) {

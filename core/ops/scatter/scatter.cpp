@@ -40,7 +40,7 @@ Output as_index_vectors(const Scope& scope, Output indices) {
 
 /// The rows of `source` that the node, a scatter, writes.
 Output written_rows(const Backward& b, Output source) {
-  const Output indices = b.input(b.node().op == "ScatterNd" ? 0 : 1);
+  const Output indices = b.input(b.node().def->inputs[0].name == "indices" ? 0 : 1);
   return gather_nd(b.scope, source, as_index_vectors(b.scope, indices), same_policy(b));
 }
 
@@ -235,9 +235,11 @@ void scatter_rows(KernelContext& k, Combine how) {
   kernels::scatter(how, rows, updates, variable.write());
 }
 
+enum class IndexKind : uint8_t { row_number, coordinates };
+
 template <Combine kHow>
 void scatter_into_variable(KernelContext& k) {
-  if (k.node().op.find("ScatterNd") == std::string::npos) {
+  if (parameters_of<IndexKind>(k.node()) == IndexKind::row_number) {
     scatter_rows(k, kHow);
     return;
   }
@@ -266,8 +268,9 @@ void define_variable_scatters(Registry& registry) {
   for (const Variant& variant : kVariants) {
     const bool assigns = variant.suffix == "Update";
     const DTypeSet types = assigns ? kValues : kNumbers;
-    const auto in_place = [&](OpDefiner op, ShapeRule rule) {
-      return op.shape(rule)
+    const auto in_place = [&](OpDefiner op, IndexKind kind) {
+      return op.parameters(kind)
+          .shape(kind == IndexKind::row_number ? row_scatter_shape : scatter_shape)
           .kernel(variant.kernel)
           .takes_stored_dtypes(assigns)
           .streams(2)
@@ -275,19 +278,19 @@ void define_variable_scatters(Registry& registry) {
           .no_gradient("it changes a variable in place; the TensorScatter ops work on values, and have one");
     };
     const std::string row_doc = cat(variant.doc, " Each index is a row number.");
-    in_place(registry.define(cat("Scatter", variant.suffix), row_doc), row_scatter_shape)
+    in_place(registry.define(cat("Scatter", variant.suffix), row_doc), IndexKind::row_number)
         .signature("ref: ref T, indices: Tindices, updates: T", "output_ref: ref T")
         .types(types)
         .flag("use_locking", assigns);
-    in_place(registry.define(cat("ResourceScatter", variant.suffix), row_doc), row_scatter_shape)
+    in_place(registry.define(cat("ResourceScatter", variant.suffix), row_doc), IndexKind::row_number)
         .signature("resource: resource, indices: Tindices, updates: dtype", "")
         .type("dtype", types);
-    in_place(define_indexed(registry, cat("ScatterNd", variant.suffix), variant.doc), scatter_shape)
+    in_place(define_indexed(registry, cat("ScatterNd", variant.suffix), variant.doc), IndexKind::coordinates)
         .signature("ref: ref T, indices: Tindices, updates: T", "output_ref: ref T")
         .types(types)
         .flag("use_locking", assigns);
     if (!variant.has_resource_nd_form) continue;
-    in_place(define_indexed(registry, cat("ResourceScatterNd", variant.suffix), variant.doc), scatter_shape)
+    in_place(define_indexed(registry, cat("ResourceScatterNd", variant.suffix), variant.doc), IndexKind::coordinates)
         .signature("ref: resource, indices: Tindices, updates: T", "")
         .types(types)
         .flag("use_locking", true);

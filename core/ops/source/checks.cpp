@@ -55,7 +55,7 @@ void define_check_ops(Registry& registry) {
       .types(kFloats)
       .attr("message", AttrKind::string)
       .shape(same_shape)
-      .hands_on(check_finite)
+      .aliasing_kernel(check_finite)
       .gradient([](const Backward& b) {
         return check_numerics(b.scope, b.dy(), {{"message", "the gradient at " + b.attr<std::string>("message")}});
       });

@@ -43,7 +43,7 @@ void define_source_ops(Registry& registry) {
                 value.dtype());
         c.set_shape(value.shape());
       })
-      .hands_on([](KernelContext& k) { k.output() = k.attr<Tensor>("value"); })
+      .aliasing_kernel([](KernelContext& k) { k.output() = k.attr<Tensor>("value"); })
       .never_fails()
       .no_gradient("it has no inputs");
 
@@ -52,7 +52,7 @@ void define_source_ops(Registry& registry) {
       .type("dtype", kValues)
       .attr("shape", Shape::unknown())
       .shape(declared_shape)
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         fail(Code::invalid_argument, "it has no value; feed it a ", k.attr<DType>("dtype"), " tensor of shape ",
              k.node().outputs[0].shape);
       })

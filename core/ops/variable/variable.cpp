@@ -45,7 +45,7 @@ void define_reads(Registry& registry) {
       .signature("resource: resource", "value: dtype")
       .type("dtype", kValues)
       .shape([](ShapeContext& c) { c.set_shape(c.held_shape(0)); })
-      .hands_on([](KernelContext& k) { k.output() = k.variable(0).read(); })
+      .aliasing_kernel([](KernelContext& k) { k.output() = k.variable(0).read(); })
       .effect(Effect::reads)
       .gradient(pass_dy);
 
@@ -53,7 +53,7 @@ void define_reads(Registry& registry) {
       .signature("input: resource", "output: out_type")
       .type("out_type", kIntegers, DType::int32)
       .shape([](ShapeContext& c) { c.set_shape({c.held_shape(0).rank()}); })
-      .hands_on([](KernelContext& k) {
+      .aliasing_kernel([](KernelContext& k) {
         k.output() = Value(k.variable(0).read().shape().dims()).as(k.attr<DType>("out_type"));
       })
       .effect(Effect::reads)

@@ -1,5 +1,7 @@
 /** Decodes an ONNX file into the records that the core translates. */
+
 import { fromBinary } from "@bufbuild/protobuf";
+import { LIMITS } from "../../generated/constants.ts";
 import {
   type AttributeProto,
   type FunctionProto,
@@ -19,8 +21,8 @@ import type { OnnxAttribute, OnnxFunction, OnnxGraph, OnnxModel, OnnxNode, OnnxV
 import { modelSchema } from "./schema.ts";
 
 const MOST_MEBIBYTES = 1024;
-/** A graph lies three messages below the one that it is an attribute of. The core refuses more than 64 graphs. */
-const MOST_NESTED_MESSAGES = 3 * 64 + 16;
+/** A graph lies three messages below the one that it is an attribute of. The core limits how deep graphs nest. */
+const MOST_NESTED_MESSAGES = 3 * LIMITS.nesting + 16;
 
 export function readModel(bytes: Uint8Array, readDataFile: ReadDataFile): OnnxModel {
   const { graph, functions, opsetImport, producerName, irVersion } = decode(bytes);

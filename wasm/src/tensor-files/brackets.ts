@@ -1,5 +1,7 @@
 /** Nested brackets, as JSON and JavaScript write them and as Python, NumPy, PyTorch, TensorFlow and JAX print them. */
+
 import parseJson5 from "json5/lib/parse.js";
+import { LIMITS } from "../../generated/constants.ts";
 import { describe } from "../arguments.ts";
 import { findDType } from "../dtypes.ts";
 import { GradscopeError, refuse } from "../errors.ts";
@@ -8,7 +10,7 @@ import { decodeText } from "../text.ts";
 import { checkStringCount, ElementBuffer } from "./element-buffer.ts";
 import { fromElements, readElement } from "./elements.ts";
 
-const MOST_RANK = 64;
+const MOST_RANK = LIMITS.rank;
 const EXAMPLE = 'write a value such as 3, true, "text" or [[1, 2], [3, 4]]';
 
 const PREAMBLE = /\s*(Out ?\[\d+\]:\s*)?(Parameter containing:\s*)?/y;

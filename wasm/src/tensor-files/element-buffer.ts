@@ -1,10 +1,11 @@
 /** Gathers elements straight into a tensor's own array, so that a large file needs little more memory than that. */
+import { LIMITS } from "../../generated/constants.ts";
 import { core } from "../core.ts";
 import { arrayTypeOf, findDType, isBigInteger, isHalf, type NumberArray } from "../dtypes.ts";
 import { GradscopeError } from "../errors.ts";
 import { type DType, type Tensor, tensorFromRecord } from "../tensor.ts";
 
-export const MOST_TENSOR_BYTES = 2 ** 30;
+export const MOST_TENSOR_BYTES = LIMITS.tensorBytes;
 
 export function refuseSize(): never {
   throw new GradscopeError("RESOURCE_EXHAUSTED", "it holds more than the 1 GiB that a tensor may have; split it");

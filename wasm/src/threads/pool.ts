@@ -1,7 +1,7 @@
 /** The workers that share large kernels with the calling thread. The core decides what to share; see core/kernels/thread_pool.h. */
 import { WORKER_SCRIPT } from "../../generated/embedded.ts";
+import type { Native } from "../../generated/native.ts";
 import { GradscopeError } from "../errors.ts";
-import type { Native } from "../native.ts";
 import { withoutData } from "./binary.ts";
 import { PAGE_BYTES, runTasks, Word, type WorkerSetup, waitWhile } from "./tasks.ts";
 

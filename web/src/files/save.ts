@@ -69,9 +69,6 @@ export async function saveGraph({
   }
 }
 
-/** An initialiser or an optimiser's update ends the graph too, but is no result. */
-const WRITE_OP = /^(Assign|Apply)/;
-
 /** The results of a run, under names that suit a file: a gradient for `x` is `x_grad`. */
 function onnxOutputs(): [name: string, output: string][] {
   const { gradientCalls, feeds } = graph.value;
@@ -84,9 +81,10 @@ function onnxOutputs(): [name: string, output: string][] {
     ),
   );
   const taken = new Set(feeds.map(({ name }) => labelOf(name)));
+  // An initialiser or an optimiser's update ends the graph too, but it is no result.
   const wanted = results.value.filter(
     ({ output }) =>
-      !WRITE_OP.test(nodesByName.value.get(nodeOf(output))?.op ?? "") &&
+      !nodesByName.value.get(nodeOf(output))?.writes &&
       !["resource", "variant"].includes(outputInfo(output)?.dtype ?? ""),
   );
   return [...new Set(wanted.map(({ output }) => output))].map((output) => {

@@ -19,37 +19,26 @@ interface Contribution {
   input: string;
   /** Null stands for zero. */
   statistics: Statistics | null;
+  summedAxes: readonly number[];
 }
 
 function contributions(): Contribution[] {
   if (call.value) {
-    return call.value.contributions.map(({ node, input, gradient }) => ({
+    return call.value.contributions.map(({ node, input, gradient, summedAxes }) => ({
       node,
       input,
+      summedAxes,
       statistics: (gradient && outputValue(gradient)?.statistics) || null,
     }));
   }
   return [...(diagnosis.value?.tensors.values() ?? [])].flatMap(({ output, contributions }) =>
-    contributions.map(([node, statistics]) => ({ node, input: output, statistics })),
+    contributions.map(([node, statistics]) => ({ node, input: output, statistics, summedAxes: [] })),
   );
 }
 
 const shapeOf = (output: string) => outputValue(output)?.shape ?? outputInfo(output)?.shape ?? null;
 const isScalar = (output: string) => shapeOf(output)?.length === 0;
 const formatShare = (statistics: Statistics | null | undefined) => (statistics ? formatGradient(statistics) : "0");
-
-/** The axes of a node's output along which it repeats an input, if its rule sums the gradient over them. */
-function summedAxes(node: string, input: string, output: string): number[] {
-  const [from, to] = [shapeOf(output), shapeOf(input)];
-  const sums = call.value?.nodes.some((name) => {
-    const made = nodesByName.value.get(name);
-    return made?.origin === node && (made.op === "Sum" || made.op === "BiasAddGrad");
-  });
-  if (!sums || !from || !to || to.length > from.length) return [];
-  const aligned = [...Array<number>(from.length - to.length).fill(1), ...to];
-  const isBroadcast = aligned.every((size, axis) => size === 1 || size === from[axis]);
-  return isBroadcast ? [...from.keys()].filter((axis) => aligned[axis] !== from[axis]) : [];
-}
 
 /** A tensor's gradient, as the sum of what the nodes that take it have given. */
 function Arriving({ output, shares }: { output: string; shares: Contribution[] }) {
@@ -83,9 +72,8 @@ export function ChainRule({ node: { name, outputs } }: { node: NodeInfo }) {
     [name, index, outcome.value],
   );
 
-  function row({ input, statistics }: Contribution, position: number) {
+  function row({ input, statistics, summedAxes: axes }: Contribution, position: number) {
     const slope = slopes[position] ?? null;
-    const axes = summedAxes(name, input, output);
     const cells = isInNumbers
       ? [
           formatShare(gradients.value.get(output)),

@@ -124,6 +124,7 @@ export interface NodeInfo {
   auxiliary: "identity" | "shape" | null;
   /** Why it can be neither run nor differentiated. */
   unsupported: string | null;
+  writes: boolean;
   /** What its file asks for and does not get. */
   warnings: string[];
   /** The line of the script that made the node. */
@@ -163,7 +164,7 @@ export interface GradientCallInfo {
   /** The gradient of each forward output that the call passed through. */
   gradients: Map<string, string>;
   /** What each node's rule gives to an input. Null stands for zero. */
-  contributions: { node: string; input: string; gradient: string | null }[];
+  contributions: { node: string; input: string; gradient: string | null; summedAxes: readonly number[] }[];
 }
 
 /** A way to call a SavedModel: the names of outputs, by key. */

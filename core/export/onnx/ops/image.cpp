@@ -2,7 +2,7 @@
 #include <array>
 
 #include "core/export/onnx/ops/families.h"
-#include "core/ops/image/sliding.h"
+#include "core/ops/image/window_attrs.h"
 
 namespace gradscope::onnx_export {
 namespace {
@@ -21,7 +21,7 @@ int64_t set_layout(Translation& t) {
 struct SlidingSettings {
   SlidingSettings(Translation& t, const Shape& images, const Shape& taps) : rank(set_layout(t)) {
     require(taps.is_known(), "the size of its window must be known before the run");
-    const kernels::Window window = ops::Sliding(t.node()).window(images, taps);
+    const kernels::Window window = ops::WindowAttrs(t.node()).window(images, taps);
     const std::string& padding = t.text("padding");
     const int64_t first_axis = t.text("data_format").starts_with("NC") ? 2 : 1;
     for (int64_t i = 0; i < rank - 2; ++i) {
@@ -78,7 +78,7 @@ struct ConvolutionSettings : SlidingSettings {
   ConvolutionSettings(Translation& t, const Shape& images, const Shape& filter)
       : SlidingSettings(t, images, filter.slice(0, std::ssize(t.text("data_format")) - 2)),
         is_depthwise(t.node().op.starts_with("Depthwise")) {
-    const int64_t channels = is_depthwise ? filter[-2] : ops::Sliding(t.node()).channels(images);
+    const int64_t channels = is_depthwise ? filter[-2] : ops::WindowAttrs(t.node()).channels(images);
     require(channels > 0 && filter[-2] > 0, "its number of channels must be known before the run");
     groups = is_depthwise ? channels : channels / filter[-2];
     t.set("group", groups);
@@ -137,7 +137,7 @@ std::string convolution_filter_gradient(Translation& t) {
 }
 
 SlidingSettings pool_settings(Translation& t, const Shape& images) {
-  return {t, images, ops::Sliding(t.node()).spatial_attr("ksize")};
+  return {t, images, ops::WindowAttrs(t.node()).spatial_attr("ksize")};
 }
 
 std::string pool(Translation& t) {

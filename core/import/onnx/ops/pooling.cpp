@@ -11,8 +11,9 @@ namespace {
 
 /// A window, with `after` grown by what `ceil_mode` adds.
 struct Pool {
-  explicit Pool(Translation& t) : window(t), is_settled(window.settle_padding(t.input().shape())), declared(window) {
-    if (!is_settled && (window.auto_pad == "SAME_LOWER" || window.is_dilated())) refuse_unknown_size();
+  explicit Pool(Translation& t)
+      : window(t), has_static_shapes(window.settle_padding(t.input().shape())), declared(window) {
+    if (!has_static_shapes && (window.auto_pad == "SAME_LOWER" || window.is_dilated())) refuse_unknown_size();
     if (!t.flag("ceil_mode") || window.auto_pad != "NOTSET") return;
     for (size_t axis = 0; axis < window.axes(); ++axis) {
       // A last window that would start in the padding is left out.
@@ -27,7 +28,7 @@ struct Pool {
 
   SlidingWindow window;
   /// False if the padding is automatic and depends on sizes that only the run will know.
-  bool is_settled;
+  bool has_static_shapes;
   SlidingWindow declared;
 };
 
@@ -81,8 +82,8 @@ Outputs max_pool(Translation& t) {
   const Pool pool(t);
   const SlidingWindow& window = pool.window;
   const bool by_columns = t.flag("storage_order");
-  if (!pool.is_settled && t.wants_output(1)) Pool::refuse_unknown_size();
-  if (!pool.is_settled) return {pooled(t, window, "MaxPool", x, "SAME")};
+  if (!pool.has_static_shapes && t.wants_output(1)) Pool::refuse_unknown_size();
+  if (!pool.has_static_shapes) return {pooled(t, window, "MaxPool", x, "SAME")};
 
   const bool goes_by_taps = window.is_dilated() || t.wants_output(1);
   const bool pads_itself = window.axes() < 3 && std::ranges::equal(window.before, window.sizes, std::less()) &&
@@ -117,8 +118,8 @@ Output average_pool(Translation& t) {
   const Output x = t.input();
   const Pool pool(t);
   const bool counts_padding = t.flag("count_include_pad");
-  if (!pool.is_settled && counts_padding) Pool::refuse_unknown_size();
-  if (!pool.is_settled) return pooled(t, pool.window, "AvgPool", x, "SAME");
+  if (!pool.has_static_shapes && counts_padding) Pool::refuse_unknown_size();
+  if (!pool.has_static_shapes) return pooled(t, pool.window, "AvgPool", x, "SAME");
   const Output mean = mean_with_padding(t, pool.window, padded_with(t, pool.window, x, 0));
 
   SlidingWindow uncounted = pool.window;
@@ -145,7 +146,7 @@ double norm_order(Translation& t) {
 
 Output lp_pool(Translation& t) {
   const Pool pool(t);
-  if (!pool.is_settled) Pool::refuse_unknown_size();
+  if (!pool.has_static_shapes) Pool::refuse_unknown_size();
   const double order = norm_order(t);
   const Output powers = t.op("Pow", {t.op("Abs", {t.input()}), order});
   const Output mean = mean_with_padding(t, pool.window, padded_with(t, pool.window, powers, 0));

@@ -71,10 +71,11 @@ export function describeGraph(sketch: Sketch): GraphInfo {
       results: names(results),
       nodes: names(nodes),
       gradients: new Map(Array.from(gradients, ([forward, gradient]) => [forward.name, gradient.name])),
-      contributions: contributions.map(({ node, input, gradient }) => ({
+      contributions: contributions.map(({ node, input, gradient, summedAxes }) => ({
         node: node.name,
         input: input.name,
         gradient: gradient?.name ?? null,
+        summedAxes,
       })),
     }),
   );
@@ -107,6 +108,7 @@ export function describeGraph(sketch: Sketch): GraphInfo {
       ...place,
       auxiliary: place.fromFile ? (auxiliary.get(node) ?? null) : null,
       unsupported: node.unsupported,
+      writes: node.writes,
       warnings: warnings.filter((warning) => warning.node === node).map(({ message }) => message),
       line: sketch.lines.get(node.name) ?? owner?.line ?? null,
       gradientCall: callOf.get(node.name) ?? owner?.gradientCall ?? null,

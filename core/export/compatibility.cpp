@@ -1,4 +1,4 @@
-#include "core/export/objections.h"
+#include "core/export/compatibility.h"
 
 #include <algorithm>
 #include <array>
@@ -170,7 +170,7 @@ bool has_rank_1_scatter_indices(const Node& node) {
 
 }  // namespace
 
-std::string tensorflow_objection(const Node& node) {
+std::string tensorflow_incompatibility(const Node& node) {
   if (!node.unsupported.empty()) return {};
   const std::string& op = node.op;
   if (op == "ScatterNdMul" || op == "ScatterNdDiv") {

@@ -1,4 +1,4 @@
-#include "core/runtime/wide_mode.h"
+#include "core/runtime/float64_mode.h"
 
 #include <bit>
 #include <cmath>
@@ -18,12 +18,12 @@ bool has_wide_kernel(const Node& node) {
     const auto* dtype = node.find_attr(attr.name)->get_if<DType>();
     return !dtype || attr.dtypes.contains(widened(*dtype));
   };
-  const bool lacks_loop = def.loops[DType::float32] && !def.loops[DType::float64] && !def.kernel;
+  const bool lacks_loop = def.elementwise[DType::float32] && !def.elementwise[DType::float64] && !def.kernel;
   return !lacks_loop && std::ranges::none_of(def.inputs, is_fixed) && std::ranges::none_of(def.outputs, is_fixed) &&
          std::ranges::all_of(def.attrs, allows_wide);
 }
 
-/// The dtype that the node works with in wide mode, in the place of one that it declares.
+/// The dtype that the node works with in float64 mode, in the place of one that it declares.
 DType working_dtype(const Node& node, DType declared) {
   if (!is_narrow(declared) || node.def->effect == Effect::random) return declared;
   return has_wide_kernel(node) ? DType::float64 : DType::float32;
@@ -48,7 +48,7 @@ Session copy_session(Session& session, bool is_wide) {
   SessionState& to = copy.state();
   to.draws = from.draws;
   if (is_wide) {
-    to.wide = std::make_shared<WideMode>();
+    to.float64_mode = std::make_shared<Float64Mode>();
     to.options.optimize = false;
   }
   for (const auto& [key, stored] : from.variables) {
@@ -83,7 +83,7 @@ uint64_t scrambled(uint64_t number) {
   return number ^ (number >> 31U);
 }
 
-const WideMode::Copy& WideMode::wide_copy(const Node& node) {
+const Float64Mode::Copy& Float64Mode::wide_copy(const Node& node) {
   const auto [entry, is_new] = copies_.try_emplace(node.id);
   Node& copy = entry->second.node;
   if (!is_new) return entry->second;
@@ -106,7 +106,7 @@ const WideMode::Copy& WideMode::wide_copy(const Node& node) {
   return entry->second;
 }
 
-void WideMode::run(Step& step, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) {
+void Float64Mode::run(Step& step, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) {
   const Node& node = *step.node;
   if (step.action || !node.unsupported.empty()) {
     run_step_as(node, step, state, inputs, outputs);
@@ -141,6 +141,6 @@ void WideMode::run(Step& step, SessionState& state, std::span<Tensor> inputs, st
 }
 
 Session copy_of(Session& session) { return copy_session(session, false); }
-Session wide_copy_of(Session& session) { return copy_session(session, true); }
+Session float64_copy_of(Session& session) { return copy_session(session, true); }
 
 }  // namespace gradscope

@@ -1,18 +1,18 @@
-#include "core/runtime/stopwatch.h"
+#include "core/runtime/profiler.h"
 
 #include <chrono>
 
 namespace gradscope {
 
-double Stopwatch::now() {
+double Profiler::now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-ProfileEntry& Stopwatch::entry_of(const Node& node) {
+ProfileEntry& Profiler::entry_of(const Node& node) {
   return entries_.try_emplace(&node.shown(), ProfileEntry{.node = &node.shown()}).first->second;
 }
 
-void Stopwatch::note(const Plan& plan) {
+void Profiler::note(const Plan& plan) {
   if (!noted_.insert(&plan).second) return;
   for (const ProfileEntry& note : plan.notes) {
     ProfileEntry& entry = entry_of(*note.node);
@@ -27,7 +27,7 @@ void Stopwatch::note(const Plan& plan) {
   }
 }
 
-void Stopwatch::time(const Node& node, const std::function<void()>& work) {
+void Profiler::time(const Node& node, const std::function<void()>& work) {
   const double start = now();
   const double charged_before = charged_;
   work();
@@ -36,7 +36,7 @@ void Stopwatch::time(const Node& node, const std::function<void()>& work) {
   charged_ += own;
 }
 
-std::vector<ProfileEntry> Stopwatch::per_run(double runs) const {
+std::vector<ProfileEntry> Profiler::per_run(double runs) const {
   std::vector<ProfileEntry> entries;
   entries.reserve(entries_.size());
   for (const auto& [node, entry] : entries_) entries.emplace_back(entry).seconds /= runs;

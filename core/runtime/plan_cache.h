@@ -7,9 +7,9 @@
 namespace gradscope {
 
 /// A plain plan, and the optimised plans made from it for the input shapes that it has met.
-class Routine {
+class PlanCache {
  public:
-  explicit Routine(Plan plain) : plain_(std::move(plain)) {}
+  explicit PlanCache(Plan plain) : plain_(std::move(plain)) {}
 
   /// Takes from `inputs`.
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results);

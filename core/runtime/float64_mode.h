@@ -19,7 +19,7 @@ double smallest_normal(DType dtype);
 
 /// Makes a session hold and compute in float64 every float that its graph declares narrower. An op that has no float64
 /// kernel runs in float32, and its results are widened. A random op runs as declared, so it draws its usual numbers.
-class WideMode {
+class Float64Mode {
  public:
   void run(Step& step, SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs);
 
@@ -46,8 +46,8 @@ class WideMode {
 
 /// A separate session that starts with this one's variables and random streams.
 Session copy_of(Session& session);
-/// The same in wide mode. It takes feeds of the declared dtype or of float64.
-Session wide_copy_of(Session& session);
+/// The same in float64 mode. It takes feeds of the declared dtype or of float64.
+Session float64_copy_of(Session& session);
 
 /// Scatters the bits of a number, as the generator SplitMix64 does.
 uint64_t scrambled(uint64_t number);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/diagnosis/check_gradients.h"
-#include "core/diagnosis/experiment.h"
+#include "core/diagnosis/objective.h"
 
 namespace gradscope {
 
@@ -20,13 +20,13 @@ enum class Outcome : uint8_t {
   non_finite,
 };
 
-struct Survey {
+struct ComparisonSummary {
   Outcome outcome = Outcome::agrees;
   double tolerance = 0;
   std::vector<Comparison> comparisons;
   /// The position of the worst comparison, and its element.
   size_t worst = 0;
-  Experiment::Move worst_element{};
+  Objective::Move worst_element{};
   /// How many elements were checked only along random directions.
   int64_t in_directions = 0;
   /// Whether a gradient of 0 passed because any slope that rounding could hide there is negligible.
@@ -35,6 +35,6 @@ struct Survey {
 
 /// Compares some elements one by one, and all the others along random directions. A direction that does not agree is
 /// halved until one element is left.
-Survey survey_gradient(Experiment& experiment, const CheckOptions& options);
+ComparisonSummary compare_gradient(Objective& objective, const CheckOptions& options);
 
 }  // namespace gradscope

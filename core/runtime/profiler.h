@@ -9,7 +9,7 @@
 namespace gradscope {
 
 /// Collects what the plans of a run did with each node, and the time that it took.
-class Stopwatch {
+class Profiler {
  public:
   static double now();
 

@@ -1,4 +1,4 @@
-#include "core/runtime/routine.h"
+#include "core/runtime/plan_cache.h"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ Plan optimize(Plan plan, std::span<const Spec> inputs, SessionState& state) {
 
 }  // namespace
 
-Executor& Routine::executor_for(SessionState& state, std::span<const Tensor> inputs) {
+Executor& PlanCache::executor_for(SessionState& state, std::span<const Tensor> inputs) {
   if (!state.options.optimize || state.observer) return plain_;
   const auto found = std::ranges::find_if(
       specialised_, [&](const Specialised& candidate) { return std::ranges::equal(inputs, candidate.inputs, fits); });
@@ -54,7 +54,7 @@ Executor& Routine::executor_for(SessionState& state, std::span<const Tensor> inp
   return specialised_.front().executor;
 }
 
-void Routine::run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results) {
+void PlanCache::run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results) {
   executor_for(state, inputs).run(state, inputs, results);
 }
 

@@ -1,4 +1,4 @@
-#include "core/diagnosis/experiment.h"
+#include "core/diagnosis/objective.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 #include "core/autodiff/gradients.h"
 #include "core/diagnosis/non_finite_log.h"
 #include "core/runtime/feeds.h"
+#include "core/runtime/float64_mode.h"
 #include "core/runtime/session_state.h"
-#include "core/runtime/wide_mode.h"
 
 namespace gradscope {
 namespace {
@@ -53,17 +53,21 @@ std::vector<Tensor> run_and_roll_back(Session& session, PreparedRun& run, const 
 
 }  // namespace
 
-Experiment::Experiment(Graph& graph, Session& session, Outputs ys, const Outputs& xs, const std::vector<Feed>& feeds)
-    : graph_(graph), declared_(copy_of(session)), wide_(wide_copy_of(session)), ys_(std::move(ys)), feeds_(feeds) {
+Objective::Objective(Graph& graph, Session& session, Outputs ys, const Outputs& xs, const std::vector<Feed>& feeds)
+    : graph_(graph),
+      declared_(copy_of(session)),
+      float64_(float64_copy_of(session)),
+      ys_(std::move(ys)),
+      feeds_(feeds) {
   for (const Feed& feed : feeds) {
     graph.check_owns(feed.output);
     fed_.push_back(feed.output);
     values_.push_back(feed_tensor(feed));
   }
   const std::vector<Tensor> results = evaluate(declared_, ys_);
-  base_ = evaluate(wide_, ys_);
-  epsilon_ = wide_.state().wide->epsilon;
-  work_ = wide_.state().wide->work;
+  base_ = evaluate(float64_, ys_);
+  epsilon_ = float64_.state().float64_mode->epsilon;
+  work_ = float64_.state().float64_mode->work;
   for (size_t i = 0; i < results.size(); ++i) {
     require(results[i].shape() == base_[i].shape(), "the shape of '", ys_[i],
             "' depends on rounding, so it has no finite difference here");
@@ -71,7 +75,7 @@ Experiment::Experiment(Graph& graph, Session& session, Outputs ys, const Outputs
     has_finite_ys_ = has_finite_ys_ && !first_non_finite(results[i]);
   }
 
-  const std::vector<Tensor> points = evaluate(wide_, xs);
+  const std::vector<Tensor> points = evaluate(float64_, xs);
   operands_.reserve(xs.size());
   for (size_t i = 0; i < xs.size(); ++i) {
     const Node& node = *xs[i].node;
@@ -84,12 +88,12 @@ Experiment::Experiment(Graph& graph, Session& session, Outputs ys, const Outputs
   for (Tensor& weights : weights_) weights = widened(weights);
 }
 
-std::vector<Tensor> Experiment::evaluate(Session& session, const Outputs& fetches) {
+std::vector<Tensor> Objective::evaluate(Session& session, const Outputs& fetches) {
   PreparedRun run = session.prepare(fetches, fed_);
   return run_and_roll_back(session, run, values_);
 }
 
-Outputs Experiment::add_weighted_gradients(const Outputs& xs) {
+Outputs Objective::add_weighted_gradients(const Outputs& xs) {
   std::vector<Input> seeds;
   seeds.reserve(ys_.size());
   for (size_t i = 0; i < ys_.size(); ++i) {
@@ -98,11 +102,11 @@ Outputs Experiment::add_weighted_gradients(const Outputs& xs) {
   return add_gradients(graph_, ys_, xs, {.seeds = seeds, .unconnected = Unconnected::zero});
 }
 
-void Experiment::find_gradients(const Outputs& xs) {
+void Objective::find_gradients(const Outputs& xs) {
   const Graph::Transaction never_committed(graph_);
   const Outputs dxs = add_weighted_gradients(xs);
   const std::vector<Tensor> declared = evaluate(declared_, dxs);
-  const std::vector<Tensor> wide = evaluate(wide_, dxs);
+  const std::vector<Tensor> wide = evaluate(float64_, dxs);
 
   // By operand, the part of the distance between the two that is not yet put down to rounding.
   std::vector<double> unexplained;
@@ -113,9 +117,9 @@ void Experiment::find_gradients(const Outputs& xs) {
                           underflow);
   }
   const auto is_open = [](double distance) { return distance > 0 && std::isfinite(distance); };
-  uint64_t& seed = wide_.state().wide->rounding_seed;
+  uint64_t& seed = float64_.state().float64_mode->rounding_seed;
   for (seed = 1; seed <= 8 && std::ranges::any_of(unexplained, is_open); ++seed) {
-    const std::vector<Tensor> rounded = evaluate(wide_, dxs);
+    const std::vector<Tensor> rounded = evaluate(float64_, dxs);
     for (size_t i = 0; i < xs.size(); ++i) {
       if (const double spread = distance_between(rounded[i], wide[i]); spread > 0) unexplained[i] -= 8 * spread;
     }
@@ -124,13 +128,13 @@ void Experiment::find_gradients(const Outputs& xs) {
   for (size_t i = 0; i < xs.size(); ++i) operands_[i].judged = unexplained[i] <= 0 ? wide[i] : operands_[i].gradient;
 }
 
-Experiment::Move Experiment::move_of(size_t operand, int64_t position) const {
+Objective::Move Objective::move_of(size_t operand, int64_t position) const {
   const double size = std::abs(operands_[operand].point.data<double>()[position]);
   return {static_cast<uint32_t>(operand), static_cast<uint32_t>(position),
           size > 0 && std::isfinite(size) ? size : operands_[operand].typical};
 }
 
-void Experiment::prepare_to_vary(const std::vector<uint32_t>& operands) {
+void Objective::prepare_to_vary(const std::vector<uint32_t>& operands) {
   if (run_ && operands == varied_) return;
   varied_ = operands;
   Outputs fed = fed_;
@@ -144,11 +148,11 @@ void Experiment::prepare_to_vary(const std::vector<uint32_t>& operands) {
     run_values_.resize(fed.size());
     run_values_[places_[operand]] = operands_[operand].point.clone();
   }
-  run_ = wide_.prepare(ys_, fed);
+  run_ = float64_.prepare(ys_, fed);
 }
 
-Rise Experiment::rise_from_base(const std::vector<Tensor>& results) const {
-  Rise rise;
+FiniteDifference Objective::rise_from_base(const std::vector<Tensor>& results) const {
+  FiniteDifference rise;
   double largest = 0;
   double moved = 0;
   for (size_t y = 0; y < results.size(); ++y) {
@@ -169,7 +173,7 @@ Rise Experiment::rise_from_base(const std::vector<Tensor>& results) const {
   return rise;
 }
 
-Slope Experiment::slope_along(std::span<const Move> moves, SlopeRequest request) {
+Slope Objective::slope_along(std::span<const Move> moves, SlopeRequest request) {
   std::vector<uint32_t> operands;
   double farthest = 0;
   for (const Move& move : moves) {
@@ -189,10 +193,10 @@ Slope Experiment::slope_along(std::span<const Move> moves, SlopeRequest request)
   // An element that is nearly 0 may need a step far larger than itself.
   request.largest_step = std::clamp(1 / farthest, 1.0, 1e40) / 4;
   const Slope slope = measure_slope(
-      [&](double step) -> Rise {
+      [&](double step) -> FiniteDifference {
         step_to(step);
         try {
-          return rise_from_base(run_and_roll_back(wide_, *run_, run_values_));
+          return rise_from_base(run_and_roll_back(float64_, *run_, run_values_));
         } catch (const Error& error) {
           // The step has left the domain that an assertion or an index allows.
           if (error.code() != Code::invalid_argument) throw;
@@ -204,12 +208,12 @@ Slope Experiment::slope_along(std::span<const Move> moves, SlopeRequest request)
   return slope;
 }
 
-void Experiment::observe(Observer& observer) {
+void Objective::observe(Observer& observer) {
   const Session::SnapshotGuard guard(declared_);
   declared_.run_observed(observer, ys_, feeds_);
 }
 
-void Experiment::observe_gradient(Output x, Observer& observer) {
+void Objective::observe_gradient(Output x, Observer& observer) {
   const Graph::Transaction never_committed(graph_);
   const Session::SnapshotGuard guard(declared_);
   declared_.run_observed(observer, add_weighted_gradients({x}), feeds_);

@@ -5,7 +5,7 @@
 
 #include "core/graph/scope.h"
 
-// The rewriting behind lift_frames.
+// The rewriting behind functionalize_frames.
 namespace gradscope {
 
 /// Whether the node has this op, or its `Ref` form.
@@ -28,12 +28,13 @@ struct Frame {
   const Node* condition = nullptr;
 };
 
-void lift_loop(Graph& graph, const Frame& frame);
+void functionalize_loop(Graph& graph, const Frame& frame);
 
 /// Which side of a predicate a node lies on, if any.
 using SideOf = std::function<std::optional<bool>(Output)>;
 
 /// `merges` each join the two sides of `predicate`.
-void lift_branch(Graph& graph, Output predicate, const Nodes& merges, const Nodes& switches, const SideOf& side_of);
+void functionalize_branch(Graph& graph, Output predicate, const Nodes& merges, const Nodes& switches,
+                          const SideOf& side_of);
 
 }  // namespace gradscope

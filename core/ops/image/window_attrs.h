@@ -15,9 +15,9 @@ OpDefiner declare_sliding(OpDefiner op, Space space, Paddings paddings);
 Attrs sliding_attrs(const Node& node);
 
 /// Reads and checks those attributes. Shapes and tensors of images are in the node's `data_format` unless it says not.
-class Sliding {
+class WindowAttrs {
  public:
-  explicit Sliding(const Node& node);
+  explicit WindowAttrs(const Node& node);
 
   /// Of a batch of images: 4 or 5.
   int64_t rank() const { return rank_; }

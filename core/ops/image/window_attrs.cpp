@@ -1,4 +1,4 @@
-#include "core/ops/image/sliding.h"
+#include "core/ops/image/window_attrs.h"
 
 #include "core/kernels/copy.h"
 
@@ -56,21 +56,21 @@ Attrs sliding_attrs(const Node& node) {
   return attrs;
 }
 
-Sliding::Sliding(const Node& node)
+WindowAttrs::WindowAttrs(const Node& node)
     : node_(node),
       rank_(std::ssize(node.attr<std::string>("data_format"))),
       channels_first_(node.attr<std::string>("data_format").starts_with("NC")) {}
 
-Shape Sliding::images(int64_t batch, const Shape& spatial, int64_t channels) const {
+Shape WindowAttrs::images(int64_t batch, const Shape& spatial, int64_t channels) const {
   Dims dims = spatial.dims();
   dims.insert(dims.begin(), batch);
   dims.insert(dims.begin() + static_cast<ptrdiff_t>(channel_axis()), channels);
   return dims;
 }
 
-Dims Sliding::spatial_attr(std::string_view name) const { return spatial_entries(name, 1, 1); }
+Dims WindowAttrs::spatial_attr(std::string_view name) const { return spatial_entries(name, 1, 1); }
 
-Dims Sliding::spatial_entries(std::string_view name, int64_t per_axis, int64_t neutral) const {
+Dims WindowAttrs::spatial_entries(std::string_view name, int64_t per_axis, int64_t neutral) const {
   const auto& entries = node_.attr<Dims>(name);
   const auto& format = node_.attr<std::string>("data_format");
   require(std::ssize(entries) == rank_ * per_axis, name, " ", entries, " must have ", rank_ * per_axis, " entries, ",
@@ -90,7 +90,7 @@ Dims Sliding::spatial_entries(std::string_view name, int64_t per_axis, int64_t n
   return spatial;
 }
 
-kernels::Window Sliding::window(const Shape& input, const Shape& taps) const {
+kernels::Window WindowAttrs::window(const Shape& input, const Shape& taps) const {
   const auto count = static_cast<size_t>(rank_ - 2);
   const auto& padding = node_.attr<std::string>("padding");
   const Dims strides = spatial_attr("strides");
@@ -122,18 +122,18 @@ kernels::Window Sliding::window(const Shape& input, const Shape& taps) const {
   return window;
 }
 
-Shape Sliding::output_shape(const Shape& input, const Shape& taps, int64_t channels) const {
+Shape WindowAttrs::output_shape(const Shape& input, const Shape& taps, int64_t channels) const {
   const auto [depth, height, width] = window(input, taps);
   return images(input[0], Shape{depth.output, height.output, width.output}.slice(3 - taps.rank()), channels);
 }
 
-Tensor Sliding::channels_last(const Tensor& images) const {
+Tensor WindowAttrs::channels_last(const Tensor& images) const {
   Tensor moved = workspace_for(images);
   if (channels_first_) transpose_each(images, images.dim(1), moved);
   return moved;
 }
 
-Tensor Sliding::workspace_for(const Tensor& output) const {
+Tensor WindowAttrs::workspace_for(const Tensor& output) const {
   if (!channels_first_) return output;
   Dims dims = output.shape().dims();
   dims.push_back(dims[1]);
@@ -141,7 +141,7 @@ Tensor Sliding::workspace_for(const Tensor& output) const {
   return {output.dtype(), dims};
 }
 
-void Sliding::deliver(const Tensor& workspace, Tensor& output) const {
+void WindowAttrs::deliver(const Tensor& workspace, Tensor& output) const {
   if (channels_first_ && output.size() > 0) transpose_each(workspace, output.shape().slice(2).size(), output);
 }
 

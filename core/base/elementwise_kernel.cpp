@@ -1,8 +1,8 @@
-#include "core/base/loop.h"
+#include "core/base/elementwise_kernel.h"
 
 namespace gradscope {
 
-Loop Loops::operator[](DType dtype) const {
+ElementwiseKernel ElementwiseKernels::operator[](DType dtype) const {
   switch (dtype) {
     case DType::float32:
       return float32;

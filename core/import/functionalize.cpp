@@ -1,4 +1,4 @@
-#include "core/import/lift.h"
+#include "core/import/functionalize.h"
 
 #include <algorithm>
 #include <map>
@@ -11,12 +11,12 @@
 namespace gradscope {
 namespace {
 
-Cloner lifter(const Scope& into, Cloner::Region region) {
+Cloner replacing_cloner(const Scope& into, Cloner::Region region) {
   const auto place = [](const Scope& around, const Node& original) {
-    around.graph().edit(original).is_lifted = true;
+    around.graph().edit(original).is_replaced = true;
     return around.with_device(original.device);
   };
-  return {into, std::move(region), {.place = place, .stands_for_original = true}};
+  return {into, std::move(region), {.place = place, .replaces_original = true}};
 }
 
 CompositeScopes scopes_beside(Graph& graph, const Node& node, std::string_view name) {
@@ -28,15 +28,15 @@ CompositeScopes scopes_beside(Graph& graph, const Node& node, std::string_view n
   return beside.composite_op_scopes(is_legal_name(last) ? last : name);
 }
 
-const Node& add_unlisted(const Scope& scope, std::string_view op, const Node& stands_for, Outputs operands,
+const Node& add_unlisted(const Scope& scope, std::string_view op, const Node& original, Outputs operands,
                          Bodies bodies) {
-  const Node& owner = add_owner(scope.with_device(stands_for.device), op, std::move(operands), std::move(bodies));
-  scope.graph().edit(owner).stands_for = &stands_for;
+  const Node& owner = add_owner(scope.with_device(original.device), op, std::move(operands), std::move(bodies));
+  scope.graph().edit(owner).replaces = &original;
   scope.graph().unlist_last();
   return owner;
 }
 
-void hand_on(Graph& graph, const Node& file_node, const Outputs& results) {
+void pass_results_through(Graph& graph, const Node& file_node, const Outputs& results) {
   Node& node = graph.edit(file_node);
   node.def = &graph.ops().get("IdentityN");
   node.unsupported.clear();
@@ -49,9 +49,9 @@ void hand_on(Graph& graph, const Node& file_node, const Outputs& results) {
 
 /// Finds the loop variables that can run, so that one which cannot, such as a stack that only the file's own gradient
 /// loop reads, does not take the others with it.
-class Usable {
+class RunnableVariables {
  public:
-  explicit Usable(const Frame& frame) : boundary_(frame.enters.begin(), frame.enters.end()) {
+  explicit RunnableVariables(const Frame& frame) : boundary_(frame.enters.begin(), frame.enters.end()) {
     for (const Frame::Variable& variable : frame.variables) {
       for (const Node* node : {variable.merge, variable.fork}) {
         if (node) variable_at_[node] = &variable;
@@ -96,7 +96,7 @@ class Usable {
 Spec any_shape(const Spec& spec) { return kHandles.contains(spec.dtype) ? spec : Spec{.dtype = spec.dtype}; }
 
 /// Copies what `source` is computed from, and what it waits for.
-Output lift_source(Cloner& cloner, const Scope& scope, const Node& source) {
+Output copy_source(Cloner& cloner, const Scope& scope, const Node& source) {
   Nodes controls;
   for (const Node* control : source.control_inputs) {
     if (const Node* copy = cloner.copy(*control)) controls.push_back(copy);
@@ -111,8 +111,8 @@ bool is_op(const Node& node, std::string_view op) {
   return node.op == op || (node.op.starts_with("Ref") && std::string_view(node.op).substr(3) == op);
 }
 
-void lift_loop(Graph& graph, const Frame& frame) {
-  const Usable usable(frame);
+void functionalize_loop(Graph& graph, const Frame& frame) {
+  const RunnableVariables usable(frame);
   std::vector<Frame::Variable> variables;
   for (const Frame::Variable& variable : frame.variables) {
     const std::vector<std::string> obstacles = usable.obstacles(variable);
@@ -127,26 +127,26 @@ void lift_loop(Graph& graph, const Frame& frame) {
   Bodies bodies;
   for (const char* role : {"cond", "body"}) {
     BodyBuilder builder(parts, role, body_path(parts.path(), role));
-    Cloner cloner = lifter(builder.scope(), [](const Node&) { return true; });
+    Cloner cloner = replacing_cloner(builder.scope(), [](const Node&) { return true; });
     for (const Node* enter : frame.enters) cloner.map(enter->output(), enter->inputs[0]);
     for (const Frame::Variable& variable : variables) {
       const Output param =
           builder.add_param(any_shape(variable.enter->inputs[0].spec()), last_name_part(variable.merge->name));
-      graph.edit(*param.node).stands_for = variable.merge;
+      graph.edit(*param.node).replaces = variable.merge;
       cloner.map(variable.merge->output(), param);
       for (const Output side : variable.fork ? variable.fork->all_outputs() : Outputs()) cloner.map(side, param);
     }
     Outputs results;
-    if (bodies.empty()) results.push_back(lift_source(cloner, builder.scope(), *frame.condition));
+    if (bodies.empty()) results.push_back(copy_source(cloner, builder.scope(), *frame.condition));
     for (size_t i = 0; i < variables.size() && !bodies.empty(); ++i) {
-      results.push_back(lift_source(cloner, builder.scope(), *variables[i].next));
+      results.push_back(copy_source(cloner, builder.scope(), *variables[i].next));
       require(results[i].dtype() == builder.body().params[i].dtype(), "'", variables[i].merge->name,
               "' changes its dtype");
     }
     bodies.push_back(builder.finish(results));
   }
 
-  for (const Node* node : usable.frame_nodes()) graph.edit(*node).is_lifted = true;
+  for (const Node* node : usable.frame_nodes()) graph.edit(*node).is_replaced = true;
   Outputs operands;
   Nodes controls;
   for (const Frame::Variable& variable : variables) {
@@ -156,18 +156,19 @@ void lift_loop(Graph& graph, const Frame& frame) {
   const Node& loop =
       add_unlisted(last.with_control_dependencies(controls), "While", *frame.condition, operands, std::move(bodies));
   for (size_t i = 0; i < variables.size(); ++i) {
-    for (const Node* exit : variables[i].exits) hand_on(graph, *exit, {loop.output(static_cast<int>(i))});
+    for (const Node* exit : variables[i].exits) pass_results_through(graph, *exit, {loop.output(static_cast<int>(i))});
   }
 }
 
-void lift_branch(Graph& graph, Output predicate, const Nodes& merges, const Nodes& switches, const SideOf& side_of) {
+void functionalize_branch(Graph& graph, Output predicate, const Nodes& merges, const Nodes& switches,
+                          const SideOf& side_of) {
   const auto [parts, last] = scopes_beside(graph, *merges[0], "cond");
   const auto is_inside = [&](const Node& node) { return side_of({&node, 0}).has_value(); };
   Bodies bodies;
   for (const bool side : {true, false}) {
     const char* role = side ? "then_branch" : "else_branch";
     BodyBuilder builder(parts, role, body_path(parts.path(), role));
-    Cloner cloner = lifter(builder.scope(), is_inside);
+    Cloner cloner = replacing_cloner(builder.scope(), is_inside);
     for (const Node* fork : switches) {
       for (const Output output : fork->all_outputs()) cloner.map(output, fork->inputs[0]);
     }
@@ -182,7 +183,7 @@ void lift_branch(Graph& graph, Output predicate, const Nodes& merges, const Node
   }
   const Node& branch = add_unlisted(last, "If", *merges[0], {predicate}, std::move(bodies));
   for (int i = 0; i < std::ssize(merges); ++i) {
-    hand_on(graph, *merges[static_cast<size_t>(i)], {branch.output(2 * i), branch.output(2 * i + 1)});
+    pass_results_through(graph, *merges[static_cast<size_t>(i)], {branch.output(2 * i), branch.output(2 * i + 1)});
   }
 }
 

@@ -5,6 +5,6 @@
 namespace gradscope {
 
 /// Why TensorFlow 2.19 would refuse a built node, or run it differently; empty if it would not.
-std::string tensorflow_objection(const Node& node);
+std::string tensorflow_incompatibility(const Node& node);
 
 }  // namespace gradscope

@@ -1,4 +1,4 @@
-#include "core/diagnosis/survey.h"
+#include "core/diagnosis/comparisons.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,12 +6,12 @@
 
 #include "core/diagnosis/element.h"
 #include "core/diagnosis/non_finite_log.h"
-#include "core/runtime/wide_mode.h"
+#include "core/runtime/float64_mode.h"
 
 namespace gradscope {
 namespace {
 
-using Move = Experiment::Move;
+using Move = Objective::Move;
 
 constexpr int64_t kUsualElements = 256;
 /// The work of one evaluation, times the number of elements that are compared one by one, stays below this by default.
@@ -31,26 +31,26 @@ struct Measurement {
   bool is_within(double limit) const { return std::abs(slope.value - expected) + slope.error <= limit; }
 };
 
-class Surveyor {
+class GradientComparer {
  public:
-  Surveyor(Experiment& experiment, const CheckOptions& options)
-      : experiment_(experiment), operands_(experiment.operands()), options_(options) {
+  GradientComparer(Objective& objective, const CheckOptions& options)
+      : objective_(objective), operands_(objective.operands()), options_(options) {
     bool has_narrow = is_coarse();
-    for (const Output y : experiment.ys()) has_narrow = has_narrow || is_narrow(feed_dtype(y));
+    for (const Output y : objective.ys()) has_narrow = has_narrow || is_narrow(feed_dtype(y));
     for (size_t i = 0; i < operands_.size(); ++i) {
       has_narrow = has_narrow || is_narrow(feed_dtype(operands_[i].x));
       for (int64_t position = 0, size = operands_[i].point.size(); position < size; ++position) {
-        const double term = std::abs(term_of(experiment.move_of(i, position)));
+        const double term = std::abs(term_of(objective.move_of(i, position)));
         if (std::isfinite(term)) negligible_ = std::max(negligible_, 1e-7 * term);
       }
     }
-    survey_.tolerance = options.tolerance.value_or(has_narrow ? 1e-2 : 1e-6);
+    summary_.tolerance = options.tolerance.value_or(has_narrow ? 1e-2 : 1e-6);
   }
 
-  Survey run() && {
-    for (size_t i = 0; i < operands_.size() && survey_.outcome != Outcome::non_finite; ++i) {
+  ComparisonSummary run() && {
+    for (size_t i = 0; i < operands_.size() && summary_.outcome != Outcome::non_finite; ++i) {
       const auto position = first_non_finite(operands_[i].gradient);
-      if (position) compare(experiment_.move_of(i, *position), true);
+      if (position) compare(objective_.move_of(i, *position), true);
     }
     compare_samples();
     // The xs that can be fed together share their directions.
@@ -63,12 +63,12 @@ class Surveyor {
       }
     }
     check_directions(sources);
-    return std::move(survey_);
+    return std::move(summary_);
   }
 
  private:
-  bool is_coarse() const { return experiment_.epsilon() > epsilon_of(DType::float64); }
-  bool is_costly() const { return experiment_.work() > kCostlyWork; }
+  bool is_coarse() const { return objective_.epsilon() > epsilon_of(DType::float64); }
+  bool is_costly() const { return objective_.work() > kCostlyWork; }
   double term_of(const Move& move) const {
     return operands_[move.operand].judged.data<double>()[move.position] * move.distance;
   }
@@ -83,17 +83,17 @@ class Surveyor {
       result.goal = std::min(result.goal, share * std::abs(term));
     }
     if (result.size == 0 || is_costly()) result.goal = std::max(result.goal, negligible_);
-    if (result.size == 0 && !is_costly()) survey_.has_assumed_zero = true;
+    if (result.size == 0 && !is_costly()) summary_.has_assumed_zero = true;
     if (!std::isfinite(result.size)) result = {};
     result.slope =
-        experiment_.slope_along(moves, {.expected = result.expected, .goal = result.goal, .size = result.size});
+        objective_.slope_along(moves, {.expected = result.expected, .goal = result.goal, .size = result.size});
     return result;
   }
 
   Outcome judge(const Measurement& found) const {
     const Slope& slope = found.slope;
     if (!std::isfinite(slope.value)) return Outcome::undefined;
-    const double allowed = survey_.tolerance * std::max(std::abs(found.expected), std::abs(slope.value));
+    const double allowed = summary_.tolerance * std::max(std::abs(found.expected), std::abs(slope.value));
     if (found.is_within(std::max({allowed, found.goal, 1e-30}))) {
       // Below that last limit only a slope of zero counts as matched.
       if (found.expected == 0 || found.is_within(std::max(allowed, found.goal))) return Outcome::agrees;
@@ -105,10 +105,10 @@ class Surveyor {
 
   /// An element that agrees is listed only if `is_listed`.
   Outcome compare(Move move, bool is_listed) {
-    move = experiment_.move_of(move.operand, move.position);
-    const Experiment::Operand& operand = operands_[move.operand];
+    move = objective_.move_of(move.operand, move.position);
+    const Objective::Operand& operand = operands_[move.operand];
     const Dims index = coordinates_of(move.position, operand.point.shape());
-    const Measurement found = measure({&move, 1}, std::min(survey_.tolerance, 1e-4));
+    const Measurement found = measure({&move, 1}, std::min(summary_.tolerance, 1e-4));
     Comparison comparison{.x = operand.x,
                           .index = index,
                           .analytic = operand.gradient.data<double>()[move.position],
@@ -123,25 +123,25 @@ class Surveyor {
     if (outcome != Outcome::agrees) {
       comparison.verdict = outcome >= Outcome::suspect ? Verdict::disagrees : Verdict::cannot_tell;
     }
-    if (survey_.comparisons.empty() || outcome > worst_outcome_ ||
-        (outcome == worst_outcome_ && comparison.error > survey_.comparisons[survey_.worst].error)) {
-      survey_.worst = survey_.comparisons.size();
-      survey_.worst_element = move;
+    if (summary_.comparisons.empty() || outcome > worst_outcome_ ||
+        (outcome == worst_outcome_ && comparison.error > summary_.comparisons[summary_.worst].error)) {
+      summary_.worst = summary_.comparisons.size();
+      summary_.worst_element = move;
       worst_outcome_ = outcome;
     }
-    survey_.comparisons.push_back(std::move(comparison));
+    summary_.comparisons.push_back(std::move(comparison));
     note(outcome);
     return outcome;
   }
 
-  void note(Outcome outcome) { survey_.outcome = std::max(survey_.outcome, outcome); }
+  void note(Outcome outcome) { summary_.outcome = std::max(summary_.outcome, outcome); }
 
   /// Takes one element at random from each of some equal stretches, so that no stride lines up with a column.
   void compare_samples() {
-    const double share = std::max(kWorkForElements / std::max(experiment_.work(), 1.0), 1.0) /
+    const double share = std::max(kWorkForElements / std::max(objective_.work(), 1.0), 1.0) /
                          static_cast<double>(std::max<size_t>(operands_.size(), 1));
-    const Experiment::Move listed = survey_.worst_element;
-    const bool has_listed = !survey_.comparisons.empty();
+    const Objective::Move listed = summary_.worst_element;
+    const bool has_listed = !summary_.comparisons.empty();
     double due = 0;
     for (size_t i = 0; i < operands_.size(); ++i) {
       const int64_t size = operands_[i].point.size();
@@ -156,20 +156,20 @@ class Surveyor {
             std::cmp_less(listed.position, end))
           continue;
         const auto offset = static_cast<int64_t>(scrambled(++draws_) % static_cast<uint64_t>(end - start));
-        compare(experiment_.move_of(i, start + offset), true);
+        compare(objective_.move_of(i, start + offset), true);
       }
       if (count < size) sampled_.push_back(i);
-      survey_.in_directions += size - count;
+      summary_.in_directions += size - count;
     }
   }
 
   void check_directions(const std::vector<size_t>& operands) {
-    if (survey_.outcome >= Outcome::wrong) return;
+    if (summary_.outcome >= Outcome::wrong) return;
     std::map<int, std::vector<Move>> bands;
     const int lowest = is_costly() && negligible_ > 0 ? std::ilogb(negligible_) : -2000;
     for (const size_t i : operands) {
       for (int64_t position = 0, size = operands_[i].point.size(); position < size; ++position) {
-        Move move = experiment_.move_of(i, position);
+        Move move = objective_.move_of(i, position);
         const double term = term_of(move);
         const int band = term == 0 ? -1 : (std::clamp(std::ilogb(term), lowest, 2000) - lowest) / kBandBits;
         const double draw = (static_cast<double>(scrambled(++draws_) >> 11U) * 0x1p-53) - 0.5;
@@ -178,12 +178,12 @@ class Surveyor {
       }
     }
     for (const auto& [band, moves] : bands) {
-      if (survey_.outcome < Outcome::wrong) check_direction(moves);
+      if (summary_.outcome < Outcome::wrong) check_direction(moves);
     }
   }
 
   void check_direction(std::span<const Move> moves) {
-    const double share = std::min(10 * survey_.tolerance, 0.1);
+    const double share = std::min(10 * summary_.tolerance, 0.1);
     const Measurement whole = measure(moves, share);
     if (whole.is_within(whole.goal)) return;
     const auto is_broken = [](const Measurement& each) {
@@ -207,10 +207,10 @@ class Surveyor {
     if (compare(moves[0], false) == Outcome::agrees) note(Outcome::unresolved);
   }
 
-  Experiment& experiment_;
-  const std::vector<Experiment::Operand>& operands_;
+  Objective& objective_;
+  const std::vector<Objective::Operand>& operands_;
   const CheckOptions& options_;
-  Survey survey_;
+  ComparisonSummary summary_;
   Outcome worst_outcome_ = Outcome::agrees;
   /// A change of the ys that is as good as none beside what the strongest element does.
   double negligible_ = 0;
@@ -221,8 +221,8 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey_gradient(Experiment& experiment, const CheckOptions& options) {
-  return Surveyor(experiment, options).run();
+ComparisonSummary compare_gradient(Objective& objective, const CheckOptions& options) {
+  return GradientComparer(objective, options).run();
 }
 
 }  // namespace gradscope

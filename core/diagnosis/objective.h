@@ -8,7 +8,7 @@ namespace gradscope {
 
 /// The weighted sum of some ys as a function of some xs, with all else held as fed. It runs in copies of a session, and
 /// every evaluation starts from the same variables and draws the same random numbers.
-class Experiment {
+class Objective {
  public:
   /// One x. Its tensors are all float64.
   struct Operand {
@@ -30,7 +30,7 @@ class Experiment {
     double distance;
   };
 
-  Experiment(Graph& graph, Session& session, Outputs ys, const Outputs& xs, const std::vector<Feed>& feeds);
+  Objective(Graph& graph, Session& session, Outputs ys, const Outputs& xs, const std::vector<Feed>& feeds);
 
   const std::vector<Operand>& operands() const { return operands_; }
   const Outputs& ys() const { return ys_; }
@@ -56,11 +56,11 @@ class Experiment {
   Outputs add_weighted_gradients(const Outputs& xs);
   void find_gradients(const Outputs& xs);
   void prepare_to_vary(const std::vector<uint32_t>& operands);
-  Rise rise_from_base(const std::vector<Tensor>& results) const;
+  FiniteDifference rise_from_base(const std::vector<Tensor>& results) const;
 
   Graph& graph_;
   Session declared_;
-  Session wide_;
+  Session float64_;
   Outputs ys_;
   std::vector<Feed> feeds_;
   Outputs fed_;

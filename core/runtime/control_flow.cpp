@@ -1,4 +1,4 @@
-#include "core/runtime/nested.h"
+#include "core/runtime/control_flow.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,9 +6,9 @@
 #include "core/base/tensor_list.h"
 #include "core/base/variable.h"
 #include "core/graph/bodies.h"
-#include "core/runtime/routine.h"
+#include "core/runtime/float64_mode.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/session_state.h"
-#include "core/runtime/wide_mode.h"
 
 namespace gradscope {
 namespace {
@@ -20,7 +20,7 @@ bool is_true(const Tensor& predicate) {
 
 class BodyRunner {
  public:
-  BodyRunner(const Body& body, const Pruned& around, std::vector<SharedVariable> shared)
+  BodyRunner(const Body& body, const PrunedGraph& around, std::vector<SharedVariable> shared)
       : request_(around.request_for(body)), shared_(std::move(shared)), fetched_(request_.fetches.size()) {
     const Outputs saved = around.saved_by(*body.owner);
     for (size_t list = 0; list < saved.size(); ++list) {
@@ -34,7 +34,7 @@ class BodyRunner {
   /// the body saves to `lists`.
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results, std::span<Tensor> lists) {
     if (!routine_) {
-      const Pruned pruned(request_);
+      const PrunedGraph pruned(request_);
       pruned.check_runnable();
       routine_.emplace(lower(request_, pruned, state, shared_));
     }
@@ -54,13 +54,13 @@ class BodyRunner {
   /// The positions, among the owner's lists, of those that this body adds to.
   std::vector<size_t> own_lists_;
   std::vector<Tensor> fetched_;
-  std::optional<Routine> routine_;
+  std::optional<PlanCache> routine_;
 };
 
 /// What a branch and a loop have in common.
-class Nested : public Action {
+class ControlFlowAction : public Action {
  public:
-  Nested(const Node& owner, const Pruned& around) : owner_(owner) {
+  ControlFlowAction(const Node& owner, const PrunedGraph& around) : owner_(owner) {
     for (const Output saved : around.saved_by(owner)) {
       saved_dtypes_.push_back(spec_seen_from(owner.inside, saved).held_dtype);
     }
@@ -75,7 +75,8 @@ class Nested : public Action {
   std::span<Tensor> start_lists(const SessionState& state, std::span<Tensor> outputs) const {
     const auto lists = outputs.last(saved_dtypes_.size());
     for (size_t i = 0; i < lists.size(); ++i) {
-      lists[i] = TensorList::create(state.wide ? widened(saved_dtypes_[i]) : saved_dtypes_[i], Shape::unknown(), 0);
+      lists[i] =
+          TensorList::create(state.float64_mode ? widened(saved_dtypes_[i]) : saved_dtypes_[i], Shape::unknown(), 0);
     }
     return lists;
   }
@@ -85,9 +86,10 @@ class Nested : public Action {
   std::vector<DType> saved_dtypes_;
 };
 
-class Branch final : public Nested {
+class Branch final : public ControlFlowAction {
  public:
-  Branch(const Node& owner, const Pruned& around, const std::vector<SharedVariable>& shared) : Nested(owner, around) {
+  Branch(const Node& owner, const PrunedGraph& around, const std::vector<SharedVariable>& shared)
+      : ControlFlowAction(owner, around) {
     for (const auto& body : owner.bodies) sides_.emplace_back(*body, around, shared);
     for (const Output output : owner.all_outputs()) {
       if (around.is_used(output)) used_.push_back(static_cast<size_t>(output.index));
@@ -112,10 +114,10 @@ class Branch final : public Nested {
   std::vector<size_t> used_;
 };
 
-class WhileLoop final : public Nested {
+class WhileLoop final : public ControlFlowAction {
  public:
-  WhileLoop(const Node& owner, const Pruned& around, const std::vector<SharedVariable>& shared)
-      : Nested(owner, around),
+  WhileLoop(const Node& owner, const PrunedGraph& around, const std::vector<SharedVariable>& shared)
+      : ControlFlowAction(owner, around),
         condition_(*owner.bodies[kLoopCond], around, shared),
         body_(*owner.bodies[kLoopBody], around, shared) {
     size_t position = owner.inputs.size();
@@ -178,8 +180,8 @@ class WhileLoop final : public Nested {
 
 }  // namespace
 
-std::shared_ptr<Action> nested_action(const Node& owner, const Pruned& around,
-                                      const std::vector<SharedVariable>& shared) {
+std::shared_ptr<Action> control_flow_action(const Node& owner, const PrunedGraph& around,
+                                            const std::vector<SharedVariable>& shared) {
   if (owner.def->control == Control::loop) return std::make_shared<WhileLoop>(owner, around, shared);
   return std::make_shared<Branch>(owner, around, shared);
 }
