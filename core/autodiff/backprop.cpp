@@ -12,8 +12,8 @@
 namespace gradscope {
 namespace {
 
-/// A scope for a node's gradient, in which each VariableV2 among its inputs has the value that the node read. Without a
-/// write before the node or before its gradients, the variable itself will do.
+/// Returns a scope for a node's gradient, in which each VariableV2 input is replaced by the value that the node read.
+/// No replacement is needed unless the node or its gradients follow a write.
 Scope with_values_read(const Scope& scope, const Node& node, const Outputs& dys) {
   const auto follows_write = [](Output dy) { return dy && dy.node->follows_write; };
   if (std::ranges::none_of(node.inputs, is_ref) || node.is_enclosed()) return scope;
@@ -24,9 +24,9 @@ Scope with_values_read(const Scope& scope, const Node& node, const Outputs& dys)
   });
 }
 
-/// Makes a failure inside `build` one of the forward node.
+/// Calls `build`, and reports any error from it as an error of the forward node.
 template <class Build>
-void blaming(const Node& node, Build build) {
+void with_errors_blamed_on(const Node& node, Build build) {
   try {
     build();
   } catch (const Error& error) {
@@ -38,7 +38,7 @@ void blaming(const Node& node, Build build) {
 }  // namespace
 
 Output zero_gradient(const Scope& scope, Output tensor) {
-  // Known sizes spare saving a tensor inside a body.
+  // If the shape is known, filling it with zeros avoids saving the value of a tensor inside a body.
   const bool uses_sizes = tensor.node->is_enclosed() && kNumbers.contains(tensor.dtype()) && tensor.shape().is_known();
   if (tensor.dtype() != DType::resource && !uses_sizes) return scope.add_op("ZerosLike", {tensor}).output();
   const Output sizes = ops::shape_of(scope, tensor);
@@ -76,7 +76,7 @@ Output Backprop::gradient(Output tensor) {
   return parts[0];
 }
 
-/// The tensors that a node gives a gradient to.
+/// Returns the tensors that a node gives a gradient to.
 Outputs Backprop::receivers(const Node& node) const {
   Outputs tensors;
   for (const Output output : node.all_outputs()) {
@@ -90,7 +90,7 @@ Outputs Backprop::receivers(const Node& node) const {
   return tensors;
 }
 
-/// For each node that the sweep will visit, how many gradients it gets from other such nodes.
+/// Counts, for each node that the sweep will visit, the gradients that it gets from other visited nodes.
 std::unordered_map<const Node*, size_t> Backprop::count_users() const {
   std::unordered_map<const Node*, size_t> users;
   Nodes waiting;
@@ -112,7 +112,7 @@ std::unordered_map<const Node*, size_t> Backprop::count_users() const {
 
 void Backprop::run() {
   auto users = count_users();
-  // The latest node first, so that the backward graph reads as the forward one in reverse.
+  // The newest ready node goes first, so that the backward graph reads as the forward one in reverse.
   std::priority_queue<std::pair<uint32_t, const Node*>> ready;
   // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): the queue orders them.
   for (const auto& [node, count] : users) {
@@ -133,8 +133,8 @@ void Backprop::run() {
   last->first->refuse(Code::invalid_argument, "it is on or behind a cycle that is not a loop, which has no gradient");
 }
 
-/// The running sum of the tensor from outside the body that this one is, or is read from; null if there is none.
-RunningSum* Backprop::sum_behind(Output tensor) {
+/// Returns the running sum of the outer tensor that `tensor` is, or is read from. Returns null if there is no such sum.
+RunningSum* Backprop::running_sum_for(Output tensor) {
   while (!sums_.empty() && tensor) {
     if (const auto found = sums_.find(tensor); found != sums_.end()) return &found->second;
     const Node& node = *tensor.node;
@@ -149,20 +149,20 @@ RunningSum* Backprop::sum_behind(Output tensor) {
 
 void Backprop::differentiate(const Node& node) {
   if (receivers(node).empty()) return;
-  IncomingGradients arrivals{.dys = node.all_outputs()};
-  for (Output& dy : arrivals.dys) dy = gradient(dy);
-  for (const Output hidden : saved_[&node]) arrivals.saved.emplace_back(hidden, gradient(hidden));
+  IncomingGradients incoming{.dys = node.all_outputs()};
+  for (Output& dy : incoming.dys) dy = gradient(dy);
+  for (const Output hidden : saved_[&node]) incoming.saved.emplace_back(hidden, gradient(hidden));
   for (const Output output : node.all_outputs()) {
     const Output source = passes_gradient_to(output);
-    const Output dy = source ? std::exchange(arrivals.dys[static_cast<size_t>(output.index)], {}) : Output();
+    const Output dy = source ? std::exchange(incoming.dys[static_cast<size_t>(output.index)], {}) : Output();
     if (dy && job_.flow.carries(source)) add(source, dy);
   }
-  if (std::ranges::none_of(arrivals.dys, &Output::node) && arrivals.saved.empty()) return;
+  if (std::ranges::none_of(incoming.dys, &Output::node) && incoming.saved.empty()) return;
 
   if (node.custom_gradient || !node.bodies.empty()) {
-    blaming(node, [&] { apply_body_gradient(node, std::move(arrivals)); });
+    with_errors_blamed_on(node, [&] { apply_body_gradient(node, std::move(incoming)); });
   } else {
-    blaming(node, [&] { apply_rules(node, arrivals.dys); });
+    with_errors_blamed_on(node, [&] { apply_rules(node, incoming.dys); });
   }
 }
 
@@ -175,44 +175,45 @@ void Backprop::apply_rules(const Node& node, const Outputs& dys) {
     const Output input = node.inputs[i];
     backward.wrt = i;
     backward.scope = scope.for_gradient(node, input);
-    RunningSum* sum = i == 0 && rules.pick_rule && &rules == node.def ? sum_behind(input) : nullptr;
+    RunningSum* sum = i == 0 && rules.pick_rule && &rules == node.def ? running_sum_for(input) : nullptr;
     if (sum && sum->add_picked(backward)) continue;
     Output dx = rules.gradient_rules[rules.argument_of(node, i)](backward);
     if (dx) {
       dx = scope_.visible(dx);
       if (rules.broadcasts) dx = ops::unbroadcast(backward.scope, dx, node.inputs, i);
-      conform(dx, input);
+      check_and_refine_shape(dx, input);
       add(input, dx);
     }
     job_.call.contributions.push_back({&node, input, dx});
   }
 }
 
-void Backprop::apply_body_gradient(const Node& node, IncomingGradients arrivals) {
-  arrivals.sums.resize(node.inputs.size());
+void Backprop::apply_body_gradient(const Node& node, IncomingGradients incoming) {
+  incoming.sums.resize(node.inputs.size());
   std::unordered_set<RunningSum*> given;
   for (size_t i = 0; !node.custom_gradient && i < node.inputs.size(); ++i) {
     RunningSum* sum =
-        job_.flow.carries(node, i) && is_same_in_every_run(node, i) ? sum_behind(node.inputs[i]) : nullptr;
-    if (given.insert(sum).second) arrivals.sums[i] = sum;
+        job_.flow.carries(node, i) && is_same_in_every_run(node, i) ? running_sum_for(node.inputs[i]) : nullptr;
+    if (given.insert(sum).second) incoming.sums[i] = sum;
   }
   auto* build = copy_custom_gradient;
   if (!node.custom_gradient) build = node.def->control == Control::loop ? loop_gradient : branch_gradient;
-  const Outputs dxs = build(job_, with_values_read(scope_, node, arrivals.dys).for_gradient(node, {}), node, arrivals);
+  const Outputs dxs = build(job_, with_values_read(scope_, node, incoming.dys).for_gradient(node, {}), node, incoming);
   for (size_t i = 0; i < dxs.size(); ++i) {
     if (!dxs[i] || !job_.flow.carries(node, i)) continue;
-    conform(dxs[i], node.inputs[i]);
+    check_and_refine_shape(dxs[i], node.inputs[i]);
     if (node.custom_gradient) job_.call.contributions.push_back({&node, node.inputs[i], dxs[i]});
-    if (arrivals.sums[i]) {
-      arrivals.sums[i]->total = dxs[i];
+    if (incoming.sums[i]) {
+      incoming.sums[i]->total = dxs[i];
     } else {
       add(node.inputs[i], dxs[i]);
     }
   }
 }
 
-/// Checks what a rule returned, and lends it what is known of the tensor's shape, which keeps later rules lean.
-void Backprop::conform(Output gradient, Output tensor) const {
+/// Checks the dtype and shape of a gradient that a rule returned. A new gradient also takes on what is known of the
+/// tensor's shape, so that later rules need fewer nodes.
+void Backprop::check_and_refine_shape(Output gradient, Output tensor) const {
   const Spec wanted = gradient_spec(tensor);
   require((wanted.dtype == DType::unknown || gradient.dtype() == wanted.dtype) &&
               gradient.shape().compatible_with(wanted.shape),

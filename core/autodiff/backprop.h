@@ -9,40 +9,45 @@
 
 namespace gradscope {
 
-/// A gradient of zeros for `tensor`.
+/// Adds a tensor of zeros with the dtype and shape of the gradient of `tensor`.
 Output zero_gradient(const Scope& scope, Output tensor);
 
-/// What all the sweeps of one `add_gradients` call share.
+/// The state that all the backward sweeps of one `add_gradients` call share.
 struct GradientJob {
   const GradientFlow& flow;
-  /// Receives each forward tensor's gradient.
+  /// The sweeps record each forward tensor's gradient here.
   GradientCall& call;
 };
 
 /// The gradients that have arrived at a node.
 struct IncomingGradients {
-  /// One or none per output.
+  /// Each output of the node has its gradient here, or none.
   Outputs dys;
-  /// For a branch or loop: each saved tensor in it whose list of values has a gradient, and that gradient.
+  /// For a branch or loop, this pairs each saved tensor inside it with the gradient of its list of saved values.
   std::vector<std::pair<Output, Output>> saved;
-  /// For a branch or loop, per input: the sum that its gradient is to be added to, if there is one.
+  /// For a branch or loop, this gives the running sum that each input's gradient is added to, or null.
   std::vector<RunningSum*> sums;
 };
 
-/// One backward sweep: visits each node after all that use it, and asks its rules for its inputs' gradients. It goes
-/// in and out of calls. Each body of a branch or loop gets a sweep of its own.
+/// One backward sweep of reverse-mode differentiation.
+///
+/// The sweep starts from the gradients given to `contribute`, and visits each node after all the nodes that use it. It
+/// sums the contributions to the node's outputs, and calls the op's gradient rules to get a contribution for each
+/// input. It passes through calls as if they were inlined. Each body of a branch or loop gets a sweep of its own.
 class Backprop {
  public:
-  /// With a `body`, visits that body's nodes alone, and collects the gradients of the tensors around it.
+  /// If `body` is given, the sweep visits only that body's nodes, and collects the gradients of the outer tensors that
+  /// they use.
   Backprop(const GradientJob& job, const Scope& scope, const Body* body = nullptr);
 
-  /// For a tensor that a branch or loop hides, the gradient is that of the list of its values.
+  /// Adds a gradient for the sweep to start from. For a tensor inside a nested branch or loop, `gradient` is the
+  /// gradient of the list of its saved values.
   void contribute(Output tensor, Output gradient);
-  /// Has the gradient of a param or capture added to a sum from outside the body.
+  /// Makes the sweep add the gradient of a param or capture to a running sum from outside the body.
   void continue_sum(Output tensor, const RunningSum& sum) { sums_.emplace(tensor, sum); }
-  /// Carries the contributions so far as far back as the flow goes.
+  /// Propagates the contributions backward through every tensor that carries a gradient.
   void run();
-  /// The sum of a tensor's contributions; none if it has none.
+  /// Returns the sum of a tensor's contributions, or none if it has none.
   Output gradient(Output tensor);
 
  private:
@@ -51,11 +56,11 @@ class Backprop {
   Outputs receivers(const Node& node) const;
   std::unordered_map<const Node*, size_t> count_users() const;
   void add(Output tensor, Output gradient);
-  RunningSum* sum_behind(Output tensor);
+  RunningSum* running_sum_for(Output tensor);
   void differentiate(const Node& node);
   void apply_rules(const Node& node, const Outputs& dys);
-  void apply_body_gradient(const Node& node, IncomingGradients arrivals);
-  void conform(Output gradient, Output tensor) const;
+  void apply_body_gradient(const Node& node, IncomingGradients incoming);
+  void check_and_refine_shape(Output gradient, Output tensor) const;
 
   GradientJob job_;
   Scope scope_;
@@ -64,7 +69,7 @@ class Backprop {
   Nodes seeded_;
   std::unordered_map<Output, Outputs> contributions_;
   std::unordered_set<Output> recorded_;
-  /// By branch or loop, the tensors in it that have contributions.
+  /// For each branch or loop, this lists the tensors inside it that have contributions.
   std::unordered_map<const Node*, Outputs> saved_;
   std::unordered_map<Output, RunningSum> sums_;
 };

@@ -9,7 +9,7 @@
 namespace gradscope {
 namespace {
 
-/// Whether it holds integers, bools or strings, which change only in steps.
+/// Whether the tensor holds integers, bools or strings, which change only in steps.
 bool is_discrete(Output tensor) {
   const DType dtype = gradient_spec(tensor).dtype;
   return kValues.contains(dtype) && !kFloats.contains(dtype);
@@ -17,8 +17,8 @@ bool is_discrete(Output tensor) {
 
 }  // namespace
 
-/// Goes upstream over the open paths first, then over the blocked ones, and last through the nodes that only look at a
-/// shape, which are seldom the ones that the user is looking for.
+/// Searches upstream from the ys in three phases, and keeps the first path to each tensor. Open paths come first, and
+/// then blocked ones. Paths through nodes that only read a shape come last, since such a node is seldom the one to fix.
 Blockers::Blockers(const Outputs& ys) : ys_(ys) {
   struct Visit {
     Output tensor;
@@ -31,8 +31,8 @@ Blockers::Blockers(const Outputs& ys) : ys_(ys) {
       const Visit visit = queue.front();
       if (!blockers_.try_emplace(visit.tensor, visit.blocker).second) continue;
       for (const Edge& edge : edges_into(visit.tensor)) {
-        // A Cast from integers only comes after the loss: the op to change is the one that left the floats.
-        const bool blocks = edge.passage == Differentiability::blocked;
+        // Where floats become integers and are cast back, the op that made the integers is blamed rather than the Cast.
+        const bool blocks = edge.differentiability == Differentiability::blocked;
         const bool takes_blame =
             blocks && (!visit.blocker || (is_discrete(visit.blocker->from) && !is_discrete(edge.from)));
         const OpDef* def = edge.to.node->def;

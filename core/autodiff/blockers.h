@@ -6,13 +6,13 @@
 
 namespace gradscope {
 
-/// For every tensor that some ys depend on, what keeps their gradient from it.
+/// Finds what blocks the gradient on its way from some ys to each tensor that they depend on.
 class Blockers {
  public:
   explicit Blockers(const Outputs& ys);
 
-  /// The step that blocks the gradient on its way to `x`; null if the ys do not depend on `x`, or a gradient reaches
-  /// it.
+  /// Returns the edge that blocks the gradient on its way to `x`. Returns null if the ys do not depend on `x`, or if a
+  /// gradient reaches it.
   const Edge* blocker_of(Output x) const;
   /// Says why no gradient reaches `x`, and names the node to change: the blocker, or else `x` itself.
   Error explain(Output x) const;
@@ -22,7 +22,7 @@ class Blockers {
   std::unordered_map<Output, std::optional<Edge>> blockers_;
 };
 
-/// Completes "It blocks the gradient: …".
+/// Returns the reason that completes the sentence "It blocks the gradient: …".
 std::string why_blocked(const Edge& edge);
 
 }  // namespace gradscope

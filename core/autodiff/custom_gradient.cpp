@@ -14,14 +14,14 @@ bool uses(const Body& body, Output tensor) {
 }  // namespace
 
 Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const Node& node,
-                             const IncomingGradients& arrivals) {
+                             const IncomingGradients& incoming) {
   const CustomGradient& rule = *node.custom_gradient;
   const Body& body = *rule.body;
   Cloner cloner(scope, [&](const Node& each) { return each.inside == &body; },
                 {.place = [](const Scope& around, const Node&) { return around; }});
   for (size_t i = 0; i < rule.captures.size(); ++i) cloner.map(rule.capture_names[i], rule.captures[i]);
   for (size_t i = 0; i < rule.dys.size(); ++i) {
-    const Output dy = arrivals.dys[i];
+    const Output dy = incoming.dys[i];
     const bool needs_zeros = !dy && uses(body, rule.dys[i]);
     cloner.map(rule.dys[i], needs_zeros ? zero_gradient(scope, node.output(static_cast<int>(i))) : dy);
   }
@@ -35,7 +35,7 @@ Outputs copy_custom_gradient(const GradientJob& job, const Scope& scope, const N
     if (!job.flow.carries(node, i)) continue;
     const Scope last = scope.for_gradient(node, node.inputs[i]).with_control_dependencies(effects);
     dxs[i] = scope.visible(cloner.copy(rule.dxs[i]));
-    // Later rules rely on the shape, so one that cannot be checked now is checked in the run.
+    // Later rules rely on the gradient's shape, so a shape that cannot be checked now is checked in the run.
     const Shape wanted = gradient_spec(node.inputs[i]).shape;
     if (dxs[i].shape().compatible_with(wanted) && merge(dxs[i].shape(), wanted) != dxs[i].shape()) {
       dxs[i] = last.add_op("EnsureShape", {dxs[i]}, {{"shape", wanted}}).output();

@@ -31,15 +31,16 @@ void add_edges_into_param(Output to, size_t position, std::vector<Edge>& edges) 
 void add_edges_into_owner(Output to, std::vector<Edge>& edges) {
   const Node& owner = *to.node;
   const auto index = static_cast<size_t>(to.index);
-  const Differentiability passage =
+  const Differentiability differentiability =
       can_have_gradient(to.dtype()) ? Differentiability::open : Differentiability::blocked;
   if (owner.def->control == Control::loop) {
     const Body* body = owner.bodies[kLoopBody].get();
-    edges.push_back({index < body->params.size() ? body->params[index] : owner.inputs[index], to, passage, body});
+    edges.push_back(
+        {index < body->params.size() ? body->params[index] : owner.inputs[index], to, differentiability, body});
     edges.push_back({owner.bodies[kLoopCond]->results[0], to, Differentiability::blocked, body});
     return;
   }
-  for (const auto& body : owner.bodies) edges.push_back({body->results[index], to, passage, body.get()});
+  for (const auto& body : owner.bodies) edges.push_back({body->results[index], to, differentiability, body.get()});
   if (owner.def->control == Control::branch)
     edges.push_back({owner.inputs[0], to, Differentiability::blocked, owner.inside});
 }
@@ -54,7 +55,9 @@ void add_edges_into(Output to, std::vector<Edge>& edges) {
     add_edges_into_owner(to, edges);
     return;
   }
-  const auto add = [&](size_t input) { edges.push_back({node.inputs[input], to, passage(node, input), node.inside}); };
+  const auto add = [&](size_t input) {
+    edges.push_back({node.inputs[input], to, differentiability(node, input), node.inside});
+  };
   if (!node.custom_gradient && node.def && node.def->production == Production::view && node.outputs.size() > 1 &&
       node.outputs.size() == node.inputs.size()) {
     add(static_cast<size_t>(to.index));
@@ -75,7 +78,7 @@ class Upstream {
       add_edges_into(tensor, edges_);
       for (; next < edges_.size(); ++next) {
         const Edge& edge = edges_[next];
-        if (edge.passage == Differentiability::blocked) continue;
+        if (edge.differentiability == Differentiability::blocked) continue;
         users_[edge.from].push_back(edge.to);
         if (reached_.insert(edge.from).second) waiting.push_back(edge.from);
       }
@@ -84,7 +87,8 @@ class Upstream {
 
   const std::vector<Edge>& edges() const { return edges_; }
 
-  /// The tensors here that depend on one of `waiting`, by a path that touches none of `avoided`.
+  /// Returns the upstream tensors that are in `waiting` or depend on one that is, by a path that touches none of
+  /// `avoided`.
   std::unordered_set<Output> downstream_of(Outputs waiting, const Outputs& avoided = {}) const {
     std::unordered_set<Output> found;
     while (!waiting.empty()) {
@@ -116,7 +120,8 @@ class Upstream {
                ". Differentiate with respect to a tensor after it, or put a StopGradient on that path");
 }
 
-/// A custom gradient answers for its inputs alone, so what its forward half takes from elsewhere would be left out.
+/// Throws if a call with a custom gradient captures a tensor that needs a gradient. The custom gradient covers only the
+/// call's operands, so the capture's gradient would be lost.
 void refuse_uncovered_captures(const Node& call, const Outputs& xs) {
   const auto end_of_operands = call.inputs.begin() + static_cast<ptrdiff_t>(first_capture(call));
   if (end_of_operands == call.inputs.end()) return;
@@ -131,7 +136,7 @@ void refuse_uncovered_captures(const Node& call, const Outputs& xs) {
 
 }  // namespace
 
-Differentiability passage(const Node& node, size_t input) {
+Differentiability differentiability(const Node& node, size_t input) {
   if (!can_have_gradient(node.inputs[input].dtype())) return Differentiability::blocked;
   if (node.custom_gradient)
     return node.custom_gradient->dxs[input] ? Differentiability::open : Differentiability::blocked;
@@ -158,12 +163,13 @@ GradientFlow::GradientFlow(const Outputs& ys, const Outputs& xs) {
   Nodes without_rule;
   std::unordered_set<const Node*> listed;
   for (const Edge& edge : upstream.edges()) {
-    if (edge.passage == Differentiability::no_rule && carries(edge.from) && listed.insert(edge.to.node).second) {
+    if (edge.differentiability == Differentiability::no_rule && carries(edge.from) &&
+        listed.insert(edge.to.node).second) {
       without_rule.push_back(edge.to.node);
     }
     const Node& node = *edge.to.node;
     if (node.custom_gradient && is_call(node) && listed.insert(&node).second) refuse_uncovered_captures(node, xs);
-    if (edge.passage != Differentiability::open || !carries(edge.from)) continue;
+    if (edge.differentiability != Differentiability::open || !carries(edge.from)) continue;
     for (const Body* body = edge.within; body && !is_within(edge.from.node->inside, body) && !body->is_open;
          body = body->parent) {
       entering_[body->owner].insert(edge.from);
@@ -177,7 +183,7 @@ bool GradientFlow::carries(const Node& node, size_t input) const {
     const auto found = entering_.find(&node);
     return input >= first_operand(node) && found != entering_.end() && found->second.contains(node.inputs[input]);
   }
-  return carries(node.inputs[input]) && passage(node, input) == Differentiability::open;
+  return carries(node.inputs[input]) && differentiability(node, input) == Differentiability::open;
 }
 
 }  // namespace gradscope

@@ -10,30 +10,31 @@ namespace gradscope {
 /// Whether a gradient can pass from a node's outputs to one of its inputs.
 enum class Differentiability : uint8_t { open, blocked, no_rule };
 
-Differentiability passage(const Node& node, size_t input);
+Differentiability differentiability(const Node& node, size_t input);
 
-/// One step that a value takes on its way to a y.
+/// A direct dependency of the tensor `to` on the tensor `from`.
 struct Edge {
   Output from;
   Output to;
-  Differentiability passage;
-  /// The innermost body that the step is taken in.
+  Differentiability differentiability;
+  /// This is the innermost body that the edge lies in.
   const Body* within;
 };
 
-/// The steps that lead to a tensor. They go in and out of bodies as if the graph were flat.
+/// Returns the edges that lead to a tensor. Edges go in and out of bodies as if the graph were flat.
 std::vector<Edge> edges_into(Output to);
 
-/// What `across_boundary` gives, if the gradient of this tensor simply goes there; otherwise none.
+/// If a tensor only carries a value into or out of a body, returns the tensor on the other side, which gets its
+/// gradient unchanged. Returns none for any other tensor, and for one with a custom gradient.
 Output passes_gradient_to(Output tensor);
 
-/// False for a node whose outputs all pass their gradients on in that way.
+/// Whether the node computes gradients for its inputs, rather than only passing them across a body's boundary.
 inline bool has_own_gradient(const Node& node) { return !node.outputs.empty() && !passes_gradient_to(node.output()); }
 
 /// The tensors that carry a gradient from some ys to some xs, found before any node is added.
 class GradientFlow {
  public:
-  /// Refuses, all at once, the ops on the way that have no rule.
+  /// Throws one error that lists all the ops between the xs and the ys that have no gradient rule.
   GradientFlow(const Outputs& ys, const Outputs& xs);
 
   bool carries(Output tensor) const { return carriers_.contains(tensor); }
@@ -42,7 +43,7 @@ class GradientFlow {
 
  private:
   std::unordered_set<Output> carriers_;
-  /// For each branch and loop, those of its inputs that get a gradient from inside.
+  /// For each branch and loop, this holds the inputs that get a gradient from inside its bodies.
   std::unordered_map<const Node*, std::unordered_set<Output>> entering_;
 };
 

@@ -9,36 +9,36 @@
 namespace gradscope {
 namespace {
 
-/// A rule whose text is longer than this says less than the drawing of its nodes.
+/// A formula longer than this is left out, since the drawing of its nodes is easier to read.
 constexpr size_t kLongestFormula = 160;
 
 /// How tightly the outermost operator of an expression binds.
-enum class Binding : uint8_t { sum, product, power, atom };
+enum class Precedence : uint8_t { sum, product, power, atom };
 
-Binding binding_of(std::string_view text) {
-  Binding loosest = Binding::atom;
+Precedence precedence_of(std::string_view text) {
+  Precedence loosest = Precedence::atom;
   for (int depth = 0; !text.empty(); text.remove_prefix(1)) {
     depth += (text[0] == '(' || text[0] == '[' ? 1 : 0) - (text[0] == ')' || text[0] == ']' ? 1 : 0);
     const auto is_any = [&](std::initializer_list<std::string_view> signs) {
       return depth == 0 && std::ranges::any_of(signs, [&](std::string_view sign) { return text.starts_with(sign); });
     };
-    if (is_any({" + ", "−"})) return Binding::sum;
-    if (is_any({" · ", " / ", " @ "})) loosest = std::min(loosest, Binding::product);
-    if (is_any({"²", "³", "^", "√", "ᵀ"})) loosest = std::min(loosest, Binding::power);
+    if (is_any({" + ", "−"})) return Precedence::sum;
+    if (is_any({" · ", " / ", " @ "})) loosest = std::min(loosest, Precedence::product);
+    if (is_any({"²", "³", "^", "√", "ᵀ"})) loosest = std::min(loosest, Precedence::power);
   }
   return loosest;
 }
 
-/// How tightly an operand must bind to stand between these two texts without brackets.
-Binding needed_between(std::string_view before, std::string_view after) {
+/// Returns the precedence that an operand needs to stand between these two texts without brackets.
+Precedence precedence_needed_between(std::string_view before, std::string_view after) {
   for (const std::string_view sign : {"²", "³", "^", "ᵀ"}) {
-    if (after.starts_with(sign)) return Binding::atom;
+    if (after.starts_with(sign)) return Precedence::atom;
   }
-  if (before.ends_with("^") || before.ends_with("√")) return Binding::atom;
-  if (before.ends_with("/ ") || before.ends_with("@ ")) return Binding::power;
+  if (before.ends_with("^") || before.ends_with("√")) return Precedence::atom;
+  if (before.ends_with("/ ") || before.ends_with("@ ")) return Precedence::power;
   const bool is_factor = before.ends_with("· ") || before.ends_with("−") || before.ends_with("− ") ||
                          after.starts_with(" ·") || after.starts_with(" /") || after.starts_with(" @");
-  return is_factor ? Binding::product : Binding::sum;
+  return is_factor ? Precedence::product : Precedence::sum;
 }
 
 std::string constant_text(const Tensor& value) {
@@ -52,7 +52,7 @@ std::string constant_text(const Tensor& value) {
   return value.rank() == 0 ? text : cat("[", text, "]");
 }
 
-/// The pattern of an op that has no formula of its own.
+/// Returns a formula for an op that declares none. In it, `$0`, `$1` and so on mark the inputs.
 std::string pattern_of(const Node& node) {
   if (node.op == "MatMul" || node.op.starts_with("BatchMatMul")) {
     const bool is_plain = node.op == "MatMul";
@@ -71,7 +71,7 @@ class FormulaWriter {
  public:
   void name(Output tensor, std::string symbol) { texts_[tensor] = std::move(symbol); }
 
-  /// Writes out each of these nodes, which come after their inputs. A text that is too long becomes empty.
+  /// Writes a formula for each node. The nodes must come after their inputs. A formula that is too long becomes empty.
   void write(const Nodes& nodes) {
     for (const Node* node : nodes) {
       const std::string text = node->op == "Const" ? constant_text(node->attr<Tensor>("value")) : expression(*node);
@@ -92,7 +92,8 @@ class FormulaWriter {
       }
       const std::string& operand = texts_[node.inputs[static_cast<size_t>(pattern[++i] - '0')]];
       if (operand.empty()) return {};
-      const bool needs_brackets = binding_of(operand) < needed_between(text, std::string_view(pattern).substr(i + 1));
+      const bool needs_brackets =
+          precedence_of(operand) < precedence_needed_between(text, std::string_view(pattern).substr(i + 1));
       text += needs_brackets ? cat("(", operand, ")") : operand;
     }
     return text.size() <= kLongestFormula ? text : std::string();
@@ -125,7 +126,7 @@ std::optional<RuleFormulas> rule_formulas(Graph& graph, const Node& node) {
     writer.name(made, std::move(symbol));
     return made;
   };
-  // A number or a setting is written as it is.
+  // A constant that is a scalar, or holds no floats, is written as its value rather than as a symbol.
   const auto is_literal = [](Output input) {
     return input.node->op == "Const" && (input.shape().rank() == 0 || !kFloats.contains(input.dtype()));
   };

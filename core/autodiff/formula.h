@@ -7,22 +7,23 @@
 
 namespace gradscope {
 
-/// A node's gradient rule as text. Its result is `y`, and its input `x` or, if it has several, `a`, `b` and so on.
+/// A node's gradient rule as text. The node's result is called `y`. Its input is `x`, or its inputs are `a`, `b` and so
+/// on.
 struct RuleFormulas {
   struct Backward {
     size_t input;
     std::string symbol;
-    /// Such as `dx = dy · (1 − y²)`.
+    /// An example is `dx = dy · (1 − y²)`.
     std::string formula;
   };
 
-  /// Such as `y = tanh(x)`.
+  /// An example is `y = tanh(x)`.
   std::string forward;
   std::vector<Backward> backward;
 };
 
-/// It applies the rule to a scratch copy of the node, and writes out the nodes that this makes. Nothing for a node with
-/// bodies or a custom gradient, or one that passes no gradient.
+/// Applies a node's gradient rule to a scratch copy of the node, and writes the resulting nodes as formulas. Returns
+/// nothing for a node that has bodies or a custom gradient, or that passes no gradient.
 std::optional<RuleFormulas> rule_formulas(Graph& graph, const Node& node);
 
 }  // namespace gradscope

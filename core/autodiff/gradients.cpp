@@ -21,7 +21,7 @@ void check_request(const Graph& graph, const Outputs& ys, const Outputs& xs, con
   }
 }
 
-/// Where the gradient goes: in the innermost body, still being built, that one of its tensors lies in.
+/// Returns the scope that the gradient goes in: the innermost open body that a y, an x or a seed lies in, or the root.
 Scope place_for(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
   Outputs tensors = ys;
   tensors.insert(tensors.end(), xs.begin(), xs.end());
@@ -105,7 +105,7 @@ GradientCall backward_pass(const Scope& root, const Outputs& ys, const Outputs& 
     const Scope for_x = scope.for_gradient(*x.node, x);
     Output dx = backprop.gradient(x);
     if (!dx) dx = zero_gradient(for_x, x);
-    // A seed can reach an x unchanged, and every result is to lie under the scope.
+    // A seed can reach an x unchanged, so an Identity is added to put that result under the scope too.
     if (dx.node->id < call.first_id) dx = for_x.add_op("Identity", {dx}).output();
     call.results.push_back(dx);
   }

@@ -11,9 +11,9 @@ namespace gradscope {
 enum class Unconnected : uint8_t { error, zero };
 
 struct GradientOptions {
-  /// Gets a suffix if it is a node, or a path that leads to one.
+  /// The new nodes go under this name. It gets a suffix if a node has that name or lies under it.
   std::string scope = "gradients";
-  /// One weight per y, with its dtype and shape. By default, ones.
+  /// Each y is weighted by its seed, which has the y's dtype and shape. By default the seeds are ones.
   std::optional<std::vector<Input>> seeds;
   Unconnected unconnected = Unconnected::error;
 };
@@ -22,11 +22,11 @@ struct GradientOptions {
 /// A call that fails adds nothing.
 Outputs add_gradients(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options = {});
 
-// For the transforms, which put several backward passes under one scope.
+// The functions below serve transforms.h, which puts several backward passes under one scope.
 
-/// Takes the name of a new scope for derivatives, in the innermost open body that one of these tensors lies in.
+/// Reserves a new scope for derivatives, in the innermost open body that a y, an x or a seed lies in.
 Scope derivative_scope(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options);
-/// One backward pass, whose nodes go into `root`. It is not recorded in the graph.
+/// Adds the nodes of one backward pass under `root`. The pass is not recorded in the graph's gradient calls.
 GradientCall backward_pass(const Scope& root, const Outputs& ys, const Outputs& xs, const GradientOptions& options);
 
 }  // namespace gradscope

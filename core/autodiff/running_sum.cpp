@@ -8,7 +8,7 @@
 namespace gradscope {
 namespace {
 
-/// A tensor of the same shape that holds each element's row-major position.
+/// Returns a tensor with the shape of `tensor` that holds each element's row-major position.
 Output element_positions(const Scope& scope, Output tensor) {
   const Shape shape = gradient_spec(tensor).shape;
   const Output sizes = ops::shape_of(scope, tensor);
@@ -19,7 +19,7 @@ Output element_positions(const Scope& scope, Output tensor) {
 }  // namespace
 
 void RunningSum::add(const Scope& scope, Outputs gradients) {
-  // AddN writes over its first input.
+  // The total goes first, because AddN can write its result over its first input.
   gradients.insert(gradients.begin(), total);
   total = scope.add_op("AddN", {gradients}).output();
 }

@@ -4,17 +4,21 @@
 
 namespace gradscope {
 
-/// The gradient so far of a tensor that is the same in every trip of a loop. It is a variable of the backward loop, and
-/// is passed on to the branches and loops inside that. A trip that took a few elements of the tensor adds to just
-/// those, in place, so its cost does not depend on the tensor's size.
+/// Accumulates the gradient of a tensor that is the same in every trip of a loop, such as a weight.
+///
+/// The total is a variable of the backward loop, and is passed on to the branches and loops inside that loop. If a trip
+/// read only a few elements of the tensor, their gradients are added to the total in place. The cost of such a trip
+/// therefore does not depend on the tensor's size.
 struct RunningSum {
   Output total;
-  /// The tensor, and a scope outside the outermost backward loop, for what need be computed only once.
+  /// This is the forward tensor whose gradient is summed.
   Output tensor;
+  /// This scope lies outside the outermost backward loop, and takes the nodes that need to run only once.
   Scope outside;
 
   void add(const Scope& scope, Outputs gradients);
-  /// Adds the gradient of a node that picks elements of the tensor. False if the node's pick rule cannot say which.
+  /// Adds the gradient of a node that picks elements of the tensor. Returns false if the op's pick rule cannot say
+  /// which elements those are.
   bool add_picked(const Backward& b);
 };
 

@@ -11,8 +11,8 @@ Tape::Tape(const Body& forward, BodyBuilder& backward, const Scope& around)
       plain_scope_(backward.scope().sharing_nodes()),
       scope_(plain_scope_.substituting([this](Output tensor) { return value_of(tensor); })) {}
 
-/// A tensor from around the forward body is left to the scope around the backward one. Nothing is saved that can be had
-/// from there, or that is a constant.
+/// Returns the tensor that the backward body uses for a forward tensor. A tensor from outside the forward body is
+/// returned as it is, and a constant is copied, so neither needs to be saved.
 Output Tape::value_of(Output tensor) {
   while (skip_calls(tensor.node->inside) == &forward_ && passed_from(tensor)) tensor = passed_from(tensor);
   if (!is_within(tensor.node->inside, &forward_)) return tensor;

@@ -6,14 +6,18 @@
 
 namespace gradscope {
 
-/// Gives a backward body the values that its forward body had in the matching run. Each comes off the end of the list
-/// of that tensor's saved values, so a backward loop meets the trips in reverse order and frees them as it goes.
+/// Gives a backward body the values that its forward body computed.
+///
+/// The forward run appends each value of a needed tensor to a list. When a gradient rule uses that tensor, the tape's
+/// scope substitutes a node that pops the last item of the list. A backward loop thus meets the trips in reverse order,
+/// and frees their values as it goes.
 class Tape {
  public:
   /// A list that each run of the backward body takes one item from.
   struct List {
-    /// The list before the first run, and what a run leaves of it.
+    /// This is the list before the first run of the backward body.
     Output initial;
+    /// This is the list after one run has popped its item.
     Output rest;
   };
 
@@ -22,14 +26,14 @@ class Tape {
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
 
-  /// The scope of the backward body, whose nodes may take forward tensors as inputs.
+  /// Returns the scope of the backward body, whose nodes may take forward tensors as inputs.
   const Scope& scope() const { return scope_; }
-  /// In a loop, each list is a param of the backward body, in this order after those that it had before.
+  /// Returns the lists that are popped. In a loop, they are also the last params of the backward body, in this order.
   const std::vector<List>& lists() const { return lists_; }
 
-  /// The value of a tensor of the forward body, from its saved values.
+  /// Pops the last saved value of a tensor of the forward body.
   Output pop_value(Output forward);
-  /// The matching item of a list that has one for each saved value of `forward`, such as their gradients.
+  /// Pops the last item of a list that has one item per saved value of `forward`, such as the list of their gradients.
   Output pop_item(Output list, Output forward);
 
  private:

@@ -14,7 +14,7 @@ Nodes nodes_from(const Graph& graph, uint32_t first_id) {
   return nodes_of(graph, {.first_id = first_id, .end_id = graph.next_id()});
 }
 
-/// The new nodes of a scope's own body that the results do not need.
+/// Returns the added nodes that lie directly in the scope's body and that the results do not need.
 std::unordered_set<const Node*> unneeded_nodes(const Scope& scope, const Nodes& added, const Outputs& results) {
   std::unordered_set<const Node*> unneeded;
   for (const Node* node : added) {
@@ -36,8 +36,8 @@ std::unordered_set<const Node*> unneeded_nodes(const Scope& scope, const Nodes& 
   return unneeded;
 }
 
-/// Keeps only those of the nodes since `first_id` that the results need, and closes the gaps in their names. A node
-/// that was made for another new node counts as made for that one's forward node.
+/// Removes the nodes from `first_id` on that the results do not need, and renumbers the names of the rest. A node whose
+/// origin is another new node takes over that node's origin.
 void keep_needed_nodes(const Scope& scope, uint32_t first_id, const Outputs& results) {
   Graph& graph = scope.graph();
   const Nodes added = nodes_from(graph, first_id);
@@ -57,10 +57,11 @@ void keep_needed_nodes(const Scope& scope, uint32_t first_id, const Outputs& res
   }
 }
 
-/// A backward pass is linear in its seeds. Its own backward pass, to those seeds, therefore applies the Jacobian itself
-/// instead of its transpose. The first pass's values are then of no use, so its nodes fall away.
-Outputs forward_pass(const Scope& scope, const Outputs& ys, const Outputs& xs, const std::vector<Input>& tangents,
-                     Unconnected unconnected) {
+/// Computes a Jacobian-vector product by two backward passes. The first pass multiplies placeholder seeds by the
+/// transposed Jacobian, and so is linear in them. Differentiating it with respect to those seeds therefore multiplies
+/// the tangents by the Jacobian itself. The first pass's values are not needed, so its unused nodes are removed.
+Outputs jvp_pass(const Scope& scope, const Outputs& ys, const Outputs& xs, const std::vector<Input>& tangents,
+                 Unconnected unconnected) {
   const uint32_t first_id = scope.graph().next_id();
   Outputs seeds;
   for (const Output y : ys) {
@@ -80,7 +81,7 @@ Outputs forward_pass(const Scope& scope, const Outputs& ys, const Outputs& xs, c
   return results;
 }
 
-/// How many elements a tensor has, with a guess for each size that is not known.
+/// Estimates how many elements a tensor has, with a guess for each size that is not known.
 double rough_size(Output tensor) {
   constexpr double kUsualSize = 32;
   const Shape shape = gradient_spec(tensor).shape;
@@ -101,7 +102,7 @@ Output build_jacobian(const Scope& s, Output y, Output x, Unconnected unconnecte
   const DType seed_dtype = gradient_spec(seeded).dtype;
   const auto pass = [&](const Scope& scope, Output seed) {
     const Output slopes =
-        is_forward ? forward_pass(scope, {y}, {x}, {seed}, unconnected)[0]
+        is_forward ? jvp_pass(scope, {y}, {x}, {seed}, unconnected)[0]
                    : backward_pass(scope, {y}, {x}, {.seeds = {{seed}}, .unconnected = unconnected}).results[0];
     return slopes.dtype() == x_spec.dtype ? slopes : op(scope, "Cast", {slopes}, {{"DstT", x_spec.dtype}});
   };
@@ -112,7 +113,9 @@ Output build_jacobian(const Scope& s, Output y, Output x, Unconnected unconnecte
   const Output count = op(s, "Prod", {is_forward ? x_sizes : y_sizes});
   const Output row_shape = op(s, "Prod", {is_forward ? y_sizes : x_sizes}, {{"keep_dims", true}});
   const Attrs of_rows{{"element_dtype", x_spec.dtype}};
-  const auto goes_on = [&](const Scope& scope, const Outputs& state) { return op(scope, "Less", {state[0], count}); };
+  const auto has_more_rows = [&](const Scope& scope, const Outputs& state) {
+    return op(scope, "Less", {state[0], count});
+  };
   const auto add_row = [&](const Scope& scope, const Outputs& state) {
     const Output one = scope.constant(1, seed_dtype);
     const Output unit = op(scope, "OneHot", {state[0], count, one, scope.constant(0, seed_dtype)});
@@ -122,7 +125,7 @@ Output build_jacobian(const Scope& s, Output y, Output x, Unconnected unconnecte
   };
   const Output start = s.constant(0, DType::int32);
   const Output rows =
-      ops::while_loop(s, goes_on, add_row, {start, op(s, "TensorListReserve", {row_shape, count}, of_rows)})[1];
+      ops::while_loop(s, has_more_rows, add_row, {start, op(s, "TensorListReserve", {row_shape, count}, of_rows)})[1];
   Output matrix = op(s, "TensorListStack", {rows, row_shape}, of_rows);
   if (is_forward) matrix = op(s, "Transpose", {matrix, Dims{1, 0}});
   const Output sizes =
@@ -170,7 +173,7 @@ Outputs add_jvp(Graph& graph, const Outputs& ys, const Outputs& xs, const std::v
       }
       checked.emplace_back(tangent);
     }
-    return forward_pass(scope, ys, xs, checked, options.unconnected);
+    return jvp_pass(scope, ys, xs, checked, options.unconnected);
   });
 }
 
@@ -186,7 +189,7 @@ Output add_hessian(Graph& graph, Output y, Output x, const TransformOptions& opt
       y.node->refuse(Code::invalid_argument, "a Hessian is of a scalar, but '", y, "' has the shape ", y.shape(),
                      "; sum it, or pick one element");
     }
-    // The reshape makes the run refuse a y that turns out not to be one.
+    // If the rank of y is unknown, the reshape makes the run fail unless y has a single element.
     const Output scalar =
         y.shape().has_rank() ? y : scope.add_op("Reshape", {y, scope.constant(Dims{}, DType::int32)}).output();
     const Output gradient = backward_pass(scope, {scalar}, {x}, {.unconnected = options.unconnected}).results[0];

@@ -2,24 +2,25 @@
 
 #include "core/autodiff/gradients.h"
 
-// Further derivatives, all made of backward passes. So an op needs no rule but that of its gradient.
+// These derivatives are all built from backward passes, so an op needs no rule other than its gradient rule.
 namespace gradscope {
 
 struct TransformOptions {
-  /// By default `jvp`, `jacobian` or `hessian`. It gets a suffix if it is in use.
+  /// The scope is `jvp`, `jacobian` or `hessian` by default. It gets a suffix if it is in use.
   std::optional<std::string> scope;
   Unconnected unconnected = Unconnected::error;
 };
 
-/// Forward mode: how each y changes when each x moves along its tangent, which has that x's dtype and shape.
+/// Adds a Jacobian-vector product (forward mode), which tells how each y changes when each x moves along its tangent. A
+/// tangent has the dtype and shape of its x.
 Outputs add_jvp(Graph& graph, const Outputs& ys, const Outputs& xs, const std::vector<Input>& tangents,
                 const TransformOptions& options = {});
 
-/// The slope of each element of `y` for each element of `x`, with the shape `y.shape + x.shape`. It loops over the
-/// elements of whichever has fewer.
+/// Adds the derivative of each element of `y` with respect to each element of `x`, with the shape `y.shape + x.shape`.
+/// It loops over the elements of the smaller tensor.
 Output add_jacobian(Graph& graph, Output y, Output x, const TransformOptions& options = {});
 
-/// The second derivatives of a scalar, with the shape `x.shape + x.shape`.
+/// Adds the second derivatives of a scalar `y`, with the shape `x.shape + x.shape`.
 Output add_hessian(Graph& graph, Output y, Output x, const TransformOptions& options = {});
 
 }  // namespace gradscope

@@ -1,4 +1,5 @@
-// The findings that follow from the graph's structure, or from how another framework differs.
+// This file makes the findings that follow from the graph's structure, or from a difference between gradscope and
+// PyTorch.
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +12,7 @@
 namespace gradscope {
 namespace {
 
-std::string cure_for_blocker(const Edge& edge) {
+std::string remedy_for_blocker(const Edge& edge) {
   const Node& node = *edge.to.node;
   const std::string& op = node.op;
   if (op == "StopGradient")
@@ -26,11 +27,11 @@ std::string cure_for_blocker(const Edge& edge) {
   return {};
 }
 
-/// Whether the file has the node as a square root, or as a power between 0 and 1.
-bool is_root_from_onnx(const DiagnosisInputs& evidence, const Node& node) {
+/// Whether the node comes from a square root in an ONNX file, or from a power with an exponent between 0 and 1.
+bool is_root_from_onnx(const DiagnosisInputs& context, const Node& node) {
   const NodeSource* source = node.op == "Sqrt" || node.op == "Pow" ? source_of(node) : nullptr;
   if (!source || source->op != node.op) return false;
-  const Measured* exponent = node.op == "Pow" ? evidence.measured.value(node.inputs[1]) : nullptr;
+  const Measured* exponent = node.op == "Pow" ? context.measured.value(node.inputs[1]) : nullptr;
   return node.op == "Sqrt" || (exponent && exponent->all.least > 0 && exponent->all.most < 1);
 }
 
@@ -62,22 +63,22 @@ std::vector<Finding> find_blockers(const Blockers& blockers, const Outputs& cut_
         node_phrase(*edges[i]->to.node),
         edges[i]->to.node->op == "StopGradient" ? " stops the gradient"
                                                 : " blocks the gradient: " + why_blocked(*edges[i]),
-        ".", affected_sentence(findings[i].affected, "no gradient by any other path"), cure_for_blocker(*edges[i])));
+        ".", affected_sentence(findings[i].affected, "no gradient by any other path"), remedy_for_blocker(*edges[i])));
   }
   return findings;
 }
 
-std::vector<Finding> find_roots_at_zero(const DiagnosisInputs& evidence) {
+std::vector<Finding> find_roots_at_zero(const DiagnosisInputs& context) {
   std::vector<Finding> findings;
-  for (const Output root : evidence.paths.order()) {
-    const Measured* measured = is_root_from_onnx(evidence, *root.node) ? evidence.measured.value(root) : nullptr;
-    if (!measured || !evidence.paths.carries(root.node->inputs[0])) continue;
+  for (const Output root : context.paths.order()) {
+    const Measured* measured = is_root_from_onnx(context, *root.node) ? context.measured.value(root) : nullptr;
+    if (!measured || !context.paths.carries(root.node->inputs[0])) continue;
     const Statistics& all = measured->all;
     const double share = all.is_finite() ? all.zero_share : all.non_finite_share;
-    // These ops of PyTorch choose between gradients rather than multiply them, which drops the NaN again.
+    // In PyTorch, a Relu or a select before the root picks gradients rather than multiplies them, which drops the NaN.
     const Node& before = *passed_source(root.node->inputs[0]).node;
     if (share == 0 || before.op == "Relu" || selects(before)) continue;
-    const Outputs affected = evidence.paths.xs_behind({root.node->inputs[0]});
+    const Outputs affected = context.paths.upstream_xs({root.node->inputs[0]});
     findings.push_back(
         {.kind = FindingKind::non_finite,
          .node = root.node,

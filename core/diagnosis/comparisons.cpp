@@ -11,16 +11,18 @@
 namespace gradscope {
 namespace {
 
-using Move = Objective::Move;
+using Perturbation = Objective::Perturbation;
 
 constexpr int64_t kUsualElements = 256;
-/// The work of one evaluation, times the number of elements that are compared one by one, stays below this by default.
+/// By default, the work of one evaluation times the number of elements compared one by one is limited to about this.
 constexpr double kWorkForElements = 5e7;
-/// Past this work for one evaluation, what changes the ys by a negligible amount is not pursued.
+/// If one evaluation takes more work than this, negligible changes of the ys are not measured precisely.
 constexpr double kCostlyWork = 2e6;
-/// The terms of one direction lie within this many powers of two, so that the large ones cannot hide the small.
+/// The terms of one direction lie within this many powers of two, so that large terms cannot hide small ones.
 constexpr int kBandBits = 10;
 
+/// A measured slope along one direction, with the slope that the gradient predicts. `goal` and `size` are as in
+/// `SlopeRequest`.
 struct Measurement {
   double expected = 0;
   double goal = 0;
@@ -40,7 +42,7 @@ class GradientComparer {
     for (size_t i = 0; i < operands_.size(); ++i) {
       has_narrow = has_narrow || is_narrow(feed_dtype(operands_[i].x));
       for (int64_t position = 0, size = operands_[i].point.size(); position < size; ++position) {
-        const double term = std::abs(term_of(objective.move_of(i, position)));
+        const double term = std::abs(term_of(objective.perturbation_of(i, position)));
         if (std::isfinite(term)) negligible_ = std::max(negligible_, 1e-7 * term);
       }
     }
@@ -50,7 +52,7 @@ class GradientComparer {
   ComparisonSummary run() && {
     for (size_t i = 0; i < operands_.size() && summary_.outcome != Outcome::non_finite; ++i) {
       const auto position = first_non_finite(operands_[i].gradient);
-      if (position) compare(objective_.move_of(i, *position), true);
+      if (position) compare(objective_.perturbation_of(i, *position), true);
     }
     compare_samples();
     // The xs that can be fed together share their directions.
@@ -69,15 +71,16 @@ class GradientComparer {
  private:
   bool is_coarse() const { return objective_.epsilon() > epsilon_of(DType::float64); }
   bool is_costly() const { return objective_.work() > kCostlyWork; }
-  double term_of(const Move& move) const {
-    return operands_[move.operand].judged.data<double>()[move.position] * move.distance;
+  /// Returns the change of the objective that the gradient predicts for one perturbation.
+  double term_of(const Perturbation& perturbation) const {
+    return operands_[perturbation.operand].judged.data<double>()[perturbation.position] * perturbation.distance;
   }
 
-  /// The goal is this share of the smallest term.
-  Measurement measure(std::span<const Move> moves, double share) {
+  /// Measures the slope along the perturbations, aiming for an error of `share` times the smallest term.
+  Measurement measure(std::span<const Perturbation> perturbations, double share) {
     Measurement result{.goal = std::numeric_limits<double>::infinity()};
-    for (const Move& move : moves) {
-      const double term = term_of(move);
+    for (const Perturbation& perturbation : perturbations) {
+      const double term = term_of(perturbation);
       result.expected += term;
       result.size += std::abs(term);
       result.goal = std::min(result.goal, share * std::abs(term));
@@ -86,7 +89,7 @@ class GradientComparer {
     if (result.size == 0 && !is_costly()) summary_.has_assumed_zero = true;
     if (!std::isfinite(result.size)) result = {};
     result.slope =
-        objective_.slope_along(moves, {.expected = result.expected, .goal = result.goal, .size = result.size});
+        objective_.slope_along(perturbations, {.expected = result.expected, .goal = result.goal, .size = result.size});
     return result;
   }
 
@@ -95,7 +98,7 @@ class GradientComparer {
     if (!std::isfinite(slope.value)) return Outcome::undefined;
     const double allowed = summary_.tolerance * std::max(std::abs(found.expected), std::abs(slope.value));
     if (found.is_within(std::max({allowed, found.goal, 1e-30}))) {
-      // Below that last limit only a slope of zero counts as matched.
+      // The floor of 1e-30 applies only where the gradient predicts a slope of zero.
       if (found.expected == 0 || found.is_within(std::max(allowed, found.goal))) return Outcome::agrees;
     }
     if (slope.is_kinked) return is_coarse() ? Outcome::unresolved : Outcome::kinked;
@@ -103,16 +106,17 @@ class GradientComparer {
     return std::abs(slope.value) > 100 * slope.error && !is_coarse() ? Outcome::wrong : Outcome::suspect;
   }
 
-  /// An element that agrees is listed only if `is_listed`.
-  Outcome compare(Move move, bool is_listed) {
-    move = objective_.move_of(move.operand, move.position);
-    const Objective::Operand& operand = operands_[move.operand];
-    const Dims index = coordinates_of(move.position, operand.point.shape());
-    const Measurement found = measure({&move, 1}, std::min(summary_.tolerance, 1e-4));
+  /// Compares one element, and records the comparison. If the element agrees, it is recorded only if `is_listed` is
+  /// set.
+  Outcome compare(Perturbation perturbation, bool is_listed) {
+    perturbation = objective_.perturbation_of(perturbation.operand, perturbation.position);
+    const Objective::Operand& operand = operands_[perturbation.operand];
+    const Dims index = coordinates_of(perturbation.position, operand.point.shape());
+    const Measurement found = measure({&perturbation, 1}, std::min(summary_.tolerance, 1e-4));
     Comparison comparison{.x = operand.x,
                           .index = index,
-                          .analytic = operand.gradient.data<double>()[move.position],
-                          .numeric = found.slope.value / move.distance};
+                          .analytic = operand.gradient.data<double>()[perturbation.position],
+                          .numeric = found.slope.value / perturbation.distance};
     const Outcome outcome = std::isfinite(comparison.analytic) ? judge(found) : Outcome::non_finite;
     if (outcome == Outcome::agrees && !is_listed) return outcome;
     if (outcome == Outcome::non_finite || outcome == Outcome::undefined) {
@@ -126,7 +130,7 @@ class GradientComparer {
     if (summary_.comparisons.empty() || outcome > worst_outcome_ ||
         (outcome == worst_outcome_ && comparison.error > summary_.comparisons[summary_.worst].error)) {
       summary_.worst = summary_.comparisons.size();
-      summary_.worst_element = move;
+      summary_.worst_element = perturbation;
       worst_outcome_ = outcome;
     }
     summary_.comparisons.push_back(std::move(comparison));
@@ -136,11 +140,11 @@ class GradientComparer {
 
   void note(Outcome outcome) { summary_.outcome = std::max(summary_.outcome, outcome); }
 
-  /// Takes one element at random from each of some equal stretches, so that no stride lines up with a column.
+  /// Compares one random element from each of several equal ranges of an x. A fixed stride might stay in one column.
   void compare_samples() {
     const double share = std::max(kWorkForElements / std::max(objective_.work(), 1.0), 1.0) /
                          static_cast<double>(std::max<size_t>(operands_.size(), 1));
-    const Objective::Move listed = summary_.worst_element;
+    const Objective::Perturbation listed = summary_.worst_element;
     const bool has_listed = !summary_.comparisons.empty();
     double due = 0;
     for (size_t i = 0; i < operands_.size(); ++i) {
@@ -156,7 +160,7 @@ class GradientComparer {
             std::cmp_less(listed.position, end))
           continue;
         const auto offset = static_cast<int64_t>(scrambled(++draws_) % static_cast<uint64_t>(end - start));
-        compare(objective_.move_of(i, start + offset), true);
+        compare(objective_.perturbation_of(i, start + offset), true);
       }
       if (count < size) sampled_.push_back(i);
       summary_.in_directions += size - count;
@@ -165,26 +169,26 @@ class GradientComparer {
 
   void check_directions(const std::vector<size_t>& operands) {
     if (summary_.outcome >= Outcome::wrong) return;
-    std::map<int, std::vector<Move>> bands;
+    std::map<int, std::vector<Perturbation>> bands;
     const int lowest = is_costly() && negligible_ > 0 ? std::ilogb(negligible_) : -2000;
     for (const size_t i : operands) {
       for (int64_t position = 0, size = operands_[i].point.size(); position < size; ++position) {
-        Move move = objective_.move_of(i, position);
-        const double term = term_of(move);
+        Perturbation perturbation = objective_.perturbation_of(i, position);
+        const double term = term_of(perturbation);
         const int band = term == 0 ? -1 : (std::clamp(std::ilogb(term), lowest, 2000) - lowest) / kBandBits;
         const double draw = (static_cast<double>(scrambled(++draws_) >> 11U) * 0x1p-53) - 0.5;
-        move.distance *= draw + std::copysign(0.5, draw);
-        bands[band].push_back(move);
+        perturbation.distance *= draw + std::copysign(0.5, draw);
+        bands[band].push_back(perturbation);
       }
     }
-    for (const auto& [band, moves] : bands) {
-      if (summary_.outcome < Outcome::wrong) check_direction(moves);
+    for (const auto& [band, perturbations] : bands) {
+      if (summary_.outcome < Outcome::wrong) check_direction(perturbations);
     }
   }
 
-  void check_direction(std::span<const Move> moves) {
+  void check_direction(std::span<const Perturbation> perturbations) {
     const double share = std::min(10 * summary_.tolerance, 0.1);
-    const Measurement whole = measure(moves, share);
+    const Measurement whole = measure(perturbations, share);
     if (whole.is_within(whole.goal)) return;
     const auto is_broken = [](const Measurement& each) {
       return each.slope.is_kinked || !std::isfinite(each.slope.value);
@@ -195,16 +199,16 @@ class GradientComparer {
       return;
     }
     double residual = whole.slope.value - whole.expected;
-    while (moves.size() > 1) {
-      const auto first = moves.first(moves.size() / 2);
+    while (perturbations.size() > 1) {
+      const auto first = perturbations.first(perturbations.size() / 2);
       const Measurement half = measure(first, share);
       const double own = half.slope.value - half.expected;
       const bool takes_first = follows_break ? is_broken(half) : std::abs(own) >= std::abs(residual - own);
-      moves = takes_first ? first : moves.subspan(first.size());
+      perturbations = takes_first ? first : perturbations.subspan(first.size());
       residual = takes_first ? own : residual - own;
     }
-    // The element that was left does not explain the direction, so others may be at fault.
-    if (compare(moves[0], false) == Outcome::agrees) note(Outcome::unresolved);
+    // If the remaining element agrees, it does not explain the mismatch, so other elements may be at fault.
+    if (compare(perturbations[0], false) == Outcome::agrees) note(Outcome::unresolved);
   }
 
   Objective& objective_;
@@ -212,9 +216,9 @@ class GradientComparer {
   const CheckOptions& options_;
   ComparisonSummary summary_;
   Outcome worst_outcome_ = Outcome::agrees;
-  /// A change of the ys that is as good as none beside what the strongest element does.
+  /// A change of the ys below this is negligible beside the largest change that one element makes.
   double negligible_ = 0;
-  /// The operands that have elements which were not compared one by one.
+  /// These operands have elements that were not compared one by one.
   std::vector<size_t> sampled_;
   uint64_t draws_ = 0;
 };

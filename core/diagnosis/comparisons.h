@@ -5,15 +5,16 @@
 
 namespace gradscope {
 
-/// What the differences say of a gradient, from the best to the worst.
+/// What finite differences say about a gradient. The values are ordered from the best to the worst.
 enum class Outcome : uint8_t {
   agrees,
-  /// The differences are too coarse to confirm it or to refute it.
+  /// The differences are too imprecise to confirm or refute the gradient.
   unresolved,
-  /// They are not finite for any step.
+  /// The differences are not finite for any step size.
   undefined,
+  /// The function has a kink or a jump at this point.
   kinked,
-  /// They do not match it, but show no clear slope of their own. Rounding on the way may have swallowed the step.
+  /// The differences do not match the gradient, but show no clear slope either. Rounding may have absorbed the step.
   suspect,
   wrong,
   /// The gradient is NaN or infinite.
@@ -24,17 +25,18 @@ struct ComparisonSummary {
   Outcome outcome = Outcome::agrees;
   double tolerance = 0;
   std::vector<Comparison> comparisons;
-  /// The position of the worst comparison, and its element.
+  /// This is the position of the worst comparison in `comparisons`.
   size_t worst = 0;
-  Objective::Move worst_element{};
-  /// How many elements were checked only along random directions.
+  /// This is the element that the worst comparison is about.
+  Objective::Perturbation worst_element{};
+  /// This many elements were checked only along random directions.
   int64_t in_directions = 0;
   /// Whether a gradient of 0 passed because any slope that rounding could hide there is negligible.
   bool has_assumed_zero = false;
 };
 
-/// Compares some elements one by one, and all the others along random directions. A direction that does not agree is
-/// halved until one element is left.
+/// Compares the gradient with finite differences for some elements one by one, and for all other elements along random
+/// directions. A direction that disagrees is bisected until one element is left.
 ComparisonSummary compare_gradient(Objective& objective, const CheckOptions& options);
 
 }  // namespace gradscope

@@ -20,14 +20,14 @@ namespace {
 constexpr size_t kMostTripsChecked = 8;
 constexpr size_t kMostCustomTripsChecked = 256;
 
-/// One run of a node, with what it takes to repeat it alone.
+/// One run of a node, with the values that are needed to repeat it alone.
 struct NodeRun {
   struct Given {
     Output tensor;
     Tensor value;
     bool is_varied;
   };
-  /// The node, and for a custom gradient that marks the end of its forward half, that half.
+  /// The node comes first. If it is an IdentityN with a custom gradient, the forward nodes that it covers follow.
   Nodes nodes;
   std::vector<Given> inputs;
   Outputs outputs;
@@ -40,7 +40,7 @@ bool lies_in_custom_gradient(const Node& node) {
   return false;
 }
 
-/// Notes the runs of the nodes that have a rule of their own and depend on an x.
+/// Records the runs of the nodes that have a gradient rule of their own and depend on an x.
 class NodeRunRecorder final : public Observer {
  public:
   struct History {
@@ -57,7 +57,7 @@ class NodeRunRecorder final : public Observer {
     for (const Output output : node.all_outputs()) {
       const auto index = static_cast<size_t>(output.index);
       if (depends) varied_.insert(output);
-      // A list is not held, since each change would then copy it.
+      // A list is not kept, since each later change to it would then make a copy.
       if (index < outputs.size() && outputs[index] && output.dtype() != DType::variant)
         values_[output] = outputs[index];
     }
@@ -68,15 +68,15 @@ class NodeRunRecorder final : public Observer {
     if (history.count++ == 0) order.push_back(&node);
     const size_t most = node.custom_gradient ? kMostCustomTripsChecked : kMostTripsChecked;
     if (history.kept.size() < most) {
-      history.kept.push_back(occurrence_of(node));
+      history.kept.push_back(record_run(node));
     } else if (const uint64_t place = scrambled(history.count) % history.count; place < most) {
-      history.kept[static_cast<size_t>(place)] = occurrence_of(node);
+      history.kept[static_cast<size_t>(place)] = record_run(node);
     }
   }
 
   Nodes order;
   std::map<const Node*, History> histories;
-  /// The nodes that a later custom gradient answers for.
+  /// These nodes are covered by the custom gradient of a later node, and so are not checked alone.
   std::unordered_set<const Node*> covered;
 
  private:
@@ -99,21 +99,21 @@ class NodeRunRecorder final : public Observer {
     return found->second.dtype() == DType::resource ? Variable::of(found->second).value_if_any() : found->second;
   }
 
-  NodeRun occurrence_of(const Node& node) {
-    NodeRun occurrence{.nodes = {&node}};
+  NodeRun record_run(const Node& node) {
+    NodeRun node_run{.nodes = {&node}};
     std::unordered_set<Output> seen;
     const auto take = [&](Output tensor, bool may_vary) {
       const Tensor value = value_of(tensor);
       if (!value || !seen.insert(tensor).second) return;
-      occurrence.inputs.push_back(
+      node_run.inputs.push_back(
           {tensor, value, may_vary && varied_.contains(tensor) && kFloats.contains(value.dtype())});
     };
-    // TensorFlow puts a custom gradient on an IdentityN of the results of the forward half, and then of its inputs.
+    // TensorFlow puts a custom gradient on an IdentityN that takes the forward function's results, then its inputs.
     const CustomGradient* rule = node.custom_gradient.get();
-    const bool ends_half = rule && node.op == "IdentityN";
+    const bool wraps_forward_nodes = rule && node.op == "IdentityN";
     Outputs waiting;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (ends_half && !rule->dxs[i]) {
+      if (wraps_forward_nodes && !rule->dxs[i]) {
         waiting.push_back(node.inputs[i]);
       } else {
         take(node.inputs[i], true);
@@ -121,8 +121,8 @@ class NodeRunRecorder final : public Observer {
     }
     for (const Output output : node.all_outputs()) {
       const auto index = static_cast<size_t>(output.index);
-      const bool has_rule = !rule || (index < rule->dys.size() && !(ends_half && rule->dxs[index]));
-      if (has_rule && kFloats.contains(output.dtype()) && value_of(output)) occurrence.outputs.push_back(output);
+      const bool has_rule = !rule || (index < rule->dys.size() && !(wraps_forward_nodes && rule->dxs[index]));
+      if (has_rule && kFloats.contains(output.dtype()) && value_of(output)) node_run.outputs.push_back(output);
     }
     while (!waiting.empty()) {
       const Output tensor = waiting.back();
@@ -130,7 +130,7 @@ class NodeRunRecorder final : public Observer {
       if (!varied_.contains(tensor) || tensor.node->inputs.empty() || tensor.node->inside != node.inside) {
         take(tensor, false);
       } else if (seen.insert(tensor).second) {
-        occurrence.nodes.push_back(tensor.node);
+        node_run.nodes.push_back(tensor.node);
         covered.insert(tensor.node);
         waiting.insert(waiting.end(), tensor.node->inputs.begin(), tensor.node->inputs.end());
       }
@@ -140,7 +140,7 @@ class NodeRunRecorder final : public Observer {
           capture.node == &node || (is_call(node) && is_within(capture.node->inside, node.bodies[0].get()));
       if (!is_own) take(capture, false);
     }
-    return occurrence;
+    return node_run;
   }
 
   std::unordered_set<Output> varied_;
@@ -148,24 +148,24 @@ class NodeRunRecorder final : public Observer {
 };
 
 /// Checks a scratch copy of the node, whose inputs are fed.
-Outcome check_alone(Graph& graph, const NodeRun& occurrence, double tolerance) {
-  if (occurrence.outputs.empty() || std::ranges::none_of(occurrence.inputs, &NodeRun::Given::is_varied)) {
+Outcome check_alone(Graph& graph, const NodeRun& node_run, double tolerance) {
+  if (node_run.outputs.empty() || std::ranges::none_of(node_run.inputs, &NodeRun::Given::is_varied)) {
     return Outcome::agrees;
   }
   const Graph::Transaction never_committed(graph);
   const Scope scope = graph.root().sub_scope("checked_alone");
-  Cloner cloner(scope, [&](const Node& node) { return std::ranges::count(occurrence.nodes, &node) > 0; },
+  Cloner cloner(scope, [&](const Node& node) { return std::ranges::count(node_run.nodes, &node) > 0; },
                 {.place = [](const Scope& around, const Node&) { return around; }});
-  const auto is_copied = [&](const Node* node) { return std::ranges::count(occurrence.nodes, node) > 0; };
-  // The copy waits for nothing outside it.
-  for (const Node* node : occurrence.nodes) {
+  const auto is_copied = [&](const Node* node) { return std::ranges::count(node_run.nodes, node) > 0; };
+  // Mapping a control input makes the cloner drop it, so the copy waits for no node outside itself.
+  for (const Node* node : node_run.nodes) {
     for (const Node* control : node->control_inputs) {
       if (!is_copied(control)) cloner.map({control, 0}, {control, 0});
     }
   }
   Outputs xs;
   std::vector<Feed> feeds;
-  for (const auto& [tensor, value, is_varied] : occurrence.inputs) {
+  for (const auto& [tensor, value, is_varied] : node_run.inputs) {
     const bool is_handle = tensor.dtype() == DType::resource;
     if (!is_varied && !is_handle) {
       cloner.map(tensor, scope.constant(value));
@@ -178,13 +178,13 @@ Outcome check_alone(Graph& graph, const NodeRun& occurrence, double tolerance) {
     if (is_varied) xs.push_back(source);
   }
   Session session(graph);
-  Objective objective(graph, session, cloner.copy(occurrence.outputs), xs, feeds);
-  const int64_t most_elements = occurrence.nodes[0]->custom_gradient && objective.work() < 1e5 ? 64 : 1;
+  Objective objective(graph, session, cloner.copy(node_run.outputs), xs, feeds);
+  const int64_t most_elements = node_run.nodes[0]->custom_gradient && objective.work() < 1e5 ? 64 : 1;
   return compare_gradient(objective, {.tolerance = tolerance, .most_elements = most_elements}).outcome;
 }
 
-/// Whether holding a node's result still changes the slope at the worst element. It does not for the StopGradient on
-/// the maximum that a softmax subtracts.
+/// Whether holding a node's result constant changes the slope at the worst element. For example, it does not for the
+/// StopGradient on the maximum that a softmax subtracts.
 bool affects_worst(Graph& graph, Session& session, const Objective& whole, const ComparisonSummary& summary,
                    const Node& node, const Tensor& result) {
   if (summary.outcome < Outcome::wrong || skip_calls(node.inside) || node.is_replaced) return true;
@@ -192,16 +192,16 @@ bool affects_worst(Graph& graph, Session& session, const Objective& whole, const
   feeds.push_back({node.output(), result});
   const Comparison& worst = summary.comparisons[summary.worst];
   Objective held(graph, session, whole.ys(), {worst.x}, feeds);
-  const Objective::Move move = held.move_of(0, summary.worst_element.position);
-  const double before = worst.numeric * move.distance;
-  const double limit = std::abs(worst.numeric - worst.analytic) * move.distance / 100;
-  return !(std::abs(held.slope_along({&move, 1}, {.expected = before, .goal = limit}).value - before) <= limit);
+  const Objective::Perturbation perturbation = held.perturbation_of(0, summary.worst_element.position);
+  const double before = worst.numeric * perturbation.distance;
+  const double limit = std::abs(worst.numeric - worst.analytic) * perturbation.distance / 100;
+  return !(std::abs(held.slope_along({&perturbation, 1}, {.expected = before, .goal = limit}).value - before) <= limit);
 }
 
 /// Follows NaNs and infinities through the nodes of a gradient, each back to the rule that made it.
-class NonFiniteRules final : public Observer {
+class NonFiniteRuleTracker final : public Observer {
  public:
-  explicit NonFiniteRules(uint32_t first_id) : first_id_(first_id) {}
+  explicit NonFiniteRuleTracker(uint32_t first_id) : first_id_(first_id) {}
 
   void ran(const Node& node, std::span<const Tensor> /*inputs*/, std::span<const Tensor> outputs) override {
     if (node.id < first_id_) return;
@@ -225,7 +225,8 @@ class NonFiniteRules final : public Observer {
     if (maker) latest = maker;
   }
 
-  /// The gradient itself is computed last, so at the end this is its maker.
+  /// This is the forward node behind the latest NaN or infinity. The gradient of x is computed last, so after the run
+  /// this is the node to blame for it.
   const Node* latest = nullptr;
 
  private:
@@ -249,33 +250,33 @@ RuleFindings check_rules(Graph& graph, Session& session, Objective& whole, const
   NodeRunRecorder recorder(xs, whole.feeds());
   whole.observe(recorder);
   Nodes nodes(recorder.order.rbegin(), recorder.order.rend());
-  // The likeliest come first: custom gradients, then nodes that stop the gradient, and then the ops' own rules.
+  // The likeliest culprits come first: custom gradients, then nodes that stop the gradient, then the ops' own rules.
   const auto rest =
       std::ranges::stable_partition(nodes, [](const Node* node) { return node->custom_gradient != nullptr; });
   std::ranges::stable_partition(rest, [](const Node* node) { return !reason_for_no_gradient(*node).empty(); });
 
   RuleFindings findings;
   for (const Node* node : nodes) {
-    // The ops on lists only move items about.
+    // The ops on lists only move items, so they are not checked.
     const auto is_list = [](Output input) { return input.dtype() == DType::variant; };
     if (recorder.covered.contains(node)) continue;
     if (summary.outcome == Outcome::agrees && !node->custom_gradient) break;
     if (!node->custom_gradient && std::ranges::any_of(node->inputs, is_list)) continue;
-    for (const NodeRun& occurrence : recorder.histories[node].kept) {
+    for (const NodeRun& node_run : recorder.histories[node].kept) {
       std::optional<Outcome> outcome;
       try {
-        outcome = check_alone(graph, occurrence, summary.tolerance);
+        outcome = check_alone(graph, node_run, summary.tolerance);
       } catch (const Error& error) {
         if (error.code() == Code::resource_exhausted) throw;
       }
       if (outcome == Outcome::wrong || outcome == Outcome::suspect) {
         const bool only_stops = node->op == "StopGradient";
-        if (only_stops && !affects_worst(graph, session, whole, summary, *node, occurrence.inputs[0].value)) break;
+        if (only_stops && !affects_worst(graph, session, whole, summary, *node, node_run.inputs[0].value)) break;
         findings.wrong = &node->shown();
         return findings;
       }
       if (outcome == Outcome::kinked && !findings.kinked) findings.kinked = &node->shown();
-      // One op whose result barely moves has a slope near 0, but a custom gradient may hide any sum.
+      // An ordinary op whose result barely moves has a slope near 0, but a custom gradient may still be wrong.
       const bool is_doubtful = !outcome || (node->custom_gradient && outcome != Outcome::agrees);
       if (is_doubtful && !findings.unconfirmed) findings.unconfirmed = &node->shown();
     }
@@ -284,7 +285,7 @@ RuleFindings check_rules(Graph& graph, Session& session, Objective& whole, const
 }
 
 const Node* find_non_finite_rule(Graph& graph, Objective& objective, Output x) {
-  NonFiniteRules observer(graph.next_id());
+  NonFiniteRuleTracker observer(graph.next_id());
   objective.observe_gradient(x, observer);
   return observer.latest ? &observer.latest->shown() : nullptr;
 }

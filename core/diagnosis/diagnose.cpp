@@ -16,7 +16,8 @@
 namespace gradscope {
 namespace {
 
-/// The model's trainable variables, and any other trainable one that the loss depends on.
+/// Returns the model's trainable variables, and any other trainable variable that the loss depends on. If there are
+/// none, returns the float tensors that are fed.
 Outputs default_xs(const Graph& graph, Output loss, const Outputs& fed) {
   const GradientPaths paths(loss, {}, fed);
   Outputs xs;
@@ -31,9 +32,9 @@ Outputs default_xs(const Graph& graph, Output loss, const Outputs& fed) {
                     "it depends on no trainable variable, and no float tensor is fed; name the xs to diagnose");
 }
 
-/// Whether an x that was not asked for by name is cut off for a reason that is no fault: the loss does not use its
-/// values at all, or it is a mask that an ONNX file does not tell from a weight.
-bool is_rightly_cut_off(const Blockers& blockers, const GradientPaths& paths, Output x) {
+/// Whether it is harmless that a default x gets no gradient. It is harmless if the loss does not use the x's values, or
+/// if the x is a mask that an ONNX file stores like a weight.
+bool is_harmlessly_cut_off(const Blockers& blockers, const GradientPaths& paths, Output x) {
   const Edge* blocker = blockers.blocker_of(x);
   if (!blocker || (blocker->to.node->def && blocker->to.node->def->needs_only_shapes)) return true;
   const std::string name = display_name(x);
@@ -49,7 +50,8 @@ void add_blockers(const GradientPaths& paths, bool are_named, Diagnosis& diagnos
   Outputs unused;
   Outputs blocked;
   const bool are_all_cut_off = cut_off.size() == paths.xs().size();
-  for (const Output x : cut_off) (!are_named && is_rightly_cut_off(blockers, paths, x) ? unused : blocked).push_back(x);
+  for (const Output x : cut_off)
+    (!are_named && is_harmlessly_cut_off(blockers, paths, x) ? unused : blocked).push_back(x);
   if (blocked.empty() && are_all_cut_off) {
     diagnosis.findings.push_back(
         {.kind = FindingKind::blocked,
@@ -65,25 +67,25 @@ void add_blockers(const GradientPaths& paths, bool are_named, Diagnosis& diagnos
 }
 
 /// Follows a NaN or an infinity in the loss, or failing that in the gradients, back to the forward node at fault.
-std::optional<Finding> find_non_finite(Session& session, const DiagnosisInputs& evidence, const Outputs& gradients,
+std::optional<Finding> find_non_finite(Session& session, const DiagnosisInputs& context, const Outputs& gradients,
                                        const std::vector<Feed>& feeds, uint32_t first_gradient_id) {
   const auto is_bad = [](const Measured* measured) { return measured && !measured->all.is_finite(); };
-  const Outputs& xs = evidence.paths.xs();
+  const Outputs& xs = context.paths.xs();
   Finding finding{.kind = FindingKind::non_finite};
   Outputs fetches;
   for (size_t i = 0; i < xs.size(); ++i) {
-    if (!is_bad(evidence.measured.gradient(xs[i]))) continue;
+    if (!is_bad(context.measured.gradient(xs[i]))) continue;
     finding.affected.push_back(xs[i]);
     fetches.push_back(gradients[i]);
   }
-  const bool is_loss_bad = is_bad(evidence.measured.value(evidence.paths.loss()));
-  if (is_loss_bad) fetches = {evidence.paths.loss()};
+  const bool is_loss_bad = is_bad(context.measured.value(context.paths.loss()));
+  if (is_loss_bad) fetches = {context.paths.loss()};
   if (fetches.empty()) return std::nullopt;
 
-  // The gradient's nodes are taken back when the diagnosis ends, so only their forward nodes can be named.
+  // The gradient's nodes are removed when the diagnosis ends, so only their forward nodes can be named.
   const auto forward_node = [&](const Node* node) {
     while (node && node->id >= first_gradient_id) node = node->origin;
-    return node ? node : evidence.paths.loss().node;
+    return node ? node : context.paths.loss().node;
   };
   const std::optional<NonFinite> found = explain_non_finite(session, fetches, feeds);
   finding.node = forward_node(found ? found->node : nullptr);
@@ -150,15 +152,15 @@ Diagnosis diagnose(Graph& graph, Session& session, Output loss, const std::vecto
   }
   const Tensor value = session.run_observed(measured, {loss}, tensors, targets)[0];
 
-  const DiagnosisInputs evidence{paths, measured};
+  const DiagnosisInputs context{paths, measured};
   Diagnosis diagnosis{.loss = value.size() == 1 ? value.number_at(0) : total_of(measured.value(loss))};
-  const std::optional<Finding> non_finite = find_non_finite(session, evidence, gradients, tensors, first_gradient_id);
-  if (!non_finite) diagnosis.findings = find_roots_at_zero(evidence);
+  const std::optional<Finding> non_finite = find_non_finite(session, context, gradients, tensors, first_gradient_id);
+  if (!non_finite) diagnosis.findings = find_roots_at_zero(context);
   add_blockers(paths, xs.has_value(), diagnosis);
   if (!non_finite) {
-    LostGradient lost = find_lost_gradient(evidence);
+    LostGradient lost = find_lost_gradient(context);
     std::ranges::move(lost.findings, std::back_inserter(diagnosis.findings));
-    std::ranges::move(find_trends(evidence, lost.reached), std::back_inserter(diagnosis.findings));
+    std::ranges::move(find_trends(context, lost.reached), std::back_inserter(diagnosis.findings));
   }
   for (Finding& finding : diagnosis.findings) finding.message += source_line_sentence(*finding.node);
   if (non_finite) diagnosis.findings.insert(diagnosis.findings.begin(), *non_finite);
@@ -167,7 +169,7 @@ Diagnosis diagnose(Graph& graph, Session& session, Output loss, const std::vecto
         "This is the gradient of the function in the ONNX file. Exporters drop detach() and a custom function's "
         "backward, and may fold batch normalisation into the weights, so a fault of those kinds cannot be seen here.");
   }
-  add_reports(evidence, diagnosis);
+  add_reports(context, diagnosis);
   return diagnosis;
 }
 

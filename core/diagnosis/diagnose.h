@@ -7,25 +7,25 @@ namespace gradscope {
 
 enum class FindingKind : uint8_t { non_finite, blocked, dead, saturated, vanishing, exploding };
 
-/// As in `non-finite`.
+/// Returns the name that users see, such as `non-finite`.
 std::string_view name_of(FindingKind kind);
 
-/// One cause of a gradient's trouble.
+/// One cause of a problem with a gradient.
 struct Finding {
   FindingKind kind;
-  /// A forward node.
+  /// This is the node at fault, which is always a forward node.
   const Node* node;
-  /// The evidence, the xs that suffer, and a cure.
+  /// The message gives the evidence, the affected xs and a remedy.
   std::string message;
   Outputs affected;
-  /// For a NaN or an infinity, the nodes that carried it to the loss or to a gradient.
+  /// For a NaN or an infinity, these nodes carried it to the loss or to a gradient.
   Nodes path;
 };
 
 /// A forward tensor and its gradient. In a loop, the statistics are over all trips together.
 struct TensorReport {
   struct Trip {
-    /// Which trip each loop around it was in, the outermost loop first.
+    /// This gives the trip of each loop around the tensor, with the outermost loop first.
     Dims trip;
     Statistics value;
     std::optional<Statistics> gradient;
@@ -34,44 +34,44 @@ struct TensorReport {
   Output tensor;
   Shape shape;
   Statistics value;
-  /// Absent where no gradient passes on its way to an x.
+  /// The gradient is absent if none passes through the tensor on its way to an x.
   std::optional<Statistics> gradient;
-  /// For a Relu or the like: the share of its units that are off for every sample.
+  /// For a Relu or the like, this is the share of its units that are off for every sample.
   std::optional<double> dead_share;
-  /// For a tanh, sigmoid or the like: the share of its results that lie far out on a tail.
+  /// For a tanh, a sigmoid or the like, this is the share of its results that lie far out on a tail.
   std::optional<double> saturated_share;
-  /// The first `kMostTracedTrips`, if it lies in a loop.
+  /// For a tensor in a loop, these are its first `kMostTracedTrips` trips.
   std::vector<Trip> trips;
-  /// What the rule of each node that takes the tensor gives to its gradient.
+  /// Each node that uses the tensor is listed with its contribution to the tensor's gradient.
   std::vector<std::pair<const Node*, Statistics>> contributions;
 };
 
 struct LayerReport {
   std::string name;
-  /// Its result. The shares are those of its last activation.
+  /// This reports on the layer's result. The dead and saturated shares are those of the layer's last activation.
   TensorReport result;
-  /// Of the gradients of its own weights together. Absent if it has none among the xs.
+  /// This is the joint norm of the gradients of the layer's own weights. It is absent if none of them is an x.
   std::optional<double> weight_gradient_norm;
 };
 
 struct WeightReport {
   std::string name;
   TensorReport tensor;
-  /// The norm of its gradient over its own. Absent if it is all zeros.
+  /// This is the norm of the gradient divided by the norm of the weight. It is absent if the weight is all zeros.
   std::optional<double> ratio;
 };
 
 struct Diagnosis {
-  /// The sum of the loss's elements.
+  /// This is the sum of the loss's elements.
   double loss = 0;
-  /// A cause comes before its consequences. A healthy model has none.
+  /// A cause comes before its consequences. A healthy model has no findings.
   std::vector<Finding> findings;
-  /// What else a reader should know, such as what a file cannot tell.
+  /// The notes say what else a reader should know, such as which faults a file cannot show.
   std::vector<std::string> notes;
   std::vector<LayerReport> layers;
-  /// One for each x.
+  /// There is one report for each x.
   std::vector<WeightReport> weights;
-  /// Every float tensor that the loss depends on, in forward order.
+  /// There is one report for each float tensor that the loss depends on, in forward order.
   std::vector<TensorReport> tensors;
 };
 

@@ -4,7 +4,7 @@
 
 namespace gradscope {
 
-/// The coordinates of the element at a row-major position.
+/// Returns the coordinates of the element at a row-major position.
 inline Dims coordinates_of(int64_t position, const Shape& shape) {
   Dims coordinates = shape.dims();
   for (size_t axis = coordinates.size(); axis-- > 0;) {
@@ -15,7 +15,7 @@ inline Dims coordinates_of(int64_t position, const Shape& shape) {
   return coordinates;
 }
 
-/// The row-major position of the element that broadcasting puts at these coordinates.
+/// Returns the row-major position of the element that broadcasting puts at these coordinates.
 inline int64_t broadcast_position(const Dims& coordinates, const Shape& shape) {
   int64_t position = 0;
   auto coordinate = coordinates.end() - static_cast<ptrdiff_t>(shape.rank());

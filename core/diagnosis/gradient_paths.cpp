@@ -75,7 +75,7 @@ std::unordered_set<Output> GradientPaths::upstream_of(Outputs ends,
   return reached;
 }
 
-Outputs GradientPaths::xs_behind(const Outputs& ends) const {
+Outputs GradientPaths::upstream_xs(const Outputs& ends) const {
   const std::unordered_set<Output> reached = upstream_of(ends);
   Outputs found;
   std::ranges::copy_if(xs_, std::back_inserter(found), [&](Output x) { return reached.contains(x); });

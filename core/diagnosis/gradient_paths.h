@@ -14,30 +14,31 @@ class GradientPaths {
 
   Output loss() const { return order_.back(); }
   const Outputs& xs() const { return xs_; }
-  /// Each comes after those that it is computed from, except round a loop.
+  /// Returns the tensors in forward order. Each comes after its inputs, except where a loop feeds a value back.
   const Outputs& order() const { return order_; }
   bool contains(Output tensor) const { return tensors_.contains(tensor); }
   size_t position(Output tensor) const { return tensors_.at(tensor).position; }
 
-  /// A tensor that is fed has none.
+  /// Returns the edges that lead to a tensor. A tensor that is fed has none.
   const std::vector<Edge>& edges_into(Output tensor) const { return tensors_.at(tensor).edges; }
-  /// The tensors that are computed from it directly.
+  /// Returns the tensors that are computed directly from `tensor`.
   const Outputs& users(Output tensor) const { return tensors_.at(tensor).users; }
   /// Whether a gradient is built along the edge.
   bool carries(const Edge& edge) const {
-    return edge.passage == Differentiability::open && flow_.carries(edge.from) && flow_.carries(edge.to);
+    return edge.differentiability == Differentiability::open && flow_.carries(edge.from) && flow_.carries(edge.to);
   }
   bool carries(Output tensor) const { return flow_.carries(tensor); }
 
-  /// Whether its values depend on what is fed.
+  /// Whether the tensor's values depend on what is fed.
   bool follows_data(Output tensor) const { return tensors_.at(tensor).follows_data; }
-  /// The variable or constant that a tensor is, read, cast or rearranged. None for any other tensor.
-  Output weight_behind(Output tensor) const { return tensors_.at(tensor).weight; }
+  /// Returns the variable or constant that a tensor is, or that it is read, cast or rearranged from. Returns none for
+  /// any other tensor.
+  Output source_weight(Output tensor) const { return tensors_.at(tensor).weight; }
 
-  /// The tensors that a gradient at these would reach by the edges that pass the test, with themselves.
+  /// Returns `ends` and the tensors that a gradient would reach from them, along the edges that `passes` accepts.
   std::unordered_set<Output> upstream_of(Outputs ends, const std::function<bool(const Edge&)>& passes = {}) const;
-  /// The xs among them, in their order.
-  Outputs xs_behind(const Outputs& ends) const;
+  /// Returns the xs that a gradient would reach from `ends`, in the order of `xs()`.
+  Outputs upstream_xs(const Outputs& ends) const;
 
  private:
   struct Entry {
@@ -56,7 +57,7 @@ class GradientPaths {
   std::map<Output, Entry> tensors_;
 };
 
-/// Whether it holds floats, or is a variable that does.
+/// Whether the tensor holds floats, or is a variable that does.
 bool holds_floats(Output tensor);
 
 }  // namespace gradscope

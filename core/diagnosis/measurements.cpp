@@ -23,7 +23,7 @@ void note_activity(Measured& measured, const Activation& activation, Output tens
       kernels::promoted(value), activation.low, activation.high, inner, measured.active_units));
 }
 
-/// The tensor whose elements this one has, unchanged and in their order; none if there is no such tensor.
+/// Returns the tensor whose elements `tensor` passes on unchanged and in order, or none if there is no such tensor.
 Output same_elements(Output tensor) {
   const Node& node = *tensor.node;
   if (const Output source = across_boundary(tensor)) return source;

@@ -29,8 +29,9 @@ struct BadElement {
   double value() const { return tensor().number_at(position); }
 };
 
-/// Finds which element of a step's inputs an element of its results comes from, for any op. It runs the step again with
-/// a 1 in the place of each input element that is not finite, and puts those back until the result is as it was.
+/// Finds which element of a step's inputs caused a bad element of its results, for any op. It replaces every input
+/// element that is not finite by 1, and runs the step again. It then restores those elements, by a binary search, until
+/// the bad result comes back. The last element that had to be restored is the cause.
 class CauseSearch {
  public:
   CauseSearch(SessionState& state, BadElement effect) : state_(state), effect_(effect), entry_(*effect.source.entry) {
@@ -46,17 +47,17 @@ class CauseSearch {
     }
   }
 
-  /// None if the step gives the result from finite inputs too.
+  /// Returns the input element that is the cause, or none if the step gives the bad result from finite inputs too.
   BadElement find() {
-    if (suspects_.empty() || gives_effect(0)) return {};
+    if (suspects_.empty() || reproduces_result(0)) return {};
     size_t too_few = 0;
     size_t enough = 1;
-    while (enough < suspects_.size() && !gives_effect(enough)) {
+    while (enough < suspects_.size() && !reproduces_result(enough)) {
       too_few = std::exchange(enough, std::min(2 * enough, suspects_.size()));
     }
     while (enough - too_few > 1) {
       const size_t middle = (too_few + enough) / 2;
-      (gives_effect(middle) ? enough : too_few) = middle;
+      (reproduces_result(middle) ? enough : too_few) = middle;
     }
     return {entry_.sources[suspects_[too_few].input], suspects_[too_few].position};
   }
@@ -67,8 +68,8 @@ class CauseSearch {
     int64_t position;
   };
 
-  /// Whether the result is as it was with only the first `kept` suspects left in the inputs.
-  bool gives_effect(size_t kept) {
+  /// Whether the bad result comes back when only the first `kept` suspects are left in the inputs.
+  bool reproduces_result(size_t kept) {
     std::vector<Tensor> floats = floats_in(entry_.inputs);
     std::vector<Tensor> ones;
     ones.reserve(floats.size());
@@ -110,7 +111,8 @@ class CauseSearch {
   std::vector<Suspect> suspects_;
 };
 
-/// The element, the one that it comes from, and so on back to one that was given or made from finite inputs.
+/// Returns a chain of elements that starts with `element`, in which each is caused by the next. The last one was given,
+/// or was made from finite inputs.
 std::vector<BadElement> follow_back(SessionState& state, BadElement element) {
   std::vector<BadElement> chain;
   while (element) {
@@ -121,9 +123,9 @@ std::vector<BadElement> follow_back(SessionState& state, BadElement element) {
   return chain;
 }
 
-/// The position in the chain of the element to blame. That is the last, unless the last is an infinity that was meant
-/// as a mask: one in a constant, or a −∞ that goes into a softmax and was not computed in half precision. Then it is
-/// the NaN that came of it.
+/// Returns the position in the chain of the element to blame, which is usually the last. If the chain ends in an
+/// infinity that was meant as a mask, the NaN that came of it is blamed instead. A mask is an infinity in a constant,
+/// or a −∞ that goes into a softmax and was not computed in half precision.
 size_t find_blamed(const std::vector<BadElement>& chain) {
   const auto infinite = std::ranges::find_if(chain, [](const BadElement& each) { return std::isinf(each.value()); });
   if (infinite == chain.begin() || infinite == chain.end()) return chain.size() - 1;
@@ -145,7 +147,7 @@ NonFinite report(const std::vector<BadElement>& chain, bool reaches_end) {
                   .index = coordinates_of(element.position, element.tensor().shape()),
                   .value = element.value(),
                   .trip = entry.trip};
-  // An update has no output of its own, so the variable that it wrote stands for one.
+  // An update has no output of its own, so the variable that it wrote is reported instead.
   found.source = (node.outputs.empty() ? node.inputs[0] : Output{&node, std::max(output, 0)}).shown();
   for (const Tensor& input : entry.inputs) {
     const Tensor& value = input && input.dtype() == DType::resource ? Variable::of(input).value_if_any() : input;
@@ -161,7 +163,7 @@ NonFinite report(const std::vector<BadElement>& chain, bool reaches_end) {
   return found;
 }
 
-/// The first NaN among these results or, if they have none, the first infinity.
+/// Returns the first NaN among these results or, if they have none, the first infinity.
 BadElement first_among(const std::vector<NonFiniteLog::Source>& sources) {
   for (const bool only_nan : {true, false}) {
     for (const NonFiniteLog::Source source : sources) {
@@ -173,7 +175,7 @@ BadElement first_among(const std::vector<NonFiniteLog::Source>& sources) {
   return {};
 }
 
-/// The first step that made something of its own, for a run in which nothing reaches the end.
+/// Reports the first step that made a NaN or an infinity itself, for a run whose fetches and variables are all finite.
 std::optional<NonFinite> report_masked(SessionState& state, const NonFiniteLog& log) {
   for (const Entry& entry : log.entries()) {
     for (size_t result = 0; !entry.inputs.empty() && result < entry.results.size(); ++result) {
@@ -205,14 +207,14 @@ std::optional<NonFinite> explain_non_finite(Session& session, const Outputs& fet
   try {
     session.run_observed(log, fetches, tensors, targets);
   } catch (const Error& error) {
-    // A CheckNumerics that stops the run is itself a request for this explanation.
+    // If a CheckNumerics stopped the run, the value that it refused is the one to explain.
     const Node* failed = session.graph().find(error.node());
     if (!failed || failed->op != "CheckNumerics" || !log.source_of(failed->inputs[0]).entry) throw;
     ends.push_back(log.source_of(failed->inputs[0]));
   }
   for (const Output fetch : fetches) ends.push_back(log.source_of(fetch));
   BadElement end = first_among(ends);
-  // What a run writes into a variable is a result of it too.
+  // If the fetches are finite, the values that the run wrote into variables are searched next.
   for (auto entry = log.entries().begin(); !end && entry != log.entries().end(); ++entry) {
     for (size_t i = 0; !end && entry->node->writes && entry->node->bodies.empty() && i < entry->results.size(); ++i) {
       end = first_among({{&*entry, i}});

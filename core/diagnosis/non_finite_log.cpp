@@ -13,8 +13,8 @@
 namespace gradscope {
 namespace {
 
-/// Whether a step only passes tensors on, so that their storage says all there is to know. Looking through the whole
-/// list at each such step of a loop would take quadratic time.
+/// Whether a step only passes tensors on, so that their storage is enough to trace them. Searching a whole list at each
+/// such step of a loop would take quadratic time.
 bool only_passes_on(const Node& node) {
   if (!node.bodies.empty() || node.op.starts_with('_') || node.def->production == Production::view) return true;
   return node.op == "TensorListSetItem" || node.op == "TensorListGetItem" || node.op == "TensorListPushBack" ||
@@ -65,7 +65,8 @@ NonFiniteLog::Source NonFiniteLog::source_of(Output tensor) const {
   return found == by_tensor_.end() ? Source() : found->second;
 }
 
-/// By its tensor, which keeps the nodes that passed it on in the path; failing that, the step that made its storage.
+/// Finds where a value came from. It looks up the tensor first, which keeps the nodes that passed the value on in the
+/// path. Failing that, it looks up the step that made the value's storage.
 NonFiniteLog::Source NonFiniteLog::source_of(Output tensor, const Tensor& value) const {
   const Source named = source_of(tensor);
   if (named.entry && named.entry->results[named.result].storage() == value.storage()) return named;
@@ -91,7 +92,7 @@ void NonFiniteLog::will_run(const Node& node, std::span<const Tensor> inputs) {
   pending_inputs_.clear();
   if (!node.def || only_passes_on(node) || declares_variable(node)) return;
   for (const Tensor& input : inputs) {
-    // Holding a list makes the step copy it, which is spared while all is finite.
+    // Keeping a list makes the step copy it, so lists are not kept until a NaN or an infinity has appeared.
     const bool is_spared = input.dtype() == DType::variant && entries_.empty();
     Tensor& kept = pending_inputs_.emplace_back(is_spared ? Tensor() : input);
     if (input.dtype() == DType::resource) kept = Variable::of(input).fork();

@@ -8,15 +8,15 @@
 
 namespace gradscope {
 
-/// Calls `change` on each float tensor that a value is or holds, as a variable or list does, and gives a copy of the
-/// value with the results in their places.
+/// Calls `change` on each float tensor that a value is or holds, as a variable or list does. Returns a copy of the
+/// value with the results in the places of those tensors.
 Tensor map_floats(const Tensor& value, const std::function<Tensor(const Tensor&)>& change);
-/// The float tensors that `map_floats` would visit, in its order.
+/// Returns the float tensors that `map_floats` would visit, in the same order.
 std::vector<Tensor> floats_in(std::span<const Tensor> values);
 
-/// Watches a run, and keeps each step that gave a NaN or an infinity, with its inputs and where those came from.
-/// Holding a tensor keeps its storage from being used again, so the storage tells where a value was made, whatever
-/// variables, lists and bodies it has passed through since.
+/// Watches a run, and keeps each step that gave a NaN or an infinity, with its inputs and where they came from. A kept
+/// tensor's storage cannot be reused. The storage therefore identifies the step that made a value, even after the value
+/// has passed through variables, lists and bodies.
 class NonFiniteLog final : public Observer {
  public:
   struct Entry;
@@ -28,14 +28,15 @@ class NonFiniteLog final : public Observer {
   struct Entry {
     const Node* node;
     Dims trip;
-    /// What the step was given. Variables are copies, from before the step.
+    /// These are the step's input values. Variables are copied before the step runs.
     std::vector<Tensor> inputs;
-    /// For each tensor of `floats_in(inputs)` that is not finite, where it came from.
+    /// For each tensor of `floats_in(inputs)` that is not finite, this tells where it came from.
     std::vector<Source> sources;
-    /// The float tensors in its outputs, and then in the variables that it wrote.
+    /// These are the float tensors in the step's outputs, followed by those in the variables that it wrote.
     std::vector<Tensor> results;
-    /// For each result: the output that it is, if it is one, and the earlier result that has the same elements.
+    /// For each result, this is the index of its output, or -1 if it lies in a list or a written variable.
     std::vector<int> outputs;
+    /// For each result, this is the earlier result that has the same elements, if there is one.
     std::vector<Source> aliases;
   };
 
@@ -44,7 +45,7 @@ class NonFiniteLog final : public Observer {
   void ran(const Node& node, std::span<const Tensor> inputs, std::span<const Tensor> outputs) override;
 
   const std::deque<Entry>& entries() const { return entries_; }
-  /// The last value of a tensor, if it is not finite.
+  /// Returns the logged result that is a tensor's latest value. The source is empty if that value is finite.
   Source source_of(Output tensor) const;
 
  private:
@@ -57,7 +58,7 @@ class NonFiniteLog final : public Observer {
   std::unordered_map<const Storage*, Source> by_storage_;
 };
 
-/// The position of the first NaN or, without `only_nan`, of the first element that is not finite.
+/// Returns the position of the first element that is not finite or, with `only_nan`, of the first NaN.
 std::optional<int64_t> first_non_finite(const Tensor& tensor, bool only_nan = false);
 
 }  // namespace gradscope

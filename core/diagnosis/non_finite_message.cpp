@@ -14,7 +14,7 @@
 namespace gradscope {
 namespace {
 
-/// The number that an input has in the element that was found, if the op works element by element.
+/// Returns an input's number at the element that was found, if the op is elementwise or the input has only one number.
 std::optional<double> operand_value(const NonFinite& found, const Node& node, const Tensor& input) {
   if (!input || !kNumbersAndBool.contains(input.dtype()) || input.size() == 0) return std::nullopt;
   if (input.size() == 1) return input.number_at(0);
@@ -35,7 +35,7 @@ std::string describe_input(const NonFinite& found, const Node& node, const Tenso
   return cat("ranges from ", rounded_text(least), " to ", rounded_text(most));
 }
 
-/// As in " in trip 2 of 'while'", with trips counted from 0 and the innermost loop first.
+/// Returns a phrase such as " in trip 2 of 'while'", with trips counted from 0 and the innermost loop first.
 std::string describe_trip(const NonFinite& found, const Node& node) {
   std::string text;
   auto trip = found.trip.rbegin();
@@ -83,7 +83,7 @@ bool is_pole(const NonFinite& found, const Node& node) {
   return has_special && std::isinf(result);
 }
 
-/// Says so if the element is an infinity that the range of half precision may explain.
+/// Returns a sentence about overflow if the element is an infinity that half precision may explain.
 std::string describe_overflow(const NonFinite& found, const Node& node) {
   const DType dtype = feed_dtype(found.source);
   if (!kHalves.contains(dtype) || !std::isinf(found.value) || found.mask) return {};
@@ -95,7 +95,8 @@ std::string describe_overflow(const NonFinite& found, const Node& node) {
              dtype == DType::float16 ? "float32 or bfloat16." : "float64.");
 }
 
-/// Inside a model, a tensor's own name is long and means little to its author.
+/// Returns how a message refers to a node's input. It avoids a tensor's own name inside a model, since that name is
+/// long and means little to the author.
 std::string input_phrase(const Node& node, size_t index) {
   const Output input = node.inputs[index];
   if (const Node* origin = input.node->origin; origin && node.origin)
@@ -105,8 +106,8 @@ std::string input_phrase(const Node& node, size_t index) {
   return node.inputs.size() == 1 ? "its input" : cat("input ", index);
 }
 
-/// The op that makes a tensor, behind identities, casts, gathers and the like.
-const Node& op_behind(Output tensor) {
+/// Returns the node that computes a tensor, looking through identities, casts, gathers and the like.
+const Node& producer_of(Output tensor) {
   for (;;) {
     Output source = across_boundary(tensor);
     if (!source) source = passed_from(tensor);
@@ -119,11 +120,11 @@ const Node& op_behind(Output tensor) {
   }
 }
 
-/// The usual cure for what a forward op, or its gradient, has made from finite inputs.
-std::string classic_cure(const Node& forward, bool is_in_gradient) {
+/// Returns the usual remedy for a forward op, or its gradient, that made a NaN or an infinity from finite inputs.
+std::string usual_remedy(const Node& forward, bool is_in_gradient) {
   const std::string& op = forward.op;
   if (op == "Log" || op == "Log1p" || op == "Xlogy") {
-    const std::string& before = op_behind(forward.inputs.back()).op;
+    const std::string& before = producer_of(forward.inputs.back()).op;
     if (before == "Softmax")
       return " This is the log of a softmax, whose small results round to 0. Use LogSoftmax, or a cross-entropy from "
              "logits.";
@@ -161,15 +162,15 @@ std::string describe_non_finite(const NonFinite& found, const Node& node) {
       node.origin ? cat("The gradient of ", node_phrase(*node.origin), ", in its ", node.op, ",") : node_phrase(node),
       " made ", what, describe_trip(found, node),
       found.mask ? " from an infinity: " : " from finite inputs: ", list_some(inputs), ".");
-  std::string cure = found.mask ? describe_mask(found, node) : describe_overflow(found, node);
-  if (cure.empty() && node.origin && std::isnan(found.value) && takes_zero_gradient(found, node) &&
+  std::string remedy = found.mask ? describe_mask(found, node) : describe_overflow(found, node);
+  if (remedy.empty() && node.origin && std::isnan(found.value) && takes_zero_gradient(found, node) &&
       !node.origin->op.ends_with("Norm")) {
-    cure = cat(" The gradient that comes in is 0 there, but the slope of ", node.origin->op,
-               " is not finite, and 0 · ∞ is NaN. ",
-               "Masking its result is not enough: select a safe input for it too, as in select(mask, x, 1).");
+    remedy = cat(" The gradient that comes in is 0 there, but the slope of ", node.origin->op,
+                 " is not finite, and 0 · ∞ is NaN. ",
+                 "Masking its result is not enough: select a safe input for it too, as in select(mask, x, 1).");
   }
-  if (cure.empty()) cure = classic_cure(node.origin ? *node.origin : node, node.origin != nullptr);
-  return as_sentence(cat(text, cure, found.path.empty() ? " It reaches none of the fetches." : ""));
+  if (remedy.empty()) remedy = usual_remedy(node.origin ? *node.origin : node, node.origin != nullptr);
+  return as_sentence(cat(text, remedy, found.path.empty() ? " It reaches none of the fetches." : ""));
 }
 
 }  // namespace gradscope

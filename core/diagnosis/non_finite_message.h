@@ -4,8 +4,8 @@
 
 namespace gradscope {
 
-/// Says what was found, from what inputs, and the cure where there is a usual one. `node` is the one that ran, which
-/// for an older loop or branch is a copy of the one that was found.
+/// Says what was found and from which inputs, and gives the usual remedy if there is one. `node` is the node that ran.
+/// In TensorFlow 1's loops and branches, that is the replacement of `found.node`.
 std::string describe_non_finite(const NonFinite& found, const Node& node);
 
 }  // namespace gradscope

@@ -12,7 +12,8 @@
 namespace gradscope {
 namespace {
 
-/// In [0.5, 1.5), from the golden ratio; 1 for the first element, so that a scalar y has its plain gradient.
+/// Returns a weight in [0.5, 1.5) for each element of `y`, spread by the golden ratio. The first weight is 1, so that a
+/// scalar y has its plain gradient.
 Tensor weights_like(const Tensor& y) {
   Tensor weights(DType::float64, y.shape());
   for (int64_t i = 0; i < y.size(); ++i) {
@@ -22,7 +23,7 @@ Tensor weights_like(const Tensor& y) {
   return Value::literal(weights).as(y.dtype());
 }
 
-/// The Euclidean distance between two float64 tensors, or from the first to zero.
+/// Returns the Euclidean distance between two float64 tensors, or the norm of `a` if there is no `b`.
 double distance_between(const Tensor& a, const Tensor& b = {}) {
   if (b && a.shape() != b.shape()) return std::numeric_limits<double>::quiet_NaN();
   double sum = 0;
@@ -106,29 +107,31 @@ void Objective::find_gradients(const Outputs& xs) {
   const Graph::Transaction never_committed(graph_);
   const Outputs dxs = add_weighted_gradients(xs);
   const std::vector<Tensor> declared = evaluate(declared_, dxs);
-  const std::vector<Tensor> wide = evaluate(float64_, dxs);
+  const std::vector<Tensor> in_float64 = evaluate(float64_, dxs);
 
-  // By operand, the part of the distance between the two that is not yet put down to rounding.
+  // For each operand, this is the part of the distance between the two gradients that rounding does not yet explain.
+  // Runs with random rounding then show how far rounding can move each gradient.
   std::vector<double> unexplained;
   for (size_t i = 0; i < xs.size(); ++i) {
     operands_[i].gradient = widened(declared[i]);
     const double underflow = smallest_normal(declared[i].dtype()) * static_cast<double>(declared[i].size());
-    unexplained.push_back(distance_between(operands_[i].gradient, wide[i]) - (5e-3 * distance_between(wide[i])) -
-                          underflow);
+    unexplained.push_back(distance_between(operands_[i].gradient, in_float64[i]) -
+                          (5e-3 * distance_between(in_float64[i])) - underflow);
   }
-  const auto is_open = [](double distance) { return distance > 0 && std::isfinite(distance); };
+  const auto is_unexplained = [](double distance) { return distance > 0 && std::isfinite(distance); };
   uint64_t& seed = float64_.state().float64_mode->rounding_seed;
-  for (seed = 1; seed <= 8 && std::ranges::any_of(unexplained, is_open); ++seed) {
+  for (seed = 1; seed <= 8 && std::ranges::any_of(unexplained, is_unexplained); ++seed) {
     const std::vector<Tensor> rounded = evaluate(float64_, dxs);
     for (size_t i = 0; i < xs.size(); ++i) {
-      if (const double spread = distance_between(rounded[i], wide[i]); spread > 0) unexplained[i] -= 8 * spread;
+      if (const double spread = distance_between(rounded[i], in_float64[i]); spread > 0) unexplained[i] -= 8 * spread;
     }
   }
   seed = 0;
-  for (size_t i = 0; i < xs.size(); ++i) operands_[i].judged = unexplained[i] <= 0 ? wide[i] : operands_[i].gradient;
+  for (size_t i = 0; i < xs.size(); ++i)
+    operands_[i].judged = unexplained[i] <= 0 ? in_float64[i] : operands_[i].gradient;
 }
 
-Objective::Move Objective::move_of(size_t operand, int64_t position) const {
+Objective::Perturbation Objective::perturbation_of(size_t operand, int64_t position) const {
   const double size = std::abs(operands_[operand].point.data<double>()[position]);
   return {static_cast<uint32_t>(operand), static_cast<uint32_t>(position),
           size > 0 && std::isfinite(size) ? size : operands_[operand].typical};
@@ -151,8 +154,8 @@ void Objective::prepare_to_vary(const std::vector<uint32_t>& operands) {
   run_ = float64_.prepare(ys_, fed);
 }
 
-FiniteDifference Objective::rise_from_base(const std::vector<Tensor>& results) const {
-  FiniteDifference rise;
+FiniteDifference Objective::difference_from_base(const std::vector<Tensor>& results) const {
+  FiniteDifference difference;
   double largest = 0;
   double moved = 0;
   for (size_t y = 0; y < results.size(); ++y) {
@@ -164,27 +167,28 @@ FiniteDifference Objective::rise_from_base(const std::vector<Tensor>& results) c
       if (!std::isfinite(before)) continue;
       largest = std::max(largest, std::abs(before));
       if (after == before) continue;
-      rise.value += weights_[y].data<double>()[i] * (after - before);
+      difference.value += weights_[y].data<double>()[i] * (after - before);
       moved += std::max(before * before, after * after);
     }
   }
-  // Rounding errors add up like random steps. If nothing moved, any element may have swallowed the change.
-  rise.noise = 2 * epsilon_ * (moved > 0 && std::isfinite(moved) ? std::sqrt(moved) : largest);
-  return rise;
+  // Rounding errors add up like a random walk. If no element changed, any of them may have absorbed the change.
+  difference.noise = 2 * epsilon_ * (moved > 0 && std::isfinite(moved) ? std::sqrt(moved) : largest);
+  return difference;
 }
 
-Slope Objective::slope_along(std::span<const Move> moves, SlopeRequest request) {
+Slope Objective::slope_along(std::span<const Perturbation> perturbations, SlopeRequest request) {
   std::vector<uint32_t> operands;
   double farthest = 0;
-  for (const Move& move : moves) {
-    if (operands.empty() || operands.back() != move.operand) operands.push_back(move.operand);
-    farthest = std::max(farthest, std::abs(move.distance));
+  for (const Perturbation& perturbation : perturbations) {
+    if (operands.empty() || operands.back() != perturbation.operand) operands.push_back(perturbation.operand);
+    farthest = std::max(farthest, std::abs(perturbation.distance));
     // A smaller step would be lost when it is added to an element that is not 0.
-    if (operands_[move.operand].point.data<double>()[move.position] != 0) request.smallest_step = 32 * epsilon_;
+    if (operands_[perturbation.operand].point.data<double>()[perturbation.position] != 0)
+      request.smallest_step = 32 * epsilon_;
   }
   prepare_to_vary(operands);
   const auto step_to = [&](double step) {
-    for (const auto& [operand, position, distance] : moves) {
+    for (const auto& [operand, position, distance] : perturbations) {
       run_values_[places_[operand]].mutable_data<double>()[position] =
           operands_[operand].point.data<double>()[position] + (step * distance);
     }
@@ -196,7 +200,7 @@ Slope Objective::slope_along(std::span<const Move> moves, SlopeRequest request) 
       [&](double step) -> FiniteDifference {
         step_to(step);
         try {
-          return rise_from_base(run_and_roll_back(float64_, *run_, run_values_));
+          return difference_from_base(run_and_roll_back(float64_, *run_, run_values_));
         } catch (const Error& error) {
           // The step has left the domain that an assertion or an index allows.
           if (error.code() != Code::invalid_argument) throw;

@@ -6,25 +6,27 @@
 
 namespace gradscope {
 
-/// The weighted sum of some ys as a function of some xs, with all else held as fed. It runs in copies of a session, and
-/// every evaluation starts from the same variables and draws the same random numbers.
+/// The function that a gradient check differentiates: the weighted sum of some ys as a function of some xs, with the
+/// other feeds held fixed. It runs in copies of a session, and every evaluation starts from the same variables and
+/// draws the same random numbers.
 class Objective {
  public:
-  /// One x. Its tensors are all float64.
+  /// One x with its value and its gradient, which are all held in float64.
   struct Operand {
     Output x;
     Tensor point;
-    /// The gradient that a run gives.
+    /// This is the gradient from a run in the declared dtypes.
     Tensor gradient;
-    /// The gradient to judge: that of a run in float64 if only rounding sets the two apart, and otherwise `gradient`.
+    /// This gradient is the one that is compared. It comes from a run in float64 mode if that differs from `gradient`
+    /// only by rounding, and otherwise it is `gradient`.
     Tensor judged;
-    /// The size of an element that is 0, for choosing its step.
+    /// This is the mean size of the nonzero elements. It sets the step for an element that is 0.
     double typical = 1;
-    /// Whether it can be fed without cutting the path from another x.
+    /// Whether the x can be fed without cutting the path from another x.
     bool is_source = false;
   };
   /// An element of an operand, and how far a step of 1 moves it.
-  struct Move {
+  struct Perturbation {
     uint32_t operand;
     uint32_t position;
     double distance;
@@ -36,19 +38,19 @@ class Objective {
   const Outputs& ys() const { return ys_; }
   const std::vector<Feed>& feeds() const { return feeds_; }
   bool has_finite_ys() const { return has_finite_ys_; }
-  /// The relative precision of an evaluation, which is that of float64 unless an op has no kernel for it.
+  /// Returns the relative precision of an evaluation, which is that of float64 unless an op has no kernel for float64.
   double epsilon() const { return epsilon_; }
-  /// How many elements an evaluation reads and writes.
+  /// Returns how many elements an evaluation reads and writes.
   double work() const { return work_; }
 
-  /// Moves one element by its own size.
-  Move move_of(size_t operand, int64_t position) const;
-  /// The slope along the moves, which are in the order of their operands.
-  Slope slope_along(std::span<const Move> moves, SlopeRequest request);
+  /// Returns a perturbation that moves one element by its own size.
+  Perturbation perturbation_of(size_t operand, int64_t position) const;
+  /// Measures the slope along the given perturbations together. They must be in the order of their operands.
+  Slope slope_along(std::span<const Perturbation> perturbations, SlopeRequest request);
 
-  /// Shows a run of the ys, in the declared dtypes, to an observer.
+  /// Runs the ys in the declared dtypes, and shows the run to an observer.
   void observe(Observer& observer);
-  /// Does the same for the gradient of one x.
+  /// Runs the gradient of one x in the declared dtypes, and shows the run to an observer.
   void observe_gradient(Output x, Observer& observer);
 
  private:
@@ -56,7 +58,7 @@ class Objective {
   Outputs add_weighted_gradients(const Outputs& xs);
   void find_gradients(const Outputs& xs);
   void prepare_to_vary(const std::vector<uint32_t>& operands);
-  FiniteDifference rise_from_base(const std::vector<Tensor>& results) const;
+  FiniteDifference difference_from_base(const std::vector<Tensor>& results) const;
 
   Graph& graph_;
   Session declared_;
@@ -67,13 +69,14 @@ class Objective {
   std::vector<Tensor> values_;
   std::vector<Operand> operands_;
   std::vector<Tensor> weights_;
-  /// The ys at the point itself, in float64.
+  /// These are the values of the ys at the unperturbed point, in float64.
   std::vector<Tensor> base_;
   bool has_finite_ys_ = true;
   double epsilon_ = 0;
   double work_ = 0;
 
-  /// The run that feeds the operands which were varied last, its values, and the place of each operand among those.
+  /// This run feeds the operands in `varied_`. Its feeds are `run_values_`, and `places_` gives each operand's position
+  /// among them.
   std::optional<PreparedRun> run_;
   std::vector<uint32_t> varied_;
   std::vector<Tensor> run_values_;

@@ -32,8 +32,8 @@ TensorReport report_on(const Measurements& measured, Output tensor) {
   return report;
 }
 
-void add_layer_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
-  const std::vector<Layer>& layers = evidence.paths.loss().node->graph->model().layers;
+void add_layer_reports(const DiagnosisInputs& context, Diagnosis& diagnosis) {
+  const std::vector<Layer>& layers = context.paths.loss().node->graph->model().layers;
   std::vector<LayerReport> reports(layers.size());
   const auto report_of = [&](const Node& node) {
     const Layer* layer = layer_of(node);
@@ -43,7 +43,7 @@ void add_layer_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
   for (const TensorReport& tensor : diagnosis.tensors) {
     by_tensor[tensor.tensor] = &tensor;
     LayerReport* report = report_of(*tensor.tensor.node);
-    if (!report || !evidence.paths.contains(tensor.tensor) || evidence.paths.weight_behind(tensor.tensor)) continue;
+    if (!report || !context.paths.contains(tensor.tensor) || context.paths.source_weight(tensor.tensor)) continue;
     // A loss may start from a layer's logits, and then its result has no gradient.
     if (tensor.gradient || !report->result.tensor) {
       report->result.tensor = tensor.tensor;
@@ -77,23 +77,23 @@ void add_layer_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
 
 }  // namespace
 
-void add_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis) {
-  for (const Output tensor : evidence.paths.order()) {
-    if (!evidence.measured.value(tensor)) continue;
-    TensorReport& report = diagnosis.tensors.emplace_back(report_on(evidence.measured, tensor));
-    for (const Output user : evidence.paths.users(tensor)) {
-      if (const Statistics* given = evidence.measured.contribution({tensor, user}))
+void add_reports(const DiagnosisInputs& context, Diagnosis& diagnosis) {
+  for (const Output tensor : context.paths.order()) {
+    if (!context.measured.value(tensor)) continue;
+    TensorReport& report = diagnosis.tensors.emplace_back(report_on(context.measured, tensor));
+    for (const Output user : context.paths.users(tensor)) {
+      if (const Statistics* given = context.measured.contribution({tensor, user}))
         report.contributions.emplace_back(&user.node->shown(), *given);
     }
   }
-  for (const Output x : evidence.paths.xs()) {
+  for (const Output x : context.paths.xs()) {
     WeightReport& report =
-        diagnosis.weights.emplace_back(WeightReport{display_name(x), report_on(evidence.measured, x)});
+        diagnosis.weights.emplace_back(WeightReport{display_name(x), report_on(context.measured, x)});
     const TensorReport& tensor = report.tensor;
     if (tensor.gradient && tensor.value.norm > 0)
       report.ratio = tensor.gradient->is_finite() ? tensor.gradient->norm / tensor.value.norm : std::nan("");
   }
-  add_layer_reports(evidence, diagnosis);
+  add_layer_reports(context, diagnosis);
 }
 
 }  // namespace gradscope

@@ -5,6 +5,6 @@
 namespace gradscope {
 
 /// Fills in the statistics of a diagnosis: by tensor, by layer and by weight.
-void add_reports(const DiagnosisInputs& evidence, Diagnosis& diagnosis);
+void add_reports(const DiagnosisInputs& context, Diagnosis& diagnosis);
 
 }  // namespace gradscope

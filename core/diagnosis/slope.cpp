@@ -9,18 +9,19 @@ namespace {
 constexpr double kStepRatio = 8;
 constexpr int kMostStepsEachWay = 16;
 
-struct Quotient {
+struct DifferenceQuotient {
   double step;
   double central;
-  /// Half of what the slope on the right has over that on the left.
+  /// This is half of the slope on the right minus half of the slope on the left.
   double gap;
   double noise;
 
   bool is_flat() const { return central == 0 && gap == 0; }
 };
 
-/// Where the function is smooth the gap shrinks with the step. What is left of it at a step of 0 counts as error.
-Slope slope_from(const Quotient& fine, const Quotient& coarse) {
+/// Estimates the slope from two step sizes. Where the function is smooth, the gap shrinks with the step, so any gap
+/// that would remain at a step of 0 counts as error.
+Slope slope_from(const DifferenceQuotient& fine, const DifferenceQuotient& coarse) {
   const double kink = std::abs((fine.gap * kStepRatio) - coarse.gap) / (kStepRatio - 1);
   const double error = std::abs(fine.central - coarse.central) + kink + fine.noise;
   if (!std::isfinite(error)) return {};
@@ -30,38 +31,39 @@ Slope slope_from(const Quotient& fine, const Quotient& coarse) {
 
 }  // namespace
 
-Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_over, const SlopeRequest& request) {
+Slope measure_slope(const std::function<FiniteDifference(double step)>& difference_over, const SlopeRequest& request) {
   const auto quotient_at = [&](double step) {
-    const FiniteDifference right = rise_over(step);
-    const FiniteDifference left = rise_over(-step);
+    const FiniteDifference right = difference_over(step);
+    const FiniteDifference left = difference_over(-step);
     const double central = (right.value - left.value) / (2 * step);
     // The point plus the step is rounded too.
     const double noise = std::max(right.noise, left.noise) + (request.epsilon * std::abs(central));
-    return Quotient{step, central, (right.value + left.value) / (2 * step), noise / step};
+    return DifferenceQuotient{step, central, (right.value + left.value) / (2 * step), noise / step};
   };
-  // A step that spans many waves gives a small slope with a small error, so a surprise must be precise in itself.
-  const auto has_static_shapes = [&](const Slope& slope) {
+  // A step that spans many oscillations gives a small slope with a small error. So an unexpected slope is accepted only
+  // if its error is also small relative to the slope itself.
+  const auto has_converged = [&](const Slope& slope) {
     const bool is_expected = std::abs(slope.value - request.expected) + slope.error <= request.goal;
     return is_expected || slope.error <= 1e-7 * std::abs(slope.value) ||
            (slope.error <= request.goal && slope.error <= 1e-4 * std::abs(slope.value));
   };
 
   // In float64 the first step is small enough to pass between the kinks of a large network.
-  const Quotient first = quotient_at(request.epsilon < 1e-12 ? 0x1p-26 : std::cbrt(request.epsilon) / 4);
+  const DifferenceQuotient first = quotient_at(request.epsilon < 1e-12 ? 0x1p-26 : std::cbrt(request.epsilon) / 4);
   if (std::abs(first.central - request.expected) + first.noise <= request.goal &&
       std::abs(first.gap) <= std::max(request.goal, 1e-6 * request.size)) {
     return {.value = first.central, .error = first.noise};
   }
 
-  const Quotient second = quotient_at(first.step * kStepRatio);
+  const DifferenceQuotient second = quotient_at(first.step * kStepRatio);
   Slope best = slope_from(first, second);
   bool is_kinked = best.is_kinked;
   Slope latest = best;
-  Quotient edge = first;
-  for (int i = 0; i < kMostStepsEachWay && !has_static_shapes(best); ++i) {
+  DifferenceQuotient edge = first;
+  for (int i = 0; i < kMostStepsEachWay && !has_converged(best); ++i) {
     if (std::isfinite(latest.error) && latest.error <= 4 * edge.noise) break;
     if (edge.step / kStepRatio < request.smallest_step) break;
-    const Quotient finer = quotient_at(edge.step / kStepRatio);
+    const DifferenceQuotient finer = quotient_at(edge.step / kStepRatio);
     // The step has been lost in rounding.
     if (finer.is_flat() && (request.expected != 0 || finer.step < 32 * request.epsilon)) break;
     latest = slope_from(finer, edge);
@@ -74,8 +76,8 @@ Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_ove
 
   latest = slope_from(first, second);
   edge = second;
-  while (!has_static_shapes(best) && edge.step * kStepRatio <= request.largest_step) {
-    const Quotient coarser = quotient_at(edge.step * kStepRatio);
+  while (!has_converged(best) && edge.step * kStepRatio <= request.largest_step) {
+    const DifferenceQuotient coarser = quotient_at(edge.step * kStepRatio);
     const Slope next = slope_from(edge, coarser);
     const bool is_mostly_noise = next.error <= 4 * edge.noise;
     if (!is_mostly_noise && !(next.error < latest.error / 2)) break;
@@ -83,7 +85,7 @@ Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_ove
     latest = next;
     edge = coarser;
   }
-  best.is_kinked = is_kinked && !has_static_shapes(best);
+  best.is_kinked = is_kinked && !has_converged(best);
   return best;
 }
 

@@ -5,36 +5,38 @@
 
 namespace gradscope {
 
-/// How much a function rises over one step from a point.
+/// How much a function changes over one step from a point.
 struct FiniteDifference {
   double value = 0;
-  /// How much of that may be rounding.
+  /// This much of `value` may be rounding error.
   double noise = 0;
 };
 
 /// The slope of a function at a point, by central differences.
 struct Slope {
   double value = std::numeric_limits<double>::quiet_NaN();
-  /// How far from the true slope the value may be.
+  /// The value may be this far from the true slope.
   double error = std::numeric_limits<double>::infinity();
   /// Whether the slopes on the two sides stay apart as the step shrinks, as they do at a kink or a jump.
   bool is_kinked = false;
 };
 
 struct SlopeRequest {
-  /// The slope that the gradient claims. It only decides how soon the search ends.
+  /// This is the slope that the gradient predicts. It only decides how soon the search ends.
   double expected = 0;
-  /// The error that is small enough.
+  /// An error of this size is small enough to end the search.
   double goal = 0;
-  /// The sum of the sizes of the terms of `expected`.
+  /// This is the sum of the absolute values of the terms that make up `expected`.
   double size = 0;
-  /// The relative precision of the function's arithmetic.
+  /// This is the relative precision of the function's arithmetic.
   double epsilon = 0;
   double smallest_step = 0;
   double largest_step = 0;
 };
 
-/// Tries steps that shrink and grow eightfold, until two neighbours agree. A step of 1 is as large as the point itself.
-Slope measure_slope(const std::function<FiniteDifference(double step)>& rise_over, const SlopeRequest& request);
+/// Measures a slope by central differences. A large step is spoilt by curvature and a small one by rounding, so it
+/// tries steps that shrink and then grow eightfold, until two neighbouring steps agree. A step of 1 is as large as the
+/// point itself.
+Slope measure_slope(const std::function<FiniteDifference(double step)>& difference_over, const SlopeRequest& request);
 
 }  // namespace gradscope

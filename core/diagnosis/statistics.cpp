@@ -9,14 +9,14 @@
 namespace gradscope {
 namespace {
 
-/// Halving first keeps the width of the range within a double.
+/// Returns the histogram bin of `x`. The numbers are halved first, so that the width of the range cannot overflow.
 size_t bin_of(double x, const Statistics& range) {
   if (range.least == range.most) return 0;
   const double share = ((x / 2) - (range.least / 2)) / ((range.most / 2) - (range.least / 2));
   return share > 0 ? std::min(static_cast<size_t>(std::min(share, 1.0) * kHistogramBins), kHistogramBins - 1) : 0;
 }
 
-/// The golden ratio spreads the sample evenly, and falls in step with no axis.
+/// Fills the histogram from a sample. Steps of the golden ratio spread the sample evenly, and line up with no axis.
 template <class T>
 void fill_histogram(std::span<const T> numbers, Statistics& statistics) {
   constexpr size_t kSampleSize = 512;

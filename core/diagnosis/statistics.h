@@ -11,7 +11,7 @@ inline constexpr size_t kHistogramBins = 16;
 /// A summary of a tensor's elements. All but `count` and the shares are about the finite ones.
 struct Statistics {
   double count = 0;
-  /// Euclidean.
+  /// This is the Euclidean norm.
   double norm = 0;
   double mean = 0;
   double deviation = 0;
@@ -19,9 +19,10 @@ struct Statistics {
   double most = 0;
   double zero_share = 0;
   double non_finite_share = 0;
-  /// The part of that which is NaN.
+  /// This is the share of all elements that are NaN. They count in `non_finite_share` too.
   double nan_share = 0;
-  /// The share of the elements in each of equal parts of the range. A large tensor's is taken from 512 of them.
+  /// The bins divide the range equally, and each holds its share of the elements. A large tensor is sampled at 512
+  /// elements.
   std::array<float, kHistogramBins> histogram{};
 
   bool is_finite() const { return non_finite_share == 0; }
@@ -29,9 +30,9 @@ struct Statistics {
   double largest_size() const { return std::max(-least, most); }
 };
 
-/// For a tensor of numbers or bools.
+/// Returns the statistics of a tensor of numbers or bools.
 Statistics statistics_of(const Tensor& tensor);
-/// Those of both tensors' elements together.
+/// Returns the statistics of the elements of two tensors together.
 Statistics merged(const Statistics& a, const Statistics& b);
 
 }  // namespace gradscope

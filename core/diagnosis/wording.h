@@ -2,24 +2,24 @@
 
 #include "core/graph/node.h"
 
-// How a diagnosis speaks of nodes, numbers and weights.
+// These functions word the nodes, numbers and weights in a diagnosis's messages.
 namespace gradscope {
 
-/// A number with three digits.
+/// Writes a number with three significant digits, or as a whole number if its size is from 100 up to 100,000.
 std::string rounded_text(double number);
-/// As in `97%`.
+/// Writes a share as a percentage, such as `97%`.
 std::string percent_text(double share);
 
-/// What the author knows a node as: `'b1_relu'` for a layer that is little else, `the Softmax in 'attend'` for a part
-/// of one, and `'Log_1' (Log)` outside any layer.
+/// Names a node as its author knows it: `'b1_relu' (Relu)` for a node that is a whole layer, `the Softmax in 'attend'`
+/// for a part of a layer, and `'Log_1' (Log)` outside any layer.
 std::string node_phrase(const Node& node);
-/// The layer that it lies in, in quotes, or else its own name.
+/// Returns the quoted name of the layer that a node lies in, or else of the node itself.
 std::string place_phrase(const Node& node);
-/// A tensor in quotes, by its author's name if it has one.
+/// Returns a tensor's quoted name, which is its author's name for it if it has one.
 std::string tensor_phrase(Output tensor);
-/// As in `Four weights get no gradient: 'a', 'b', 'c' and 1 more.` `what` is `no gradient` or the like.
+/// Returns a sentence such as ` 2 weights get no gradient: …`, which lists the xs. There, `what` is `no gradient`.
 std::string affected_sentence(const Outputs& xs, std::string_view what);
-/// The text with a capital letter.
+/// Returns the text with its first letter in upper case.
 std::string as_sentence(std::string text);
 
 }  // namespace gradscope

@@ -51,12 +51,13 @@ class LayerFinder {
     size_t place = 0;
   };
 
-  /// Offers a tensor as the result of each layer that it lies in. It leaves those that its user is not in.
+  /// Offers a tensor as the result of each layer that it lies in. The tensor counts as leaving a layer if its user,
+  /// whose layer path is `user`, lies outside that layer.
   void note_use(Output tensor, const LayerPath& user) {
     const Node& node = *tensor.node;
     const auto position = positions_.find(&node);
     if (position == positions_.end() || !kValues.contains(tensor.dtype()) || node.inputs.empty()) return;
-    if (variable_behind(tensor)) return;
+    if (source_variable(tensor)) return;
     const LayerPath& path = paths_[position->second];
     for (size_t depth = 0; depth < path.size(); ++depth) {
       const ResultCandidate candidate{.tensor = tensor.shown(),
@@ -91,9 +92,9 @@ class LayerFinder {
       const auto layer = paths_[i].empty() ? found_.end() : found_.find(paths_[i].back());
       if (layer == found_.end() || declares_variable(*forward_[i])) continue;
       model.layer_positions[forward_[i]] = layer->second.place;
-      if (!forward_[i]->outputs.empty() && variable_behind(forward_[i]->output())) continue;
+      if (!forward_[i]->outputs.empty() && source_variable(forward_[i]->output())) continue;
       for (const Output input : forward_[i]->inputs) {
-        if (const Node* variable = variable_behind(input))
+        if (const Node* variable = source_variable(input))
           model.layer_positions.try_emplace(variable, layer->second.place);
       }
     }
@@ -144,7 +145,8 @@ void describe_model(Graph& graph, ModelSource source) {
     for (const auto& [name, output] : *list) model.add_name(name, output);
   }
   for (const Layer& layer : model.layers) model.add_name(layer.name, layer.result);
-  // The outputs do not use these, but the model may still write them, as it does its moving statistics in training.
+  // Variables that the outputs do not use get their names too, since the model may still write them, as it does its
+  // moving statistics in training.
   for (const Node* node : graph.nodes()) {
     const auto given = source.variable_names.find(node);
     if (given != source.variable_names.end()) model.add_name(given->second, node->output());

@@ -10,14 +10,14 @@ namespace gradscope {
 /// The names of the layers that a node lies in, the outermost first.
 using LayerPath = std::vector<std::string>;
 
-/// What a file's format has to say for a model to be described.
+/// The facts that a file format's reader must supply for a model to be described.
 struct ModelSource {
   NamedOutputs inputs;
   NamedOutputs outputs;
-  /// By the variable's node. One that is missing goes by its node's name.
+  /// This maps a variable's node to its author's name for it. A variable that is missing goes by its node's name.
   std::map<const Node*, std::string> variable_names;
   std::unordered_set<const Node*> frozen;
-  /// Gives a path for each node of the forward pass.
+  /// Returns the layer path of each node of the forward pass.
   std::function<std::vector<LayerPath>(const Nodes& forward)> layer_paths;
 };
 

@@ -56,7 +56,7 @@ Output computed_by(Output tensor) {
   return tensor;
 }
 
-const Node* variable_behind(Output tensor) {
+const Node* source_variable(Output tensor) {
   const Node* node = passed_source(computed_by(tensor)).node;
   if ((node->op == "ReadVariableOp" || node->op == "Identity") && node->unsupported.empty()) {
     node = passed_source(node->inputs[0]).node;

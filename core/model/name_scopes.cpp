@@ -20,7 +20,7 @@ NameParts split_at_slashes(std::string_view name) {
   return parts;
 }
 
-/// TensorFlow ignores case when it makes a name unique.
+/// Names are compared in lower case, because TensorFlow ignores case when it makes a name unique.
 std::string lower_case(std::string text) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return text;
@@ -37,7 +37,7 @@ std::pair<std::string, int> split_suffix(const std::string& name) {
   return {name.substr(0, mark), number};
 }
 
-/// The parts of a node's name, under the scopes of the calls that it lies in.
+/// Returns the parts of a node's name, preceded by the scopes of the calls that it lies in.
 NameParts full_name_parts(const Node& node) {
   NameParts parts = split_at_slashes(node.shown().local_name());
   if (!node.inside || !node.inside->owner) return parts;
@@ -50,20 +50,20 @@ NameParts full_name_parts(const Node& node) {
 
 /// Whether the node only provides an operand: a constant, a variable or its value.
 bool only_provides(const Node& node) {
-  return node.inputs.empty() || (!node.outputs.empty() && variable_behind(node.output()));
+  return node.inputs.empty() || (!node.outputs.empty() && source_variable(node.output()));
 }
 
 struct NameScope {
   std::string name;
   std::map<std::string, size_t> children;
-  /// The lower-case names of all the nodes and scopes in it, whether or not the forward pass has them.
+  /// These are the lower-case names of all the nodes and scopes in this scope, even those outside the forward pass.
   std::set<std::string> taken;
-  /// The folders of the names of the variables that are read in it, at any depth.
+  /// Each variable that is read in this scope, at any depth, has its folder here: its name without the last part.
   std::vector<NameParts> weight_folders;
   bool computes = false;
-  /// Whether a node has its name, as `MatMul` has that of `MatMul/ReadVariableOp`.
+  /// Whether a node has the same name as the scope, as the node `MatMul` does for `MatMul/ReadVariableOp`.
   bool is_node = false;
-  /// The layers that its nodes lie in.
+  /// The scope's nodes lie in these layers.
   LayerPath layers;
 };
 
@@ -77,7 +77,7 @@ class NameScopeTree {
       if (std::ranges::count(bodies, node->inside) == 0) bodies.push_back(node->inside);
       for (const size_t scope : path) scopes_[scope].computes = scopes_[scope].computes || !only_provides(*node);
       for (const Output input : only_provides(*node) ? Outputs() : node->inputs) {
-        const Node* variable = variable_behind(input);
+        const Node* variable = source_variable(input);
         if (!variable) continue;
         const auto given = variable_names.find(variable);
         NameParts folder = split_at_slashes(given == variable_names.end() ? variable->name : given->second);
@@ -106,7 +106,7 @@ class NameScopeTree {
   }
 
  private:
-  /// The scopes around a name, from the root inward. They are made if need be.
+  /// Returns the scopes around a name, from the root inward, and creates any that are missing.
   std::vector<size_t> enter(const NameParts& parts) {
     std::vector<size_t> path{0};
     for (size_t i = 0; i + 1 < parts.size() && i < kDeepestScope; ++i) {
@@ -128,7 +128,7 @@ class NameScopeTree {
     scopes_[scope].is_node = true;
   }
 
-  /// In the order in which the forward pass enters them.
+  /// Returns the child scopes that compute something, in the order in which the forward pass enters them.
   std::vector<size_t> computing_children(const NameScope& scope) const {
     std::vector<size_t> children;
     for (const auto& [name, child] : scope.children) {
@@ -139,7 +139,7 @@ class NameScopeTree {
     return children;
   }
 
-  /// The folder of the weights that are named after the scope; empty if it has none.
+  /// Returns the folder of the weights that are named after the scope, or an empty string if there are none.
   static std::string own_weight_folder(const NameScope& scope) {
     const auto found = std::ranges::find_if(
         scope.weight_folders, [&](const NameParts& folder) { return !folder.empty() && folder.back() == scope.name; });
@@ -151,7 +151,8 @@ class NameScopeTree {
 
   static bool owns_weights(const NameScope& scope) { return !own_weight_folder(scope).empty(); }
 
-  /// Before Keras 3, a layer's scope has the same name as the folder of its weights.
+  /// Whether a top scope is named as Keras 3 names it. Before Keras 3, a layer's scope has the same name as the folder
+  /// of its weights.
   bool is_from_keras_3(const NameScope& top) const {
     const auto names_weights = [&](size_t child) { return owns_weights(scopes_[child]); };
     return split_suffix(top.name).second > 0 && !owns_weights(top) &&
@@ -177,7 +178,8 @@ class NameScopeTree {
            holds_layers(scope, has_suffixes);
   }
 
-  /// `prefix` starts the names of the layers in it. An empty one means that the scope is a model's.
+  /// Names the layers inside `parent`, starting each name with `prefix`. An empty prefix means that `parent` is a
+  /// model.
   void name_children(const NameScope& parent, const std::string& prefix, bool has_suffixes) {
     pass_layers_down(parent);
     for (const size_t child : computing_children(parent)) {
@@ -197,7 +199,7 @@ class NameScopeTree {
     }
   }
 
-  /// Bounds the recursion over scopes.
+  /// Deeper scopes are ignored, which bounds the recursion over scopes.
   static constexpr size_t kDeepestScope = 24;
 
   std::vector<NameScope> scopes_ = std::vector<NameScope>(1);

@@ -44,7 +44,7 @@ SavedByNode locate_variables(const Graph& graph, const SavedVariables& saved) {
   return found;
 }
 
-/// The nodes that a tree of NoOps waits for.
+/// Returns the nodes that a tree of NoOps waits for.
 Nodes parts_of_init_op(const Node& init_op) {
   Nodes parts;
   Nodes waiting{&init_op};
@@ -62,7 +62,7 @@ Nodes parts_of_init_op(const Node& init_op) {
   return parts;
 }
 
-/// Runs the targets together. If that fails, it runs them one by one, and gives those that fail with their errors.
+/// Runs the targets together. If that fails, runs them one by one, and returns the failing targets with their errors.
 std::vector<Warning> run_what_can_run(Session& session, const Nodes& targets) {
   const auto attempt = [&](const Nodes& some) -> std::optional<Error> {
     const SessionSnapshot before = session.snapshot();

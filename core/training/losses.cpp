@@ -25,11 +25,11 @@ constexpr std::array<std::string_view, 7> kLossNames{"cross-entropy",
                                                      "mean-squared-error",
                                                      "mean",
                                                      "element"};
-/// Keeps a logarithm of a probability finite. It is the number that Keras uses.
+/// Probabilities are raised to at least this, so that their logarithms stay finite. Keras uses the same number.
 constexpr double kLeastProbability = 1e-7;
 
-/// The node that computes a tensor, behind calls, identities and casts between floats.
-const Node& maker_of(Output tensor) {
+/// Returns the node that computes a tensor, looking through calls, identities and casts between floats.
+const Node& producer_of(Output tensor) {
   for (;;) {
     Output source = across_boundary(tensor);
     if (!source) source = passed_from(tensor);
@@ -41,7 +41,7 @@ const Node& maker_of(Output tensor) {
   }
 }
 
-/// An image from PyTorch has its classes before its pixels.
+/// Whether the output has its classes on axis 1, before its pixels, as an image from PyTorch does.
 bool has_classes_first(Output output) { return output.shape().rank() >= 4 && output.node->graph->model().is_from_onnx; }
 
 int64_t class_count(Output output) {
@@ -64,7 +64,7 @@ bool scores_tokens(Output output) {
 
 LossKind suitable_kind(Output output, Output labels) {
   if (!labels && is_loss(output)) return LossKind::mean;
-  const std::string& op = maker_of(output).op;
+  const std::string& op = producer_of(output).op;
   if (op == "Softmax") return LossKind::cross_entropy_of_probabilities;
   if (op == "Sigmoid") return LossKind::binary_cross_entropy_of_probabilities;
   if (op == "LogSoftmax" || scores_tokens(output)) return LossKind::cross_entropy;
@@ -82,7 +82,7 @@ class LossBuilder {
 
   Output cross_entropy(Output output, bool is_probabilities) const {
     require(output.shape().rank() != 0, "cross-entropy needs an axis of classes, but '", output, "' is a scalar");
-    const Node& maker = maker_of(output);
+    const Node& maker = producer_of(output);
     const bool has_logits = !is_probabilities || (maker.op == "Softmax" && !has_classes_first(output));
     const Output given = classes_last(output, widened(is_probabilities && has_logits ? maker.inputs[0] : output));
     const Output logs =
@@ -96,7 +96,7 @@ class LossBuilder {
     Output picked;
     if (labels_) {
       check_class_numbers(class_count(output));
-      picked = checked_when_run(ops::reshape(s_, ops::as_int32(s_, labels_), Dims{-1}), rows, classes);
+      picked = with_label_assertions(ops::reshape(s_, ops::as_int32(s_, labels_), Dims{-1}), rows, classes);
     } else {
       const Output count = ops::slice(s_, ops::shape(s_, rows), Dims{0}, Dims{1});
       picked = s_.add_op("StatelessRandomUniformInt", {count, seeds(), s_.constant(0, DType::int32), classes}).output();
@@ -106,7 +106,7 @@ class LossBuilder {
   }
 
   Output binary_cross_entropy(Output output, bool is_probabilities) const {
-    const Node& maker = maker_of(output);
+    const Node& maker = producer_of(output);
     const bool has_logits = !is_probabilities || maker.op == "Sigmoid";
     const Output x = widened(is_probabilities && has_logits ? maker.inputs[0] : output);
     const Output targets = labels_ ? shaped_labels(x) : ops::rint(s_, draw("StatelessRandomUniform", x));
@@ -154,8 +154,9 @@ class LossBuilder {
     }
   }
 
-  /// Labels that are fed would otherwise fail in a gather, with a message about its indices.
-  Output checked_when_run(Output labels, Output rows, Output classes) const {
+  /// Adds assertions that check the labels in the run. Bad labels that are fed would otherwise fail in a gather, with a
+  /// message about its indices.
+  Output with_label_assertions(Output labels, Output rows, Output classes) const {
     const auto op = [&](std::string_view name, Operands inputs) { return s_.add_op(name, inputs).output(); };
     const auto check = [&](Output holds, const char* complaint, Output number) {
       return &s_.with_op_name("check_labels").add_op("Assert", {holds, s_.constant(complaint), number});
@@ -169,7 +170,7 @@ class LossBuilder {
     return s_.with_control_dependencies({fits, in_range}).add_op("Identity", {labels}).output();
   }
 
-  /// A loss is computed in float32 at least.
+  /// Casts half precision to float32, since a loss is computed in float32 at least.
   Output widened(Output x) const {
     return x.dtype() == promoted(x.dtype()) ? x : ops::cast(s_, x, promoted(x.dtype()));
   }
@@ -182,7 +183,8 @@ class LossBuilder {
     return ops::transpose(s_, x, order);
   }
 
-  /// Broadcasting a column of results against a row of labels would give a wrong loss in silence, so they are reshaped.
+  /// Reshapes the labels like `x`. Broadcasting a column of results against a row of labels would silently give a wrong
+  /// loss.
   Output shaped_labels(Output x) const {
     const Output values = ops::cast_like(s_, labels_, x);
     if (labels_.shape().rank() == 0) return values;

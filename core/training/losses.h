@@ -10,28 +10,28 @@ enum class LossKind : uint8_t {
   binary_cross_entropy,
   binary_cross_entropy_of_probabilities,
   mean_squared_error,
-  /// The mean of an output that is a loss already.
+  /// The loss is the mean of an output that is a loss already.
   mean,
-  /// One element of each sample's output.
+  /// The loss is one element of each sample's output.
   element,
 };
 
-/// As in `cross-entropy`.
+/// Returns the name that users see, such as `cross-entropy`.
 std::string_view name_of(LossKind kind);
 std::optional<LossKind> parse_loss_kind(std::string_view name);
 
 struct LossOptions {
-  /// By default, the one that suits the output and the labels.
+  /// By default, the kind is chosen to suit the output and the labels.
   std::optional<LossKind> kind;
-  /// Class numbers, or a target for each element of the output. Without them, random ones are drawn from `seed`.
+  /// The labels are class numbers, or a target for each element of the output. By default they are drawn from `seed`.
   std::optional<Input> labels;
-  /// For `element`: its coordinates along the output's last axes.
+  /// For the kind `element`, these are the element's coordinates along the output's last axes.
   Dims index;
   int64_t seed = 0;
 };
 
 struct Loss {
-  /// A float scalar: the mean over the batch.
+  /// The value is a float scalar, the mean over the batch.
   Output value;
   LossKind kind;
 };

@@ -48,7 +48,8 @@ void choose_variables(const Graph& graph, Output loss, Training& training) {
                     "train; compute it from a variable");
 }
 
-/// Zeros like a variable, made without reading it, since all variables are initialised in one run.
+/// Returns zeros with a variable's shape. They are made without reading the variable, since all variables are
+/// initialised in one run.
 Output initial_zeros(const Scope& scope, Output like, DType dtype) {
   if (!gradient_spec(like).shape.is_known()) {
     const Node* initializer = initializer_of(like);
@@ -61,7 +62,8 @@ Output initial_zeros(const Scope& scope, Output like, DType dtype) {
   return scope.add_op("Fill", {gradient_spec(like).shape.dims(), Value(0).as(dtype)}).output();
 }
 
-/// The norm is taken in float64, since the squares of gradients that need clipping may overflow.
+/// Scales the gradients down so that their joint norm is at most `most`. The norm is taken in float64, since the
+/// squares of large gradients may overflow.
 Outputs clip_by_global_norm(const Scope& s, Outputs gradients, double most) {
   Outputs squares;
   for (const Output gradient : gradients)
@@ -79,7 +81,7 @@ class Updates {
       : scope_(scope), options_(options) {
     Nodes producers;
     for (const Output gradient : gradients) producers.push_back(gradient.node);
-    // Reads come before writes here anyway; the edge makes an exported graph do the same.
+    // gradscope runs reads before writes anyway. This gate makes an exported graph finish its gradients first too.
     gate_ = ops::no_op(scope.with_op_name("gradients_ready").with_control_dependencies(producers));
   }
 
@@ -119,7 +121,7 @@ class Updates {
     }
   }
 
-  /// All that a step must run. Adam's powers move on once every update has used them.
+  /// Returns all the nodes that a step must run. Adam's powers of beta advance after every update has used them.
   Nodes finish() && {
     const Scope after = scope_.with_control_dependencies(updates_);
     for (const Settings& settings : settings_) {
@@ -141,7 +143,8 @@ class Updates {
     Output epsilon;
   };
 
-  /// It subtracts a share of the value from before the step, so it may run before or after the optimiser's update.
+  /// Adds the weight decay. It subtracts a share of the value from before the step, so it may run before or after the
+  /// optimiser's update.
   void add_decay(const Scope& own, Output target, DType dtype) {
     const bool is_resource = target.dtype() == DType::resource;
     const Output weights = is_resource ? own.add_op("ReadVariableOp", {target}, {{"dtype", dtype}}).output() : target;
@@ -151,8 +154,8 @@ class Updates {
                                                                       {target, lost}));
   }
 
-  /// Half precision cannot hold Adam's epsilon, its decays or its squares. So the step is taken from zero in a float32
-  /// variable, and then added.
+  /// Adds Adam's update for a half-precision variable, whose dtype cannot hold the epsilon, the decays or the squares.
+  /// The update is applied to a float32 variable of zeros, and the result is then added to the target.
   void add_adam_in_float32(const Scope& own, Output target, Output gradient) {
     const Settings& settings = settings_for(DType::float32);
     Outputs slots;

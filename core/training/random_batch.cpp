@@ -20,7 +20,7 @@ bool keeps_indices(Output tensor) {
          node.op == "_Arg";
 }
 
-/// The length of the shortest table that the input's values are used to index; 0 if there is none.
+/// Returns the length of the shortest table that the input's values are used to index, or 0 if there is none.
 int64_t indexed_length(Output input, const Users& users) {
   constexpr size_t kMostLookedAt = 200;
   int64_t shortest = 0;
@@ -77,7 +77,8 @@ bool is_called_mask(Output input) {
   return name.find("mask") != std::string::npos;
 }
 
-/// A scalar flag is mostly a switch for training, and is off. A vector of integers is mostly lengths, and is all ones.
+/// Returns a mask whose rows are three quarters ones. A scalar bool is usually a switch for training, so it is false. A
+/// vector of integers usually holds lengths, so it is all ones.
 Tensor mask_of(const Shape& shape, DType dtype) {
   Tensor mask(DType::uint8, shape);
   for (int64_t i = 0; i < mask.size(); ++i) {
@@ -93,7 +94,7 @@ Tensor random_value(Output input, const Shape& shape, int64_t table_length, kern
   if (!kNumbersAndBool.contains(dtype))
     input.node->refuse(Code::invalid_argument, "it takes ", dtype, ", of which no random value can be made; feed it");
   if (table_length > 0 || (dtype == DType::uint8 && !is_called_mask(input))) {
-    // Index 0 is mostly padding.
+    // Index 0 is usually padding, so it is avoided.
     const int64_t least = table_length > 2 ? 1 : 0;
     const int64_t end =
         table_length > 0 ? std::min(table_length, static_cast<int64_t>(std::min(largest_of(dtype), 1e9)) + 1) : 256;
@@ -102,7 +103,7 @@ Tensor random_value(Output input, const Shape& shape, int64_t table_length, kern
     return Value::literal(numbers).as(dtype);
   }
   if (!kFloats.contains(dtype) || is_called_mask(input)) return mask_of(shape, dtype);
-  // A scalar is mostly a rate.
+  // A float scalar is usually a rate, such as that of a dropout.
   if (shape.rank() == 0) return Value(0.5).as(dtype);
   Tensor numbers(DType::float64, shape);
   kernels::fill_random(kernels::Distribution::normal, stream, numbers);

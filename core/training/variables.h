@@ -5,9 +5,9 @@
 namespace gradscope {
 
 enum class VariableKind : uint8_t {
-  /// A VariableV2, which ops take as its value.
+  /// The variable is a VariableV2, which ops take directly as its value.
   ref,
-  /// A VarHandleOp, which must be read first, and which a loop or branch can update.
+  /// The variable is a VarHandleOp, which must be read first, and which a loop or branch can update.
   resource,
 };
 
@@ -18,9 +18,9 @@ Output variable(const Scope& scope, std::string_view name, const Input& initial,
 /// `variable` and `minimize` made, and those of a file that have an `…/Assign` beside them.
 const Node& initialize_variables(const Scope& scope);
 
-/// The graph's variables, or their handles, in order of creation.
+/// Returns the graph's variables, or their handles, in order of creation.
 Outputs variables_of(const Graph& graph);
-/// The node that gives a variable its initial value; null if there is none.
+/// Returns the node that gives a variable its initial value, or null if there is none.
 const Node* initializer_of(Output variable);
 
 }  // namespace gradscope
