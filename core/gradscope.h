@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole C++ API.
+// This header includes the whole C++ API.
 #include "core/autodiff/formula.h"
 #include "core/autodiff/gradients.h"
 #include "core/autodiff/transforms.h"

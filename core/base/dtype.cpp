@@ -35,7 +35,7 @@ constexpr auto kDTypeTable = std::to_array<DTypeInfo>({
     {"uint64", 8, DTypeKind::unsigned_integer, DType::int64},
 });
 
-/// A number past the table gets the row of `unknown`.
+/// Returns the dtype's row of the table, or the row of `unknown` if its number is past the end.
 const DTypeInfo& info_of(DType dtype) {
   const auto number = static_cast<size_t>(dtype);
   return kDTypeTable[number < kDTypeTable.size() ? number : 0];

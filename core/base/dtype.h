@@ -13,7 +13,8 @@
 
 namespace gradscope {
 
-/// Numbered as in a GraphDef, so that a type we cannot compute with is still kept and named.
+/// The type of a tensor's elements. The numbers are those of a GraphDef, so a dtype that the library cannot compute
+/// with can still be kept and named.
 enum class DType : int32_t {
   unknown = 0,
   float32 = 1,
@@ -38,29 +39,30 @@ enum class DTypeKind : uint8_t { other, floating, signed_integer, unsigned_integ
 
 struct DTypeInfo {
   std::string_view name;
-  /// Bytes per element; 0 for a dtype whose tensors cannot hold elements.
+  /// The size of one element in bytes, or 0 if tensors of this dtype cannot hold elements.
   uint8_t width = 0;
   DTypeKind kind = DTypeKind::other;
-  /// The dtype that kernels compute with in its place, if it has no kernels of its own.
+  /// For a dtype that has no kernels of its own, this is the dtype that kernels compute with instead.
   DType promoted = DType::unknown;
 };
 
-/// Every dtype of a GraphDef, by its number.
+/// Returns a row for every dtype that a GraphDef can name, indexed by the dtype's number.
 std::span<const DTypeInfo> dtype_table();
 
 std::string name_of(DType dtype);
 std::optional<DType> parse_dtype(std::string_view name);
 void append_to(std::string& text, DType dtype);
 
-/// Bytes per element.
+/// Returns the size of one element in bytes.
 size_t size_of(DType dtype);
-/// The dtype that arithmetic on this one is done in: float32 for half precision, a signed type that is wide enough for
-/// other integers, and otherwise itself.
+/// Returns the dtype in which arithmetic on `dtype` is done. Half precision becomes float32, integers other than int32
+/// and int64 become one of those two, and any other dtype stays as it is.
 DType promoted(DType dtype);
-/// The largest and the lowest finite number of a float or integer dtype. Those of a 64-bit integer are rounded.
+/// These return the largest and the lowest finite number of a float or integer dtype. The limits of a 64-bit integer
+/// are rounded to a double.
 double largest_of(DType dtype);
 double lowest_of(DType dtype);
-/// How many bits of a float dtype follow the binary point.
+/// Returns how many bits of a float dtype follow the binary point.
 int fraction_bits(DType dtype);
 
 class DTypeSet {
@@ -90,7 +92,8 @@ inline constexpr DTypeSet kFloats = kHalves | DTypeSet{DType::float32, DType::fl
 /// The types of indices, axes and sizes.
 inline constexpr DTypeSet kIntegers{DType::int32, DType::int64};
 inline constexpr DTypeSet kSmallIntegers{DType::uint8, DType::int8, DType::uint16, DType::int16, DType::uint32};
-/// The types that have arithmetic. No signed type holds every uint64, so that one is only moved, matched and cast.
+/// The types that have arithmetic. No signed type holds every uint64, so a uint64 is only moved, compared for equality
+/// and cast.
 inline constexpr DTypeSet kNumbers = kFloats | kIntegers | kSmallIntegers;
 inline constexpr DTypeSet kNumbersAndBool = kNumbers | DTypeSet{DType::boolean};
 /// The types whose elements all have one size.
@@ -144,14 +147,14 @@ void visit_among(DType dtype, Action&& action) {
   if (!found) fail(Code::unimplemented, "cannot compute this with ", dtype, " elements");
 }
 
-/// Every type of a fixed width, as it is stored.
+/// Like `visit_among`, for every dtype of a fixed width. `T` is the type that the elements are stored as.
 template <class Action>
 void visit_stored(DType dtype, Action&& action) {
   visit_among<double, float, int32_t, int64_t, bool, Float16, BFloat16, uint8_t, int8_t, uint16_t, int16_t, uint32_t,
               uint64_t>(dtype, action);
 }
 
-// The types that kernels are written for. The runtime promotes the others to these.
+// The next three functions cover the types that kernels are written for. The runtime promotes other numbers to them.
 
 template <class Action>
 void visit_float(DType dtype, Action&& action) {

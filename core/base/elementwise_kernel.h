@@ -6,13 +6,13 @@
 
 namespace gradscope {
 
-/// An elementwise op over one block: `out[i] = f(in[0][i], in[1][i], …)` for `i < count`. All operands are
+/// Computes an elementwise op over one block: `out[i] = f(in[0][i], in[1][i], …)` for `i < count`. All operands are
 /// contiguous, and `out` may be one of them. `parameter` is the op's float attribute, if it has one.
 using ElementwiseKernel = void (*)(const void* const* in, void* out, size_t count, float parameter);
 
 inline constexpr size_t kMostElementwiseOperands = 3;
 
-/// An op's loop for each type of its last operand.
+/// The kernels of one elementwise op. The dtype of the op's last operand chooses among them.
 struct ElementwiseKernels {
   ElementwiseKernel float32 = nullptr;
   ElementwiseKernel float64 = nullptr;
@@ -21,7 +21,7 @@ struct ElementwiseKernels {
   ElementwiseKernel boolean = nullptr;
   ElementwiseKernel string = nullptr;
 
-  /// Null where the op has none.
+  /// Returns null if the op has no kernel for this dtype.
   ElementwiseKernel operator[](DType dtype) const;
 };
 

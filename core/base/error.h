@@ -18,20 +18,20 @@ enum class Code : uint8_t {
   resource_exhausted,
 };
 
-/// TensorFlow's spelling, such as `INVALID_ARGUMENT`.
+/// Returns the code as TensorFlow spells it, such as `INVALID_ARGUMENT`.
 std::string_view name_of(Code code);
 
-/// The one exception of the library. The graph and session that threw it remain usable.
+/// The only exception type that the library throws. The graph and session that threw it remain usable.
 class Error : public std::exception {
  public:
   Error(Code code, std::string message, std::string node = {});
 
   const char* what() const noexcept override { return message_.c_str(); }
   Code code() const { return code_; }
-  /// The name of the node at fault, or empty.
+  /// Returns the name of the node at fault, or an empty string if there is none.
   const std::string& node() const { return node_; }
 
-  /// Puts the node in front of the message, unless one is already at fault.
+  /// Records the node at fault and names it at the start of the message. Does nothing if a node is recorded already.
   void blame(std::string_view node, std::string_view op);
 
  private:
@@ -47,7 +47,7 @@ template <class... Pieces>
   throw_error(code, {message...});
 }
 
-/// Refuses bad input. The message is put together only on failure.
+/// Throws INVALID_ARGUMENT unless `holds` is true. The message is put together only on failure.
 template <class... Pieces>
 void require(bool holds, const Pieces&... message) {
   if (!holds) [[unlikely]] {

@@ -3,8 +3,9 @@
 #include <bit>
 #include <cstdint>
 
-// The two floats of 16 bits. A float becomes the nearest one, a tie goes to the even one, and a float that is too large
-// becomes infinity. Every case is worked out and one is then picked, so that a loop over these functions vectorises.
+// This file has the two 16-bit float types. A float32 is rounded to the nearest 16-bit number, a tie goes to the even
+// one, and a number that is too large becomes infinity. The conversions compute every case and then select one, with no
+// branches, so that the compiler can vectorise them.
 namespace gradscope {
 
 inline constexpr uint32_t kFloatSign = 0x80000000;
@@ -22,7 +23,7 @@ struct Float16 {
   static constexpr Float16 nearest(float x) {
     const uint32_t size = std::bit_cast<uint32_t>(x) & ~kFloatSign;
     const auto magnitude = std::bit_cast<float>(size);
-    // The last place of 0.5 is that of a subnormal, so the sum does the rounding.
+    // The last bit of 0.5F is worth the same as that of a float16 subnormal, so the addition does the rounding.
     const uint32_t subnormal = std::bit_cast<uint32_t>(magnitude + 0.5F) - std::bit_cast<uint32_t>(0.5F);
     const uint32_t normal = (size - kBiasGap + 0xFFF + ((size >> kDropped) & 1U)) >> kDropped;
     uint32_t result = magnitude < kSmallestNormal ? subnormal : normal;
@@ -31,12 +32,12 @@ struct Float16 {
     return {static_cast<uint16_t>(result | ((std::bit_cast<uint32_t>(x) & kFloatSign) >> 16U))};
   }
 
-  /// The same as `float(nearest(x))`, in fewer steps.
+  /// Returns the same as `float(nearest(x))`, in fewer operations.
   static constexpr float rounded(float x) {
     const uint32_t size = std::bit_cast<uint32_t>(x) & ~kFloatSign;
     const auto magnitude = std::bit_cast<float>(size);
     const auto power = std::bit_cast<uint32_t>(magnitude < kSmallestNormal ? kSmallestNormal : magnitude);
-    // The last place of this number is that of the result.
+    // The last bit of `large` is worth the same as that of the result, so adding and subtracting it rounds.
     const auto large = std::bit_cast<float>((power & kFloatInfinity) + (kDropped << 23U));
     const auto result = std::bit_cast<uint32_t>((magnitude + large) - large);
     return std::bit_cast<float>((magnitude >= kOverflow ? kFloatInfinity : result) |
@@ -53,10 +54,10 @@ struct Float16 {
   }
 
  private:
-  /// How many more bits of fraction a float has, and by how much the bias of its exponent is larger.
+  /// A float32 has `kDropped` more bits of fraction, and the bias of its exponent is larger by `kBiasGap`.
   static constexpr uint32_t kDropped = 13;
   static constexpr uint32_t kBiasGap = (127U - 15U) << 23U;
-  /// Halfway from the largest number to the next power of two.
+  /// Numbers from here up round to infinity. It lies halfway between `kLargest` and the next power of two.
   static constexpr float kOverflow = 65520;
 };
 

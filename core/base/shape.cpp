@@ -17,7 +17,8 @@ void check_rank(int64_t rank) {
   if (rank > limits::kRank) fail(Code::resource_exhausted, "rank ", rank, " is past the limit of ", limits::kRank);
 }
 
-/// Even beside a 0, the other sizes must have a product that fits: kernels multiply any of them.
+/// Returns the number of elements, or `kUnknown`. Even if one size is 0, the product of the other sizes must fit in 64
+/// bits, because kernels multiply any subset of them.
 int64_t count_elements(const Dims& dims) {
   check_rank(std::ssize(dims));
   int64_t product = 1;

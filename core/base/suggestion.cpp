@@ -13,7 +13,7 @@ constexpr size_t kLongestCompared = 200;
 
 char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
-/// Levenshtein's, blind to case. Gives up at `bound`.
+/// Returns the Levenshtein distance, ignoring case. Stops early and returns `bound` once the distance must reach it.
 size_t edit_distance(std::string_view a, std::string_view b, size_t bound) {
   if (a.size() > kLongestCompared || std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= bound) return bound;
   std::vector<size_t> row(b.size() + 1);

@@ -11,7 +11,7 @@ class Suggestion {
   explicit Suggestion(std::string_view typed) : typed_(typed), best_distance_(typed.size() / 4 + 2) {}
 
   void consider(std::string_view candidate);
-  /// `; did you mean 'x'?`, or nothing if no candidate came near.
+  /// Returns `; did you mean 'x'?`, or an empty string if no candidate came near.
   std::string text() const;
 
  private:

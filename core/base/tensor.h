@@ -10,7 +10,7 @@
 
 namespace gradscope {
 
-/// What tensors share: a block of elements, a variable or a list.
+/// The memory behind a tensor, which its copies share: a block of elements, a variable or a list.
 class Storage {
  public:
   Storage() = default;
@@ -19,7 +19,7 @@ class Storage {
   virtual ~Storage() = default;
 
   void* data() const { return data_; }
-  /// The size of a block of plain elements; 0 for every other kind.
+  /// Returns the size in bytes of a block of fixed-width elements, and 0 for every other kind of storage.
   size_t capacity() const { return capacity_; }
   virtual bool is_stream() const { return false; }
 
@@ -28,25 +28,25 @@ class Storage {
   size_t capacity_ = 0;
 };
 
-/// Elements that stay outside the core's memory, and are read a part at a time. Its `data()` is null.
+/// Storage whose elements stay outside the core's memory, and are read a part at a time. Its `data()` is null.
 class Stream : public Storage {
  public:
   bool is_stream() const final { return true; }
-  /// Must not fail.
+  /// Fills `to` with the bytes that start at `first_byte`. It must not throw.
   virtual void read(size_t first_byte, std::span<std::byte> to) const = 0;
 };
 
-/// A block of `bytes` unset bytes, aligned for SIMD.
+/// Allocates `bytes` uninitialised bytes, aligned for SIMD.
 std::shared_ptr<Storage> allocate_block(size_t bytes);
-/// The bytes that a tensor needs. Refuses one past the limit.
+/// Returns how many bytes a tensor needs. Refuses a tensor that is past the size limit.
 size_t byte_size(DType dtype, const Shape& shape);
 
 /// A row-major array. Copies share their elements.
 class Tensor {
  public:
-  /// No tensor at all: false in a condition.
+  /// Makes a null tensor, which is false in a condition.
   Tensor();
-  /// Allocates, leaving numbers unset.
+  /// Allocates a tensor. Numeric elements are left uninitialised.
   Tensor(DType dtype, const Shape& shape);
   Tensor(DType dtype, Shape shape, std::shared_ptr<Storage> storage);
   Tensor(const Tensor& other);
@@ -76,12 +76,12 @@ class Tensor {
   int64_t size() const { return shape_.size(); }
   size_t bytes() const { return static_cast<size_t>(size()) * size_of(dtype_); }
 
-  /// Unchecked: `T` is the element type, or void.
+  /// Returns the elements without checking the dtype. `T` must be the element type, or void.
   template <class T = void>
   const T* data() const {
     return static_cast<const T*>(storage_->data());
   }
-  /// For a tensor that nothing else has seen yet: every copy shows the change.
+  /// Returns the elements for writing. Every copy of the tensor sees the change, so use it only on an unshared tensor.
   template <class T = void>
   T* mutable_data() {
     return static_cast<T*>(storage_->data());
@@ -96,15 +96,15 @@ class Tensor {
     require(size() == 1, "expected one element, but the shape is ", shape_);
     return elements<T>()[0];
   }
-  /// One element of a numeric or bool tensor. For messages and checks, not for loops.
+  /// Returns one element of a numeric or bool tensor. It is slow, so use it for messages and checks, not in kernels.
   double number_at(int64_t index) const;
-  /// The elements of an int32 or int64 tensor.
+  /// Returns the elements of an int32 or int64 tensor.
   Dims integers() const;
 
-  /// The same elements, shared, under another shape of the same size.
+  /// Returns a tensor that shares these elements under another shape of the same size.
   Tensor reshaped(const Shape& shape) const;
   Tensor clone() const;
-  /// Whether type, shape and every bit agree.
+  /// Whether the two tensors have the same dtype, the same shape and the same bits in every element.
   bool identical_to(const Tensor& other) const;
 
   const std::shared_ptr<Storage>& storage() const { return storage_; }

@@ -6,13 +6,13 @@
 
 namespace gradscope {
 
-/// What a variant tensor stands for. An item that was never set counts as zeros and takes no room, so the gradient of
-/// reading one item costs the same however long the list is.
+/// The list of tensors behind a variant tensor. An item that was never set counts as zeros and takes no room, so the
+/// gradient of reading one item costs the same however long the list is.
 class TensorList final : public Storage {
  public:
   static Tensor create(DType dtype, const Shape& item_shape, int64_t length);
   static const TensorList& of(const Tensor& handle);
-  /// The list, to be changed in place. Copies it first if anything else has it.
+  /// Returns the list for changing in place. If another tensor shares the list, `handle` first gets a copy of its own.
   static TensorList& edit(Tensor& handle);
 
   TensorList(DType dtype, Shape item_shape) : dtype_(dtype), item_shape_(std::move(item_shape)) {}
@@ -20,17 +20,18 @@ class TensorList final : public Storage {
   DType dtype() const { return dtype_; }
   const Shape& item_shape() const { return item_shape_; }
   int64_t length() const { return length_; }
-  /// Those that have been set, by position.
+  /// Returns the items that have been set, by position.
   const std::unordered_map<int64_t, Tensor>& items() const { return items_; }
 
-  /// The shape of an item that was never set: from the list, from `hint`, and failing those from the other items.
+  /// Returns the shape of an item that was never set. It combines the list's item shape with `hint`, and takes any size
+  /// that is still unknown from the items that are set.
   Shape shape_of_unset(const Shape& hint) const;
   Tensor get(int64_t index, const Shape& hint) const;
   void set(int64_t index, Tensor item);
   void push_back(Tensor item);
   void resize(int64_t length);
 
-  /// The most items that pushing may give it; negative for no limit.
+  /// The length past which nothing may be pushed. A negative number means no limit.
   int64_t capacity_limit = -1;
 
  private:
@@ -39,7 +40,7 @@ class TensorList final : public Storage {
   DType dtype_;
   Shape item_shape_;
   int64_t length_ = 0;
-  /// How deep lists lie inside it. Freeing them recurses.
+  /// How deeply lists are nested inside this one. The depth is limited because freeing nested lists recurses.
   int depth_ = 0;
   std::unordered_map<int64_t, Tensor> items_;
 };

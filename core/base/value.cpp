@@ -9,8 +9,8 @@
 namespace gradscope {
 namespace {
 
-/// Of the two floats around a number, the one whose last bit is 1. Rounding that to half precision gives the same as
-/// rounding the number itself, which the nearest float may not.
+/// Rounds to whichever of the two neighbouring floats has a last bit of 1, unless the number is a float already.
+/// Rounding that float to half precision gives the same as rounding the number itself; the nearest float may not.
 float rounded_to_odd(double number) {
   const auto nearest = static_cast<float>(number);
   if (nearest == number || !std::isfinite(nearest)) return nearest;
@@ -24,7 +24,7 @@ template <class From>
        "; use a whole number in its range, or cast");
 }
 
-/// Floats are rounded. What an integer cannot hold is refused.
+/// Converts one number of a literal. A float type rounds it, and an integer type refuses a number that it cannot hold.
 template <class To, class From>
 To convert_literal(From number) {
   if constexpr (Half<To>) {
@@ -46,7 +46,7 @@ To convert_literal(From number) {
 
 bool holds_numbers(DType dtype) { return kNumbers.contains(dtype) || dtype == DType::uint64; }
 
-/// A literal of bytes, or of integers too large for int64, as float64.
+/// Converts a uint8 or uint64 literal to float64.
 Tensor as_float64(const Tensor& literal) {
   Tensor numbers(DType::float64, literal.shape());
   for (int64_t i = 0, size = literal.size(); i < size; ++i) numbers.mutable_data<double>()[i] = literal.number_at(i);

@@ -23,11 +23,12 @@ class Value {
   static Value literal(Tensor elements);
 
   bool is_literal() const { return is_literal_; }
-  /// A tensor's own dtype. For a literal, `for_numbers` unless it holds bools or strings.
+  /// Returns the dtype of a tensor, or of a literal of bools or strings. For a literal of numbers, returns
+  /// `for_numbers`.
   DType dtype_or(DType for_numbers) const;
   /// Converts a literal, refusing what `dtype` cannot hold. A tensor must have that dtype already.
   Tensor as(DType dtype) const;
-  /// A vector's elements in a shape with at most one unknown size. Where they do not fill it, the vector itself.
+  /// Reshapes a vector to `shape`, which may have one unknown size. Returns the vector as it is if it does not fit.
   Value laid_out_as(const Shape& shape) const;
 
  private:

@@ -6,7 +6,8 @@
 
 namespace gradscope {
 
-/// What a resource tensor stands for. A read shares the value; a write copies it only while a read still does.
+/// The variable behind a resource tensor. Its value is copied on write: a read shares the elements, and a write copies
+/// them only if the result of a read is still held.
 class Variable final : public Storage {
  public:
   /// Makes a variable without a value and returns its handle.
@@ -18,22 +19,22 @@ class Variable final : public Storage {
   const std::string& name() const { return name_; }
   DType dtype() const { return dtype_; }
   const Shape& declared_shape() const { return declared_shape_; }
-  /// The value's shape, or the declared one until there is a value.
+  /// Returns the shape of the value, or the declared shape while there is no value.
   const Shape& shape() const { return value_ ? value_.shape() : declared_shape_; }
   bool is_initialized() const { return static_cast<bool>(value_); }
 
   const Tensor& read() const;
-  /// The value, or no tensor if it has none.
+  /// Returns the value, or a null tensor if the variable is uninitialised.
   const Tensor& value_if_any() const { return value_; }
-  /// The value, to be changed in place. Check everything first: a refused op writes nothing.
+  /// Returns the value for changing in place. Do every check before calling it, so that a refused op writes nothing.
   Tensor& write();
   /// Refuses a value of another dtype, or one that does not fit the declared shape.
   void check_assignable(const Tensor& value) const;
   void assign(Tensor value);
-  /// Takes back a value that it had, or none.
+  /// Restores an earlier value, without checks. A null tensor makes the variable uninitialised again.
   void reset(Tensor value) { value_ = std::move(value); }
 
-  /// The handle of a second variable that starts with this one's value.
+  /// Makes a separate variable that starts with this one's value, and returns its handle.
   Tensor fork() const;
 
  private:

@@ -14,12 +14,12 @@ namespace gradscope {
 struct Opaque {
   /// The serialised AttrValue.
   std::string bytes;
-  /// What to show. For a function reference, the function's name.
+  /// The text to show to users. For a function reference, it is the function's name.
   std::string summary;
   bool operator==(const Opaque&) const = default;
 };
 
-/// In the order of `Attr::Variant`.
+/// The kinds of value that an attribute can have, in the order of `Attr::Variant`.
 enum class AttrKind : uint8_t {
   integer,
   real,
@@ -36,9 +36,10 @@ enum class AttrKind : uint8_t {
   opaque
 };
 
-/// TensorFlow's spelling: `int`, `float`, `type`, `list(int)`, …
+/// Returns the kind as TensorFlow spells it, such as `int`, `type` or `list(int)`.
 std::string_view name_of(AttrKind kind);
 
+/// The value of one attribute of a node.
 class Attr {
  public:
   using Variant = std::variant<int64_t, float, bool, std::string, DType, Shape, Tensor, Dims, std::vector<float>,
@@ -61,7 +62,8 @@ class Attr {
     return std::get_if<T>(&value_);
   }
 
-  /// Converts where nothing is lost (int to float, name to dtype, ints to shape, an empty list to any list).
+  /// Converts an int to a float, a name to a dtype, ints to a shape, or an empty list to any list. Returns nothing if
+  /// the value cannot be converted.
   std::optional<Attr> as(AttrKind wanted) const;
   bool operator==(const Attr& other) const;
 
@@ -98,7 +100,8 @@ class Attrs {
   std::vector<Entry> entries_;
 };
 
-/// The default for a parameter. Unlike `{}`, it leaves the caller no temporary to destroy.
+/// Use this as the default argument for an `Attrs` parameter. Unlike `{}`, it leaves the caller no temporary to
+/// destroy.
 extern constinit const Attrs kNoAttrs;
 
 }  // namespace gradscope

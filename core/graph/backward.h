@@ -6,11 +6,11 @@
 
 namespace gradscope {
 
-/// What a gradient rule sees. A rule is called once for each input that needs a gradient. Equal nodes made for one
-/// forward node are shared, as are all constants, so each rule can simply ask for what it needs.
+/// The context that a gradient rule is called with. A rule is called once for each input that needs a gradient. Equal
+/// nodes made for one forward node are shared, as are all constants, so each rule can simply ask for what it needs.
 ///
-/// C++ leaves the order of arguments open, and names follow the order of creation: let at most one argument of a
-/// call make a node. Literals are safe.
+/// Nodes are named in the order of their creation, and C++ does not fix the order in which arguments are evaluated. So
+/// let at most one argument of a call make a node. Literals are safe.
 class Backward {
  public:
   Backward(const Scope& gradient_scope, const Node& node, Outputs dys)
@@ -28,13 +28,14 @@ class Backward {
   Output input(size_t index = 0) const { return node_.inputs[index]; }
   Output output(int index = 0) const { return {&node_, index}; }
 
-  /// Whether a gradient reaches this output. At least one does.
+  /// Whether a gradient reaches this output. A rule is called only if one reaches at least one output.
   bool has_dy(size_t output) const { return static_cast<bool>(dys_[output]); }
-  /// The gradient with respect to an output; zeros if none reaches it.
+  /// Returns the gradient with respect to an output, or zeros if no gradient reaches it.
   Output dy(size_t output = 0) const;
   Outputs dys() const;
 
-  /// Builds the gradients of many inputs on the first call, and gives the same list to later ones.
+  /// Lets the rules of several inputs share one computation. The first call runs `build`, and later calls for the same
+  /// node return the same list.
   const Outputs& once(Outputs (*build)(const Backward&)) const;
 
  private:

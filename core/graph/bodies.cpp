@@ -29,7 +29,7 @@ std::vector<DType> dtypes_of(std::span<const Output> tensors) {
   return dtypes;
 }
 
-/// The owner's input that a tensor in one of its bodies is, unchanged.
+/// If a tensor in one of the owner's bodies is just an input of the owner, passed on unchanged, returns its position.
 std::optional<size_t> owner_input(const Node& owner, const Body& body, Output tensor) {
   while (is_within(tensor.node->inside, &body)) {
     if (const auto param = param_position(tensor); param && tensor.node->inside == &body) {
@@ -53,7 +53,7 @@ std::optional<size_t> find_passed_input(const Node& owner, size_t output) {
   return std::ranges::all_of(owner.bodies, agrees) ? input : std::nullopt;
 }
 
-/// What lies in a node's bodies comes after every write that the node comes after.
+/// Sets `follows_write` on every node in the owner's bodies, since they run after every write that the owner follows.
 void mark_after_write(const Node& owner) {
   for (const auto& body : owner.bodies) {
     for (const Node* node : body->nodes) {

@@ -11,14 +11,15 @@
 namespace gradscope {
 namespace {
 
-/// TensorFlow's own notes, such as `_output_shapes` and `_class`, are about the original's place in its file.
+/// Returns the attributes that a copy keeps. TensorFlow's own notes, such as `_output_shapes` and `_class`, are left
+/// out, because they describe the original's place in its file.
 Attrs portable_attrs(const Node& node) {
   Attrs attrs;
   for (const auto& [name, value] : node.attrs) {
     const bool is_declared = node.def ? node.def->find_attr(name) != nullptr : !name.starts_with('_');
     if (is_declared || name == kGradientOpType) attrs.set(name, value);
   }
-  // A file's Exit or Merge runs as an IdentityN, whose T is a list.
+  // A file's node that passes on the results of a hidden owner runs as an IdentityN, whose T is a list.
   if (node.def && node.def->name == "IdentityN") {
     std::vector<DType> dtypes;
     std::ranges::transform(node.inputs, std::back_inserter(dtypes), &Output::dtype);
@@ -32,7 +33,8 @@ Attrs portable_attrs(const Node& node) {
 Cloner::Cloner(const Scope& into, Region region, Policy policy)
     : into_(into), region_(std::move(region)), policy_(std::move(policy)) {}
 
-/// The node to copy so that `node` has a copy: itself, or the owner that it lies in. Null if there is nothing to do.
+/// Returns the node that must be copied for `node` to have a copy: `node` itself, or an owner that it lies in. Returns
+/// null if `node` is copied already, or lies outside the region.
 const Node* Cloner::still_to_copy(const Node& node) const {
   if (nodes_.contains(&node)) return nullptr;
   for (const Node* each = &node; each; each = each->inside ? each->inside->owner : nullptr) {
@@ -85,7 +87,7 @@ void Cloner::copy_with_sources(const Node& goal) {
   if (open_bodies_.empty()) copy_custom_gradients();
 }
 
-/// A copy shares the body of its original's custom gradient, and gives it forward values of its own.
+/// Gives each copied node its original's custom gradient. The gradient's body is shared, and its captures are copied.
 void Cloner::copy_custom_gradients() {
   for (const Node* original : std::exchange(with_custom_gradient_, {})) {
     auto gradient = std::make_unique<CustomGradient>(*original->custom_gradient);

@@ -10,11 +10,11 @@ namespace gradscope {
 /// Copies, on demand, the part of a region of the graph that a tensor needs. An owner is copied with all of its bodies.
 class Cloner {
  public:
-  /// What differs between the uses of a cloner. It applies inside nested bodies too.
+  /// Says where the copies go and how they are reported. It applies inside nested bodies too.
   struct Policy {
-    /// The scope to put a node's copy in.
+    /// Returns the scope to put a node's copy in.
     std::function<Scope(const Scope& around, const Node& original)> place;
-    /// Errors and traces are to name the original instead.
+    /// Whether each copy is a replacement, so that errors and traces name its original.
     bool replaces_original = false;
   };
   using Region = std::function<bool(const Node&)>;
@@ -22,11 +22,12 @@ class Cloner {
   /// Tensors outside the region are used as they are.
   Cloner(const Scope& into, Region region, Policy policy);
 
-  /// Makes the copy stop at `original`.
+  /// Uses `copy` wherever `original` is needed, so that neither `original` nor its inputs are copied for it.
   void map(Output original, Output copy) { outputs_[original] = copy; }
   Output copy(Output original);
   Outputs copy(const Outputs& originals);
-  /// For a control edge. Null where the copy stops, since what the edge waited for then lies before the whole copy.
+  /// Copies the source of a control edge. Returns null for a node whose output was given to `map`, since that node runs
+  /// before the whole copy anyway.
   const Node* copy(const Node& original);
 
  private:
@@ -43,7 +44,7 @@ class Cloner {
   std::vector<const Body*> open_bodies_;
   std::unordered_map<Output, Output> outputs_;
   std::unordered_map<const Node*, const Node*> nodes_;
-  /// The originals whose copies still lack their custom gradient, which may use tensors that come after them.
+  /// The originals whose copies still lack their custom gradient. It is copied last, as it may capture later tensors.
   Nodes with_custom_gradient_;
 };
 

@@ -6,12 +6,12 @@
 
 namespace gradscope {
 
-/// What an op's decomposition sees. It spells the op out in simpler ones, which the optimiser can then fuse with their
-/// neighbours, or drop where nothing needs them. The graph does not change. Every shape is known, and the op's first
-/// input is float32 or float64 and not empty.
+/// The context that an op's decomposition rule is called with. The rule rewrites the op as simpler ops, which the
+/// optimiser can then fuse with their neighbours, or drop where nothing needs them. Only the plan changes, not the
+/// graph. Every shape is known, and the op's first input is float32 or float64 and not empty.
 class Decomposition {
  public:
-  /// Stands for a tensor of the run.
+  /// Identifies a tensor of the run by its slot in the plan.
   using Value = uint32_t;
 
   Decomposition(const Node& node, std::span<const Value> inputs) : node_(node), inputs_(inputs) {}

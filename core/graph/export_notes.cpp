@@ -15,12 +15,14 @@ constexpr std::string_view kDerivativeNote = "_gradscope_derivative_of";
 constexpr std::string_view kVariableNote = "_gradscope_variable";
 constexpr std::string_view kUntrainedNote = "_gradscope_untrained";
 constexpr std::string_view kSelfSettingNote = "_gradscope_has_value";
-/// On the first top-level node of a gradient call: its scope and its last top-level node, and then its tensors.
+/// These four notes go on the first top-level node of a gradient call. The first holds the call's scope and the name of
+/// its last top-level node, and the other three hold the names of its tensors.
 constexpr std::string_view kCallNote = "_gradscope_call";
 constexpr std::string_view kYsNote = "_gradscope_ys";
 constexpr std::string_view kXsNote = "_gradscope_xs";
 constexpr std::string_view kResultsNote = "_gradscope_results";
-/// These hold pairs: an output of the node, and the tensor that it is the gradient of, or its key in the signature.
+/// These three notes hold pairs. Each pair is the index of one of the node's outputs, followed by the name of the
+/// tensor that the output is the gradient of, or by the output's key in the model's signature.
 constexpr std::string_view kGradientOfNote = "_gradscope_gradient_of";
 constexpr std::string_view kInputNote = "_gradscope_inputs";
 constexpr std::string_view kOutputNote = "_gradscope_outputs";
@@ -56,7 +58,8 @@ NamedOutputs read_pairs(const Node& node, std::string_view key) {
   return pairs;
 }
 
-/// Nothing if the file has been edited so that a part of the call is missing.
+/// Reads the gradient call that starts at this node. Returns nothing if no call starts there, or if the file has been
+/// edited so that a part of the call is missing.
 std::optional<GradientCall> read_call(const Node& first) {
   const Graph& graph = *first.graph;
   const auto head = read_note(first.attrs, kCallNote);
@@ -124,7 +127,7 @@ void read_gradient_notes(Graph& graph) {
     const Node* node = graph.find(id);
     if (!node) continue;
     for (const std::string& name : read_note(node->attrs, kOriginNote)) {
-      // A file could make the origins run in a circle.
+      // A file could make the origins form a cycle, so an origin is accepted only if its chain ends.
       const Node* origin = graph.find(name);
       const Node* root = origin;
       for (int steps = 0; root && root != node && steps < kHighestOrder; ++steps) root = root->origin;

@@ -2,10 +2,11 @@
 
 #include "core/graph/model_info.h"
 
-// What a GraphDef has no field for is written in attributes that start with `_gradscope`, which TensorFlow ignores.
+// A note is an attribute whose name starts with `_gradscope`, which TensorFlow ignores. Notes carry through a file the
+// facts that a GraphDef has no field for.
 namespace gradscope {
 
-/// The attributes that link a graph's built gradient nodes to their forward nodes and calls.
+/// Collects the notes for an export. They link gradient nodes to their forward nodes and to their gradient calls.
 class ExportNotes {
  public:
   /// The model's names are noted too if the variables are frozen or the graph has gradients. Otherwise a file is
@@ -23,14 +24,15 @@ class ExportNotes {
 /// Restores the origins of the nodes of a graph that was just read, and its gradient calls.
 void read_gradient_notes(Graph& graph);
 
-/// For a node that is written in a variable's place, and carries its value.
+/// Adds the notes for a node that is exported instead of a variable, and that carries the variable's value.
 void note_frozen_variable(Attrs& attrs, const Node& variable);
-/// The author's name for the variable that a node is or was written for; null if none is noted.
+/// Returns the author's name for the variable that a node declares or was exported for, or null if none is noted.
 const std::string* noted_variable_name(const Node& node);
 bool is_noted_as_untrained(const Node& node);
+/// Whether the node was exported with its variable's value, and so needs no checkpoint.
 bool is_noted_as_self_setting(const Node& node);
 
-/// The inputs and the outputs whose keys are noted.
+/// Returns the model's inputs and its outputs, under the keys that the notes give them.
 std::pair<NamedOutputs, NamedOutputs> noted_signature(const Graph& graph);
 
 }  // namespace gradscope

@@ -173,7 +173,8 @@ void Graph::rename(const Node& node, std::string name) {
 }
 
 void Graph::pin(const Node& constant) const {
-  if (!std::exchange(constant.value_is_relied_on, true) && open_transactions_ > 0) pin_journal_.push_back(&constant);
+  if (!std::exchange(constant.value_is_relied_on, true) && open_transactions_ > 0)
+    relied_on_journal_.push_back(&constant);
 }
 
 void Graph::remove(const std::unordered_set<const Node*>& nodes) {
@@ -181,7 +182,7 @@ void Graph::remove(const std::unordered_set<const Node*>& nodes) {
     while (node && !nodes.contains(node)) node = node->inside ? node->inside->owner : nullptr;
     return node != nullptr;
   };
-  std::erase_if(pin_journal_, is_removed);
+  std::erase_if(relied_on_journal_, is_removed);
   std::erase_if(top_level_, is_removed);
   std::unordered_set<uint32_t> ids;
   for (const auto& [node, body] : entries_) {
@@ -208,7 +209,7 @@ Graph::Transaction::Transaction(Graph& graph)
     : graph_(graph),
       nodes_(graph.entries_.size()),
       names_(graph.names_.mark()),
-      pins_(graph.pin_journal_.size()),
+      relied_on_(graph.relied_on_journal_.size()),
       gradient_calls_(graph.gradient_calls_.size()),
       warnings_(graph.warnings_.size()) {
   ++graph_.open_transactions_;
@@ -216,8 +217,8 @@ Graph::Transaction::Transaction(Graph& graph)
 
 Graph::Transaction::~Transaction() {
   if (!committed_) {
-    for (Nodes& pins = graph_.pin_journal_; pins.size() > pins_; pins.pop_back())
-      pins.back()->value_is_relied_on = false;
+    for (Nodes& journal = graph_.relied_on_journal_; journal.size() > relied_on_; journal.pop_back())
+      journal.back()->value_is_relied_on = false;
     while (graph_.entries_.size() > nodes_) graph_.remove_last();
     graph_.names_.undo_to(names_);
     graph_.gradient_calls_.resize(gradient_calls_);
@@ -225,7 +226,7 @@ Graph::Transaction::~Transaction() {
   }
   if (--graph_.open_transactions_ == 0) {
     graph_.names_.forget_journal();
-    graph_.pin_journal_.clear();
+    graph_.relied_on_journal_.clear();
   }
 }
 

@@ -16,13 +16,13 @@ struct LoopAttempts;
 struct ModelInfo;
 
 struct GraphOptions {
-  /// Off, every shape is unknown and mistakes in them show when the graph runs.
+  /// If this is false, every shape is unknown, and mistakes in shapes show only when the graph runs.
   bool infer_shapes = true;
-  /// Must outlive the graph.
+  /// The ops that the graph may use. The registry must outlive the graph.
   const Registry* ops = &builtin_ops();
 };
 
-/// What one node's rule gives to one of its inputs. No `gradient` means zero.
+/// The term that one node's gradient rule adds to the gradient of one input. An empty `gradient` means zero.
 struct GradientContribution {
   const Node* node;
   Output input;
@@ -37,25 +37,26 @@ struct GradientCall {
   std::string scope;
   Outputs ys;
   Outputs xs;
-  /// One for each x or, for a jvp, each y.
+  /// There is one result for each x or, for a jvp, one for each y.
   Outputs results;
-  /// Each forward tensor that the gradient passed through, with its gradient. For a tensor in a loop or branch, that
-  /// lies in the backward loop or branch.
+  /// Each forward tensor that the gradient passed through, with its gradient. The gradient of a tensor in a loop or
+  /// branch lies in the backward loop or branch.
   std::vector<std::pair<Output, Output>> gradients;
-  /// The terms of those gradients. A loop or branch has none of its own, since the nodes inside it have them.
+  /// The terms that were summed into `gradients`. A loop or branch adds no term itself; the nodes inside it do.
   std::vector<GradientContribution> contributions;
-  /// Its nodes are those with ids in `[first_id, end_id)`, and those in their bodies.
+  /// The call added the nodes with ids in `[first_id, end_id)`, and the nodes in their bodies.
   uint32_t first_id = 0;
   uint32_t end_id = 0;
 };
 
-/// Something that was assumed about a node, or could not be honoured.
+/// Tells the user of something that had to be assumed about a node, or of a request that could not be honoured.
 struct Warning {
   const Node* node;
   std::string message;
 };
 
-/// Owns nodes, and only grows. A call that fails leaves it as it was.
+/// A dataflow graph, which owns its nodes and finds them by name or id. Nodes are usually added through a Scope,
+/// starting from `root()`, and are run by a Session. A graph only grows, and a call that fails leaves it as it was.
 class Graph {
  public:
   explicit Graph(GraphOptions options = {});
@@ -67,15 +68,15 @@ class Graph {
   const Registry& ops() const { return *options_.ops; }
   bool infers_shapes() const { return options_.infer_shapes; }
 
-  /// The top-level nodes, in order of creation.
+  /// Returns the top-level nodes, in order of creation.
   const Nodes& nodes() const { return top_level_; }
   const std::vector<GradientCall>& gradient_calls() const { return gradient_calls_; }
-  /// What its file, or a call that built on it, asks for and does not get.
+  /// Returns the warnings from importing the graph and from the calls that added to it.
   const std::vector<Warning>& warnings() const { return warnings_; }
-  /// What its file says of the model that it holds.
+  /// Returns what the graph's file says about its model: inputs, outputs, variables and layers.
   const ModelInfo& model() const { return *model_; }
 
-  /// Nodes inside bodies are found too. Null if there is none.
+  /// These find a node at any depth, also inside bodies. They return null if there is none.
   const Node* find(std::string_view name) const;
   const Node* find(uint32_t id) const;
   /// These refuse an unknown name with NOT_FOUND, and suggest a near one. `a` means `a:0`.
@@ -86,8 +87,8 @@ class Graph {
   const Node& add_node(std::string name, std::string op, const std::vector<std::string>& inputs, Attrs attrs = {},
                        std::string device = {});
 
-  /// Takes back what was added during its life, unless committed. Transactions nest. One that is never committed gives
-  /// scratch nodes, which can be run and then leave no trace.
+  /// Removes all that was added to the graph during its life, unless it is committed. Transactions nest. One that is
+  /// never committed gives scratch nodes, which can be run and then leave no trace.
   class Transaction {
    public:
     explicit Transaction(Graph& graph);
@@ -100,49 +101,52 @@ class Graph {
     Graph& graph_;
     size_t nodes_;
     size_t names_;
-    size_t pins_;
+    size_t relied_on_;
     size_t gradient_calls_;
     size_t warnings_;
     bool committed_ = false;
   };
 
-  // For the parts of the library that build and run nodes.
+  // The members below are for the parts of the library that build and run nodes.
 
   /// Refuses a node or tensor that is missing, or belongs to another graph.
   void check_owns(const Node* node) const;
   void check_owns(Output output) const;
 
-  /// Also refuses what lies in a loop or branch, unless `body` lies in it too.
+  /// Like `check_owns`, but also refuses a node inside a loop or branch, unless `body` lies in that loop or branch too.
   void check_visible(const Node* node, const Body* body = nullptr) const;
 
   /// Checks a node against its op, works out its outputs, and adds it to `body` or the top level.
   const Node& add(Node node, Body* body = nullptr);
-  /// Adds a node unchecked.
+  /// Adds a node as it is, without checking it against its op.
   Node& adopt(Node node, Body* body = nullptr);
   /// Keeps the latest top-level node out of `nodes()`.
   void unlist_last() { top_level_.pop_back(); }
-  /// For a node that the running call has itself just added.
+  /// Gives write access to a node. Use it only for a node that the running call has itself just added.
   Node& edit(const Node& node);
-  /// For a node that the running call has itself just added, and that nothing knows by name yet.
+  /// Renames a node. The running call must have just added it, and nothing may refer to it by name yet.
   void rename(const Node& node, std::string name);
-  /// Removes these nodes, which the running call has itself added and which nothing uses, with all in their bodies.
+  /// Removes these nodes and all the nodes in their bodies. The running call must have added them, and they must be
+  /// unused.
   void remove(const std::unordered_set<const Node*>& nodes);
   ModelInfo& edit_model() { return *model_; }
   NameTable& names() { return names_; }
   uint32_t next_id() const { return next_id_; }
-  /// Counts the nodes that were taken back, whose addresses later nodes may have.
+  /// Grows whenever nodes are removed. A later node may reuse a removed node's address, so a cache that is keyed by
+  /// nodes must be cleared when this number changes.
   uint64_t rollbacks() const { return rollbacks_; }
   int open_transactions() const { return open_transactions_; }
   void record(GradientCall call) { gradient_calls_.push_back(std::move(call)); }
   void warn(const Node& node, std::string message) { warnings_.push_back({&node, std::move(message)}); }
+  /// Sets a node's `value_is_relied_on`. A transaction that is rolled back clears the flag again.
   void pin(const Node& constant) const;
 
-  /// Set while a loop is being built.
+  /// Points to the state of `build_loop_bodies` while a loop is being built, and is null otherwise.
   LoopAttempts* loop_attempts = nullptr;
 
   /// The serialised parts of a file that the core has no use for, kept for writing it back.
   std::string file_extra;
-  /// The names of the functions among those parts.
+  /// The names of the functions that `file_extra` holds.
   std::vector<std::string> file_functions;
 
  private:
@@ -161,13 +165,14 @@ class Graph {
   std::vector<GradientCall> gradient_calls_;
   std::vector<Warning> warnings_;
   std::unique_ptr<ModelInfo> model_;
-  mutable Nodes pin_journal_;
+  /// The nodes whose `value_is_relied_on` was set during the open transactions.
+  mutable Nodes relied_on_journal_;
   uint32_t next_id_ = 0;
   uint64_t rollbacks_ = 0;
   int open_transactions_ = 0;
 };
 
-/// The nodes that a gradient call added, in order of creation.
+/// Returns the nodes that a gradient call added, in order of creation.
 Nodes nodes_of(const Graph& graph, const GradientCall& call);
 
 /// Splits `a:1` into its node and index.

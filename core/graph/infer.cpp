@@ -44,7 +44,7 @@ void convert_attrs(Node& node) {
   for (const auto& [name, value] : converted) node.attrs.set(name, value);
 }
 
-/// How many inputs each list argument gets: they share equally what the other arguments leave.
+/// Returns how many inputs each list argument gets. The lists share equally the inputs that single arguments leave.
 size_t list_length(const Node& node) {
   const std::vector<ArgDef>& arguments = node.def->inputs;
   const auto lists = static_cast<size_t>(std::ranges::count_if(arguments, &ArgDef::is_list));
@@ -97,7 +97,7 @@ void bind_mixed_list(Node& node, const ArgDef& argument, std::span<const Output>
 
 std::string held_dtype_attr(const OpDef& def) { return def.find_attr("dtype") ? "dtype" : "T"; }
 
-/// The dtype that an op on a variable works with must be the variable's.
+/// For an op on a variable, checks that the op's dtype attribute is the variable's dtype, or sets it if it is missing.
 void bind_held_dtype(Node& node) {
   const OpDef& def = *node.def;
   if (def.inputs.empty() || def.inputs[0].dtype != DType::resource) return;
@@ -194,7 +194,7 @@ void check_input_dtypes(const Node& node, std::span<const Spec> inputs) {
 }
 
 void infer_shapes(Node& node) {
-  // Without inference, a rule is still how a handle learns the dtype of what it holds.
+  // Even with shape inference off, a handle needs the shape rule to learn the dtype of what it holds.
   const bool wants_shapes = node.graph->infers_shapes();
   const bool yields_handle =
       std::ranges::any_of(node.outputs, [](const Spec& s) { return kHandles.contains(s.dtype); });

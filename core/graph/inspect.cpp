@@ -10,7 +10,8 @@
 namespace gradscope {
 namespace {
 
-/// A result of a hidden owner is shown as that of the file's node which passes it on.
+/// Returns the tensor to show as the source of an edge. A result of a hidden owner is shown as the output of the file's
+/// node that passes it on.
 Output shown_source(Output tensor) {
   if (!tensor.node->is_hidden_owner()) return tensor.shown();
   for (const Node* node : tensor.node->graph->nodes()) {
@@ -34,8 +35,8 @@ bool is_identity(const Node& node) {
 
 bool gives_floats(const Node& node) { return !node.outputs.empty() && kFloats.contains(node.outputs[0].dtype); }
 
-/// The nodes that are computed from sizes, integer constants and scalar constants alone. A frozen weight is a constant
-/// too, but a larger one.
+/// Finds the settings, which are the nodes computed only from sizes, integer constants and constants of one element. A
+/// frozen weight is a constant too, but it has more elements and so does not count.
 std::unordered_set<const Node*> find_settings(const Nodes& nodes) {
   std::unordered_set<const Node*> settings;
   const auto is_setting = [&](Output input) { return settings.contains(input.node); };
@@ -128,7 +129,7 @@ AuxiliaryNodes auxiliary_nodes(const Graph& graph) {
   Nodes nodes;
   list_with_bodies(graph.nodes(), nodes);
   const std::unordered_set<const Node*> settings = find_settings(nodes);
-  // Only what serves a node that is drawn can be left out, so the ends of a graph always show.
+  // A node may be left out only if a drawn node uses it, so the ends of a graph always show.
   std::unordered_set<const Node*> serving;
   std::unordered_set<const Node*> read_directly;
   for (const NamedOutput& each : graph.model().outputs) {

@@ -2,7 +2,7 @@
 
 #include "core/graph/graph.h"
 
-// What a viewer of a graph needs to know about a node.
+// This file answers what a viewer of a graph needs to know about its nodes.
 namespace gradscope {
 
 enum class NodeKind : uint8_t { input, variable, constant, parameter, call, branch, loop, op };
@@ -14,28 +14,29 @@ struct Edges {
   Nodes control;
 };
 
-/// The edges into a node as its author wrote them. They never lead to the hidden copy that runs in the place of an
-/// older loop or branch, and an input that a file lacks is left out.
+/// Returns the edges into a node as its author wrote them. They never lead to a replacement, and an edge from a node
+/// that the file lacks is left out.
 Edges shown_edges(const Node& node);
 
-/// The node's bodies, followed by that of its custom gradient if the node is the one that it was built for.
+/// Returns the node's bodies, and then the body of its custom gradient if that was built for this very node.
 std::vector<const Body*> shown_bodies(const Node& node);
-/// The tensor from outside that a param stands for; none for the incoming gradient of a custom gradient.
+/// Returns the outside tensor that a param is bound to, or none for the incoming gradient of a custom gradient.
 Output argument_of(Output param);
-/// The tensors from around a body that its nodes and results use.
+/// Returns the outside tensors that a body's nodes and results use.
 Outputs shown_captures(const Body& body);
 
-/// A gradient call with the nodes of an older loop or branch in the place of their hidden copies.
+/// Returns the gradient call as users see it, with each replacement changed to its original.
 GradientCall shown_call(GradientCall call);
 
-/// The axes of a node's output over which its gradient was summed, because the input was broadcast along them.
+/// Returns the axes of a node's output that its gradient was summed over, because the input was broadcast along them.
 Dims summed_axes(const GradientContribution& contribution);
 
 /// The nodes that a drawing of a model can leave out without hiding any of its arithmetic.
 struct AuxiliaryNodes {
-  /// Each output of these is the input at the same position: identities, reads of variables, and nodes without outputs.
+  /// The nodes that only pass each input on to the output at the same position: identities, reads of variables, and
+  /// nodes without outputs.
   Nodes identities;
-  /// These give or compute sizes, axes and other settings, which depend on no tensor's elements.
+  /// The nodes that give or compute sizes, axes and other settings, which depend on no tensor's elements.
   Nodes shape_arithmetic;
 };
 

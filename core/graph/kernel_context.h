@@ -7,8 +7,8 @@
 
 namespace gradscope {
 
-/// What a kernel sees: inputs that passed the shape rule, and outputs allocated to the shapes that it gave, with
-/// their numbers unset. A kernel is called for empty tensors too.
+/// The context that a kernel is called with. The inputs have passed the shape rule, and the outputs are allocated,
+/// uninitialised, with the shapes that the rule gave. A kernel is called for empty tensors too.
 class KernelContext {
  public:
   KernelContext(const Node& node, std::span<Tensor> inputs, std::span<Tensor> outputs, uint64_t* draws,
@@ -23,14 +23,14 @@ class KernelContext {
 
   std::span<const Tensor> inputs() const { return inputs_; }
   const Tensor& input(size_t index) const { return inputs_[index]; }
-  /// For an input that the op `takes_strided`: how far apart its elements lie along each axis. Empty if it is
-  /// row-major.
+  /// For an input that the op `takes_strided`, returns how far apart its elements lie along each axis. The list is
+  /// empty if the input is row-major.
   std::span<const int64_t> input_strides(size_t index) const {
     return input_strides_.empty() ? std::span<const int64_t>() : input_strides_[index];
   }
-  /// Hands an input over. It is unshared if nothing after this node needs it.
+  /// Moves an input out of the context. The tensor is unshared if nothing after this node needs it.
   Tensor take_input(size_t index) { return std::move(inputs_[index]); }
-  /// The variable behind a `resource` or `ref` input.
+  /// Returns the variable behind a `resource` or `ref` input.
   Variable& variable(size_t index) const { return Variable::of(inputs_[index]); }
 
   std::span<Tensor> outputs() { return outputs_; }
@@ -38,7 +38,7 @@ class KernelContext {
   /// Makes output 0 a copy of an input, which costs nothing if the op `overwrites` it and got its buffer.
   Tensor& output_from(size_t input);
 
-  /// For a random op: how much of its stream this node has used in this session.
+  /// For a random op, returns the counter of how much of its stream the node has used in this session.
   uint64_t& draws() { return *draws_; }
 
  private:

@@ -5,7 +5,7 @@
 namespace gradscope {
 namespace {
 
-/// The argument that each input starts in; null past the last one.
+/// Returns, for each input, the argument of the op's signature that it starts in, or null for a surplus input.
 std::vector<const ArgDef*> match_arguments(const OpDef& def, std::span<const Input> inputs) {
   const auto width = [](const Input& input) { return input.value() ? 1 : input.outputs().size(); };
   size_t total = 0;
@@ -28,7 +28,7 @@ std::vector<const ArgDef*> match_arguments(const OpDef& def, std::span<const Inp
   return matched;
 }
 
-/// The dtype that an input has whatever its place.
+/// Returns the dtype that an input has wherever it is used. That of a literal of numbers is unknown.
 DType own_dtype(const Input& input) {
   if (input.value()) return input.value()->dtype_or(DType::unknown);
   return input.outputs().empty() ? DType::unknown : input.outputs()[0].dtype();

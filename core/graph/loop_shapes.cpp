@@ -25,7 +25,7 @@ Bodies attempt_loop(Graph& graph, const std::string& path, std::vector<Spec> spe
     found[i] = relax(specs[i], body.results[i].spec());
   }
   if (found != specs) graph.loop_attempts->assumed_too_much = true;
-  // The loop's outputs are like these params, and the rest of this attempt builds on them.
+  // The loop's outputs take their specs from these params, and the rest of this attempt builds on those outputs.
   for (size_t i = 0; i < specs.size(); ++i) graph.edit(*body.params[i].node).outputs[0] = found[i];
   return bodies;
 }
@@ -49,7 +49,7 @@ Bodies build_loop_bodies(Graph& graph, const std::string& path, const std::vecto
         return bodies;
       }
     } catch (const Error& error) {
-      // The mistake may lie in what was assumed.
+      // The error may come from a shape that was wrongly assumed. In that case the next attempt assumes less.
       if (!attempts.assumed_too_much || error.code() == Code::resource_exhausted) throw;
     }
     if (count == limits::kLoopAttempts) {

@@ -9,7 +9,7 @@
 
 #include "core/graph/graph.h"
 
-// A graph as the author of its model knows it: the names of its inputs, outputs, weights and layers.
+// This file describes a graph as its author knows it: by the names of its inputs, outputs, weights and layers.
 namespace gradscope {
 
 struct NamedOutput {
@@ -22,11 +22,11 @@ using NamedOutputs = std::vector<NamedOutput>;
 struct Layer {
   std::string name;
   Output result;
-  /// The position of the layer that it is a part of.
+  /// The position in `ModelInfo::layers` of the layer that contains this one.
   std::optional<size_t> parent;
 };
 
-/// The node of another format that some of ours were translated from.
+/// The node of another format, such as ONNX, that some of the graph's nodes were translated from.
 struct NodeSource {
   std::string op;
   std::string name;
@@ -34,13 +34,13 @@ struct NodeSource {
   std::string line;
 };
 
-/// Empty for a graph that did not come from a file.
+/// What a file says about its model. It is empty for a graph that did not come from a file.
 struct ModelInfo {
   NamedOutputs inputs;
   NamedOutputs outputs;
   /// The variables that the outputs use, in order of first use.
   NamedOutputs variables;
-  /// In the order of their results, so a layer comes after its parts.
+  /// The layers are in the order of their results, so a layer comes after its parts.
   std::vector<Layer> layers;
   /// The position of the innermost layer of each node. A variable belongs to the layer that first uses it.
   std::unordered_map<const Node*, size_t> layer_positions;
@@ -49,27 +49,30 @@ struct ModelInfo {
   bool is_from_onnx = false;
   std::unordered_map<const Node*, std::shared_ptr<const NodeSource>> sources;
 
-  /// Where a name is given twice, the first tensor keeps it. Where a tensor has two, the first is the one shown.
+  /// Records an author's name for a tensor. If a name is given twice, the first tensor keeps it. If a tensor has two
+  /// names, the first is the one shown.
   void add_name(const std::string& name, Output tensor);
   std::unordered_map<std::string, Output> tensors_by_name;
   std::unordered_map<Output, std::string> names_by_tensor;
 };
 
-/// The tensor that a user means by a name: a node's, or else one that the model's author gave. A variable's own name
-/// also wins over a node of that name which the model does not use. `a:0` always means the node.
+/// Returns the tensor that a user means by a name. A node's name wins over a name that the model's author gave, except
+/// that the author's name for a variable wins over a variable node that the model does not use. `a:0` always means the
+/// node.
 Output resolve_name(const Graph& graph, std::string_view name);
 
-/// The author's name for a tensor; null if there is none.
+/// Returns the author's name for a tensor, or null if there is none.
 const std::string* author_name(Output tensor);
-/// What to call a tensor in a message: the author's name for it, or else its own.
+/// Returns what to call a tensor in a message: the author's name for it, or else its name in the graph.
 std::string display_name(Output tensor);
 
-/// The innermost layer that a node lies in; null if there is none.
+/// Returns the innermost layer that a node lies in, or null if there is none.
 const Layer* layer_of(const Node& node);
 
-/// Null for a node that was not translated. A gradient node gives the source of its forward node.
+/// Returns what a node was translated from, or null. A gradient node has the source of its forward node.
 const NodeSource* source_of(const Node& node);
-/// To end a message about the node: ` It comes from model.py:26: y = x.log()`. Empty if the line is not known.
+/// Returns a sentence to end a message about the node, such as ` It comes from model.py:26: y = x.log()`. It is empty
+/// if the line is not known.
 std::string source_line_sentence(const Node& node);
 
 /// Whether a variable holds floats, and is not one that its file leaves out of training.

@@ -11,21 +11,21 @@ namespace gradscope {
 bool is_legal_name(std::string_view name);
 void check_name(std::string_view name);
 
-/// `path/name`, or `name` alone under the root.
+/// Returns `path/name`, or `name` alone if the path is empty.
 std::string join_path(std::string_view path, std::string_view name);
 
-/// What the nodes of a body are named under: `call`, `cond/then`, `while/body`.
+/// Returns the path that a body's nodes are named under, such as `call`, `cond/then` or `while/body`.
 std::string body_path(std::string_view owner, std::string_view role);
 
-/// The last part of a name, or `node` if that is no legal name by itself.
+/// Returns the last part of a name, or `node` if that part is not a legal name by itself.
 std::string_view last_name_part(std::string_view name);
 
-/// The full names that a graph has handed out, to nodes and scopes alike, with a journal to take them back.
+/// Records the full names that a graph has given to nodes and scopes. A journal lets a transaction undo the changes.
 class NameTable {
  public:
   /// Takes `base`, or the first of `base_1`, `base_2`, … that is free.
   std::string take_unique(const std::string& base);
-  /// The same, but what counts as taken is a node or a path that leads to one.
+  /// Like `take_unique`, but a name counts as free unless a node has it or lies under it.
   std::string take_unpopulated(const std::string& base);
   /// Takes exactly this name, if it is free.
   bool take(const std::string& name);
@@ -39,6 +39,7 @@ class NameTable {
  private:
   struct Entry {
     bool taken = false;
+    /// Whether a node has this name, or lies under it.
     bool populated = false;
     uint32_t last_suffix = 0;
     /// The names with a smaller suffix than this are all populated.

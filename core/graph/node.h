@@ -18,7 +18,7 @@ struct OpDef;
 struct Spec {
   DType dtype = DType::unknown;
   Shape shape = Shape::unknown();
-  /// For a handle: the variable's value, or a list's items.
+  /// For a handle, these describe the variable's value or the list's items.
   DType held_dtype = DType::unknown;
   Shape held_shape = Shape::unknown();
 
@@ -27,7 +27,7 @@ struct Spec {
 
 Spec spec_of(const Tensor& tensor);
 
-/// One result of a node. The default one is "none", false in a condition.
+/// Refers to one result of a node, and so to a tensor of the graph. A default Output is "none", false in a condition.
 struct Output {
   const Node* node = nullptr;
   int index = 0;
@@ -36,9 +36,9 @@ struct Output {
   const Spec& spec() const;
   DType dtype() const { return spec().dtype; }
   const Shape& shape() const { return spec().shape; }
-  /// `node:index`.
+  /// Returns the name `node:index`.
   std::string name() const;
-  /// The tensor to show to users in its place; see `Node::shown`.
+  /// Returns the tensor to show to users, which differs from this one only for a replacement; see `Node::shown`.
   Output shown() const;
 
   auto operator<=>(const Output&) const = default;
@@ -54,19 +54,19 @@ void append_to(std::string& text, Output output);
 struct Body : std::enable_shared_from_this<Body> {
   /// The attribute that would name it in a GraphDef (`f`, `then_branch`, `else_branch`, `cond`, `body`), or `gradient`.
   std::string role;
-  /// The function of a file that it is a copy of; empty if it was built.
+  /// The name of the file's function that the body is a copy of. It is empty if the body was not imported.
   std::string function;
-  /// What its nodes are named under.
+  /// The path that the body's nodes are named under.
   std::string path;
   /// Whether nodes may still be added. Until the body is closed it has no owner.
   bool is_open = true;
   const Node* owner = nullptr;
   const Body* parent = nullptr;
-  /// Outputs of `_Arg` nodes, bound in order to the owner's operands.
+  /// The params are outputs of `_Arg` nodes, and are bound in order to the owner's operands.
   Outputs params;
   Nodes nodes;
   Outputs results;
-  /// Nodes that run with the body even if no result needs them.
+  /// The nodes that run with the body even if no result needs them, such as writes and assertions.
   Nodes effects;
 
   /// Whether it is the finished body of a call. Its nodes then count as part of the graph around the call.
@@ -76,10 +76,11 @@ struct Body : std::enable_shared_from_this<Body> {
 /// A gradient rule given as nodes. Each gradient that passes the node gets a copy of them.
 struct CustomGradient {
   std::shared_ptr<Body> body;
-  /// The params of the body that stand for the gradients of the node's outputs. Any further outputs of a call are inner
-  /// tensors that an export gave out, and the ordinary rules apply to them.
+  /// The params of the body that receive the gradients of the node's outputs. A call may have further outputs, which an
+  /// export added to expose inner tensors; the ordinary rules apply to those outputs.
   Outputs dys;
-  /// The forward values that the body uses: what it calls each one, and which tensor that is for this node.
+  /// The forward values that the body uses. Where the body refers to `capture_names[i]`, this node supplies
+  /// `captures[i]`.
   Outputs capture_names;
   Outputs captures;
   /// For each input of the node, the tensor of the body that is its gradient, or none.
@@ -98,16 +99,16 @@ struct FileDetails {
 
 /// Where a node came from: a gradient rule, a file, or another node. All of it is empty for a node that a user built.
 ///
-/// A node may be a replacement, which runs in the place of an original that cannot or should not run itself. Users
-/// only ever see the original, so errors, traces and findings name `shown()`. The importer replaces TensorFlow 1's
-/// loops and branches in this way, and the optimiser replaces an op by simpler ones.
+/// A node may be a replacement, which runs in the place of an original that cannot or should not run itself. Users only
+/// ever see the original, so errors, traces and findings name `shown()`. The importer replaces the loops and branches
+/// that a file spells with Switch and Merge nodes, and the optimiser replaces an op by simpler ones.
 struct Provenance {
   /// For a gradient node, the forward node that it was made for.
   const Node* origin = nullptr;
   /// For a gradient node, the tensor whose gradient it helps to compute.
   Output derivative_of;
 
-  /// Null unless the node was read from a file.
+  /// The details that only a file has. It is null unless the node was read from a file.
   std::unique_ptr<FileDetails> file;
   /// Why a node from a file can be neither run nor differentiated. Empty if it can.
   std::string unsupported;
@@ -118,54 +119,61 @@ struct Provenance {
   bool is_replaced = false;
 };
 
+/// One use of an op in a graph. A node takes outputs of other nodes as its inputs, has attributes that configure the
+/// op, and gives any number of outputs. It holds no values, only what is known of their dtypes and shapes: a Session
+/// computes the values. A call, branch or loop is a node that owns bodies, which hold further nodes.
+///
+/// The Graph owns its nodes and never moves them, so the rest of the library refers to a node by its address.
 struct Node : Provenance {
   const Graph* graph = nullptr;
-  /// Grows with the order of creation, and is never reused within a graph.
+  /// Ids grow with the order of creation, and are never reused within a graph.
   uint32_t id = 0;
   std::string name;
   std::string op;
-  /// Null for an op that the registry lacks.
+  /// The definition of the op, or null if the registry lacks the op.
   const OpDef* def = nullptr;
   Outputs inputs;
+  /// The nodes that must run before this one, although it takes no value from them.
   Nodes control_inputs;
   std::vector<Spec> outputs;
-  /// Those given and those that follow from the inputs. Defaults stay in `def`.
+  /// The attributes that were given, and the ones that follow from the inputs. Default values stay in `def`.
   Attrs attrs;
   std::string device;
   std::string assigned_device;
 
-  /// The body that the node lies in; null at the top level.
+  /// The body that the node lies in, or null at the top level.
   const Body* inside = nullptr;
   std::vector<std::shared_ptr<Body>> bodies;
-  /// For each output of an owner of bodies, the input that it is known to be, unchanged.
+  /// For each output of a node with bodies, the position of the input that it passes on unchanged, if there is one.
   std::vector<std::optional<size_t>> passed_inputs;
-  /// Takes the place of the op's gradient rules, and of those of the nodes in its bodies.
+  /// If set, this is used instead of the gradient rules of the op, and of the nodes in its bodies.
   std::unique_ptr<CustomGradient> custom_gradient;
 
-  /// Whether running it changes a variable, and whether an edge orders it after a node that does.
+  /// Whether running the node, or a node in its bodies, changes a variable.
   bool writes = false;
+  /// Whether a chain of data or control edges orders the node after a node that `writes`.
   bool follows_write = false;
 
-  /// Whether a shape or gradient rule has relied on this constant's value. It then cannot be fed.
+  /// Whether a shape or gradient rule has relied on this node's value. The node then cannot be fed.
   mutable bool value_is_relied_on = false;
 
-  /// The node to name in errors and traces: the original of a replacement, or else this one.
+  /// Returns the node to name in errors and traces: the original of a replacement, or else this node.
   const Node& shown() const { return replaces ? *replaces : *this; }
   /// Whether this is a loop or branch that replaces several nodes of a file. Users cannot name its outputs.
   bool is_hidden_owner() const { return replaces && !bodies.empty(); }
-  /// For a node of a file that passes on the results of a hidden owner, that owner. Null for any other node.
+  /// For a file's node that passes on the results of a hidden owner, returns that owner. Returns null for other nodes.
   const Node* hidden_source() const;
-  /// Whether it lies in a finished body.
+  /// Whether the node lies in a finished body.
   bool is_enclosed() const { return inside && !inside->is_open; }
-  /// Its name without the path of the body that it lies in.
+  /// Returns the node's name without the path of the body that it lies in.
   std::string_view local_name() const;
 
   Output output(int index = 0) const;
   Outputs all_outputs() const;
-  /// As in a GraphDef: `a`, `a:1`, then `^a`.
+  /// Returns the inputs as a GraphDef spells them: `a` or `a:1` for data, and then `^a` for control.
   std::vector<std::string> input_names() const;
 
-  /// The attribute or its default; null if there is neither.
+  /// Returns the attribute or its default, or null if there is neither.
   const Attr* find_attr(std::string_view key) const;
   template <class T>
   const T& attr(std::string_view key) const {
@@ -174,7 +182,7 @@ struct Node : Provenance {
     if (!value) refuse_attr(key);
     return *value;
   }
-  /// The named attributes, for a gradient rule to hand on.
+  /// Copies the named attributes, so that a gradient rule can give them to the nodes that it makes.
   Attrs copy_attrs(std::initializer_list<std::string_view> keys) const;
 
   /// Throws an error that names this node.
@@ -190,11 +198,11 @@ struct Node : Provenance {
 
 inline const Spec& Output::spec() const { return node->outputs[static_cast<size_t>(index)]; }
 
-/// What the gradient of a tensor looks like: the tensor itself, or for a variable's handle, the variable.
+/// Returns the spec of a tensor's gradient. It is the tensor's own spec or, for a variable's handle, the variable's.
 Spec gradient_spec(Output tensor);
 
-/// The value of a constant, or null for any other tensor. After this call the constant can no longer be fed, since what
-/// is built on its value would then be wrong.
+/// Returns the value of a constant, or null for any other tensor. After this call the constant can no longer be fed,
+/// since what is built on its value would then be wrong.
 const Tensor* constant_value(Output output);
 
 }  // namespace gradscope

@@ -5,7 +5,7 @@
 
 #include "core/graph/attr.h"
 
-// A GraphDef as plain data: what import reads and export writes.
+// These records hold a GraphDef as plain data. Import reads them, and export writes them.
 namespace gradscope {
 
 struct NodeRecord {
@@ -16,10 +16,10 @@ struct NodeRecord {
   /// An Opaque without bytes refers to the function that its summary names, or to a list of them, as in `[f, g]`.
   /// In a function, one with the summary `$T` is a placeholder for the function's attribute `T`.
   Attrs attrs;
-  /// See FileDetails.
+  /// The serialised fields of the NodeDef that the core has no use for.
   std::string extra;
-  /// What the node gives to the attributes of the functions that it refers to. `f:0:T` is the `T` of the first
-  /// function in its attribute `f`.
+  /// The values that the node gives to the attributes of the functions that it refers to. `f:0:T` is the `T` of the
+  /// first function in its attribute `f`.
   Attrs function_attrs;
 
   bool operator==(const NodeRecord&) const = default;
@@ -31,7 +31,7 @@ struct FunctionRecord {
   struct Param {
     std::string name;
     DType dtype = DType::unknown;
-    /// Whether it is a VariableV2 itself, rather than its value.
+    /// Whether the param is a VariableV2 itself, rather than its value.
     bool is_ref = false;
     /// For a list, the function's attribute that holds its length or its dtypes.
     std::string list_attr;
@@ -72,7 +72,8 @@ struct RegisteredGradient {
   Dims inputs;
 };
 
-/// The gradient of every call of `function`. It takes the call's inputs and then the gradients of its outputs.
+/// Names the function that is the gradient of every call of `function`. It takes the call's inputs, and then the
+/// gradients of the call's outputs.
 struct FunctionGradient {
   std::string function;
   std::string gradient;

@@ -196,7 +196,7 @@ Scope Scope::for_gradient(const Node& origin, Output derivative_of) const {
   return scope;
 }
 
-/// Literals never use up a pending op name or a composite's `last`.
+/// Returns the scope for the constants made from literals. They never use up a pending op name or a composite's `last`.
 Scope Scope::for_literals() const { return at_path(path_); }
 
 Output Scope::constant(const Value& value, DType dtype) const {
@@ -228,7 +228,7 @@ Outputs Scope::resolve(const OpDef& def, std::span<const Input> inputs, const At
 /// In a body, the value that a node reads from a VariableV2 gets a node of its own, so that it can be saved.
 void Scope::make_reads_explicit(const OpDef& def, Outputs& inputs, const Nodes& control_inputs) const {
   if (!body_ || def.name == "Identity") return;
-  // An owner's params and the nodes in its bodies do the reading, so only a branch's predicate is left.
+  // An owner's operands and captures are read inside its bodies, so only a branch's predicate needs a read here.
   const size_t count = def.control == Control::none ? inputs.size() : def.control == Control::branch;
   for (size_t i = 0; i < count; ++i) {
     const bool takes_ref = i < def.inputs.size() && def.inputs[i].is_ref;

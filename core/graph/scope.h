@@ -39,8 +39,8 @@ class Input {
   std::optional<Value> value_;
 };
 
-/// An Input as a parameter. It borrows what it is made from, as a `string_view` does, so do not keep one.
-/// Having no destructor, it spares every call of a builder its clean-up code, which keeps the wasm small.
+/// A lightweight Input for use as a parameter. It borrows what it is made from, as a `string_view` does, so do not keep
+/// one. It has no destructor, so calls of builders need no clean-up code, which keeps the wasm small.
 class Operand {
  public:
   Operand(const Input& input) : Operand(&input) {}
@@ -69,7 +69,7 @@ class Operand {
 
 using Operands = std::initializer_list<Operand>;
 
-/// Where, and under what name, new nodes go. Immutable: each `with_…` gives a new scope.
+/// Says where new nodes go, and under what name. A scope is immutable: each `with_…` returns a new one.
 ///
 ///     Scope layer = graph.root().sub_scope("layer");
 ///     ops::square(layer, x);                    // layer/Square
@@ -86,10 +86,10 @@ class Scope {
   const std::string& path() const { return path_; }
   const Nodes& control_dependencies() const { return control_dependencies_; }
 
-  /// Takes the full name that an op of type `base` would get here.
+  /// Reserves and returns the full name that an op of type `base` would get here.
   std::string unique_name(std::string_view base) const;
 
-  /// An empty name stays in place. Either way a pending op name is dropped.
+  /// Returns a scope one level down, or at the same path if `name` is empty. Either way a pending op name is dropped.
   Scope sub_scope(std::string_view name) const;
   Scope with_op_name(std::string_view name) const;
   Scope with_control_dependencies(const Nodes& nodes) const;
@@ -100,36 +100,39 @@ class Scope {
   Scope with_kernel_label(std::string_view label) const;
   Scope colocate_with(const Node& node) const;
   Scope clear_colocation() const;
-  /// For an op made of several nodes: a sub-scope for the parts, and a scope that gives one node the sub-scope's path.
+  /// Returns the scopes for an op that is made of several nodes. `child` is a sub-scope for the parts, and `last` names
+  /// one node, the result, with the sub-scope's own path.
   CompositeScopes composite_op_scopes(std::string_view name) const;
 
-  /// Lists among `inputs` are spread. Values become constants, literals with the dtype that the op needs.
+  /// Adds a node. A list among `inputs` gives one input per tensor. A value becomes a constant, and a literal takes the
+  /// dtype that the op needs.
   const Node& add_op(std::string_view op, std::span<const Input> inputs = {}, const Attrs& attrs = kNoAttrs) const;
   const Node& add_op(std::string_view op, Operands operands, const Attrs& attrs = kNoAttrs) const;
-  /// A literal without a `dtype` is float32, unless it holds bools or strings.
+  /// Adds a constant. Without a `dtype`, a literal of numbers becomes float32.
   Output constant(const Value& value, DType dtype = DType::unknown) const;
-  /// The tensor that an input stands for, making a constant of `dtype` if need be.
+  /// Returns the tensor for an input. A value becomes a constant, which has `dtype` if it is a literal of numbers.
   Output to_output(const Input& input, DType dtype) const;
 
-  // For the parts of the library that build nodes.
+  // The members below are for the parts of the library that build nodes.
 
-  /// A scope at a path that the caller has taken.
+  /// Returns a scope at a path that the caller has reserved.
   Scope at_path(std::string path) const;
-  /// A scope in a body that is being built. Control dependencies stay with the body's owner.
+  /// Returns a scope inside a body that is being built. Control dependencies stay with the body's owner.
   Scope inside(const Body& body) const;
   const Body* body() const { return body_.get(); }
   /// Refuses a scope whose body is finished.
   void check_open() const;
-  /// Passes every input through `substitute`, and then through the substitutions so far. That is how a backward pass
-  /// gets at the values inside a forward body.
+  /// Returns a scope that passes every input through `substitute`, and then through this scope's own substitutions.
+  /// That is how a backward pass gets at the values inside a forward body.
   Scope substituting(std::function<Output(Output)> substitute) const;
-  /// What a new node here would take in place of this tensor. Refuses one that is out of reach.
+  /// Returns the tensor that a new node here would take for `tensor`, after substitution. Refuses one that is hidden in
+  /// a loop or branch.
   Output visible(Output tensor) const;
   /// Names and places a node that is complete already, without checking it against its op.
   Node& adopt(Node node, std::string_view base_name) const;
-  /// Shares equal nodes, as Backward describes.
+  /// Returns a scope that reuses a node which it has made, instead of adding an equal one; see Backward.
   Scope sharing_nodes() const;
-  /// Marks new nodes as gradient nodes of `origin`, on its device.
+  /// Returns a scope that marks new nodes as gradient nodes of `origin`, and puts them on its device.
   Scope for_gradient(const Node& origin, Output derivative_of) const;
 
  private:
@@ -143,13 +146,13 @@ class Scope {
   Graph* graph_;
   std::string path_;
   std::string op_name_;
-  /// Set on a composite's `last`, which can name one node. This is the token that it takes from the name table to
-  /// do so, so that a failed call gives it back.
+  /// This is set only on a composite's `last` scope, which may name just one node. Naming the node reserves this token
+  /// in the name table, so a second use is refused, and a failed call releases the token.
   std::string single_use_;
   Nodes control_dependencies_;
   std::string device_;
   std::string assigned_device_;
-  /// `_class`, `_kernel` and `_XlaCluster`.
+  /// The attributes that place new nodes: `_class`, `_kernel` and `_XlaCluster`.
   Attrs placement_;
   std::shared_ptr<Body> body_;
   std::shared_ptr<const std::function<Output(Output)>> substitute_;

@@ -5,7 +5,7 @@
 namespace gradscope {
 namespace {
 
-/// What the way a vector of sizes is put together tells of them, before anything runs.
+/// Works out what is known of a vector of sizes that is not a constant, if a Shape or Pack node makes it.
 Shape sizes_from_structure(Output vector, int64_t length) {
   const Node& node = *vector.node;
   if (!node.unsupported.empty()) return Shape::of_rank(length);

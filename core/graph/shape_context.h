@@ -7,9 +7,9 @@
 
 namespace gradscope {
 
-/// What a shape rule sees. The same rule runs when the node is built, with whatever is known then, and before the
-/// kernel, with every shape and value known. So it is the op's one validator: a kernel may trust it, and it must
-/// give fully known shapes when it is given everything.
+/// The context that a shape rule is called with. The same rule runs when the node is built, with whatever is known
+/// then, and before the kernel, with every shape and value known. So it is the op's one validator: a kernel may trust
+/// it, and it must give fully known shapes when it is given everything.
 class ShapeContext {
  public:
   /// `values` is empty at build time; later it has an entry per input, null where the value is not known yet.
@@ -29,27 +29,27 @@ class ShapeContext {
 
   const Spec& spec(size_t input) const { return inputs_[input]; }
   const Shape& shape(size_t input) const { return inputs_[input].shape; }
-  /// The shape of what a handle holds, or else of the input itself. Serves both kinds of variable.
+  /// Returns the shape of what a handle holds, or else of the input itself. So it suits a resource and a VariableV2.
   const Shape& held_shape(size_t input) const;
-  /// The input's shape, refused unless it can have this rank.
+  /// Returns the input's shape, and refuses an input that cannot have this rank.
   Shape with_rank(size_t input, int64_t rank) const;
-  /// The input's shape, refused if it is known to have fewer axes.
+  /// Returns the input's shape, and refuses an input that is known to have fewer axes.
   const Shape& with_rank_at_least(size_t input, int64_t rank) const;
-  /// The input's name in the op's signature, for messages.
+  /// Returns the input's name in the op's signature, for messages.
   std::string_view input_name(size_t input) const;
 
-  /// The input's value, or null if it is not known yet. Ask only if the output's shape depends on it.
+  /// Returns the input's value, or null if it is not known yet. Ask only if the output's shape depends on the value.
   const Tensor* value(size_t input);
-  /// The same for the elements of an integer input, and for a scalar one.
+  /// Like `value`, these return the elements of an integer input, or its only element.
   std::optional<Dims> integers(size_t input);
   std::optional<int64_t> integer(size_t input);
-  /// An integer vector taken as sizes, with as much as is known of them. Negative sizes are refused, except that
-  /// with `allow_wildcard` a -1 is left as unknown.
+  /// Reads an integer vector as a shape, with as many of its sizes as are known. Negative sizes are refused, except
+  /// that with `allow_wildcard` a -1 is left as unknown.
   Shape sizes(size_t input, bool allow_wildcard = false);
 
   void set_shape(const Shape& shape) { set_shape(0, shape); }
   void set_shape(size_t output, const Shape& shape) { outputs_[output].shape = shape; }
-  /// For handles. The dtype is already set, from the signature.
+  /// Returns an output's spec, so that a rule can say what a handle holds. The dtype is already set from the signature.
   Spec& output(size_t index) { return outputs_[index]; }
 
   /// Whether the rule asked for a value, and whether it had to do without one.

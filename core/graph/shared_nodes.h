@@ -6,17 +6,17 @@
 
 namespace gradscope {
 
-/// A hash of an op and its attributes' names and tensors, for finding equal nodes.
+/// Hashes an op's name and the first bytes of its tensor attributes, for finding equal nodes.
 size_t hash_op(std::string_view op, const Attrs& attrs);
 
-/// The nodes made so far by one gradient call, by what was asked for, so that none is made twice.
+/// Remembers the nodes that one gradient call has made, by op, inputs and attributes, so that none is made twice.
 class SharedNodes {
  public:
   struct Request {
     std::string op;
     Outputs inputs;
     Attrs attrs;
-    /// The forward node that the result is reserved for; null for those that all may share.
+    /// The forward node whose gradient alone may use the result. It is null for a node that all gradients may share.
     const Node* origin;
 
     bool operator==(const Request&) const = default;

@@ -10,7 +10,7 @@ namespace {
 /// What the nodes in an owner's bodies, at any depth, do with variables.
 struct InnerUses {
   Nodes declarations;
-  /// Each is a param or capture of the owner, or a declaration inside it.
+  /// The variables that are written. Each is a param or capture of the owner, or is declared inside it.
   std::unordered_set<Output> written;
 
   void collect(const Body& outermost, const Body& body) {

@@ -5,7 +5,7 @@
 namespace gradscope {
 namespace {
 
-/// Past this, idle blocks are freed before a new one is made, so that their memory can serve for other sizes.
+/// When more bytes than this are idle, the pool frees them before it allocates, so the memory can serve other sizes.
 constexpr size_t kMostIdleBytes = size_t{1} << 20;
 
 struct SizeClass {
@@ -13,7 +13,7 @@ struct SizeClass {
   size_t bytes;
 };
 
-/// Eight classes to each doubling, so a block is at most an eighth too large.
+/// Rounds a size up to its class. There are eight classes per power of two, so a block is at most an eighth too large.
 SizeClass size_class(size_t bytes) {
   constexpr size_t kSmallest = 32;
   const size_t last = std::max(bytes, kSmallest) - 1;

@@ -15,7 +15,8 @@ class BufferPool {
   void clear();
 
  private:
-  /// By size class. The last one given is taken first: it is the likeliest to be in the cache.
+  /// The idle blocks of each size class. The block given last is taken first, as it is the likeliest to be in the
+  /// cache.
   std::vector<std::vector<std::shared_ptr<Storage>>> idle_;
   size_t idle_bytes_ = 0;
 };

@@ -13,11 +13,12 @@
 namespace gradscope {
 namespace {
 
-/// As in TensorFlow: a scalar counts if it is not zero, and anything else if it is not empty.
+/// As in TensorFlow, a scalar is true if it is not zero, and any other tensor is true if it is not empty.
 bool is_true(const Tensor& predicate) {
   return predicate.rank() == 0 ? predicate.number_at(0) != 0 : predicate.size() > 0;
 }
 
+/// Runs one body of a branch or loop. It makes the body's plan when the body first runs.
 class BodyRunner {
  public:
   BodyRunner(const Body& body, const PrunedGraph& around, std::vector<SharedVariable> shared)
@@ -30,18 +31,18 @@ class BodyRunner {
 
   size_t result_count() const { return fetched_.size() - own_lists_.size(); }
 
-  /// Takes from `inputs`, which are the params' values, the captures' and the shared variables. Adds the values that
-  /// the body saves to `lists`.
+  /// Runs the body once, and appends the values that it saves to `lists`. `inputs` holds the params, the captures and
+  /// the shared variables, in that order, and is left empty.
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results, std::span<Tensor> lists) {
-    if (!routine_) {
+    if (!plans_) {
       const PrunedGraph pruned(request_);
       pruned.check_runnable();
-      routine_.emplace(lower(request_, pruned, state, shared_));
+      plans_.emplace(lower(request_, pruned, state, shared_));
     }
     for (size_t i = 0; state.observer && i < request_.body->params.size(); ++i) {
       state.observer->ran(*request_.body->params[i].node, {}, inputs.subspan(i, 1));
     }
-    routine_->run(state, inputs, fetched_);
+    plans_->run(state, inputs, fetched_);
     std::move(fetched_.begin(), fetched_.begin() + static_cast<ptrdiff_t>(result_count()), results.begin());
     for (size_t i = 0; i < own_lists_.size(); ++i) {
       TensorList::edit(lists[own_lists_[i]]).push_back(std::move(fetched_[result_count() + i]));
@@ -51,10 +52,10 @@ class BodyRunner {
  private:
   Request request_;
   std::vector<SharedVariable> shared_;
-  /// The positions, among the owner's lists, of those that this body adds to.
+  /// The positions, among the owner's lists of saved values, of the lists that this body appends to.
   std::vector<size_t> own_lists_;
   std::vector<Tensor> fetched_;
-  std::optional<PlanCache> routine_;
+  std::optional<PlanCache> plans_;
 };
 
 /// What a branch and a loop have in common.
@@ -66,12 +67,12 @@ class ControlFlowAction : public Action {
     }
   }
 
-  bool stands_for_node() const final { return true; }
+  bool gives_node_outputs() const final { return true; }
 
  protected:
   const Node& owner() const { return owner_; }
 
-  /// Sets the outputs that follow the owner's own to empty lists, and returns them.
+  /// Starts an empty list for each saved tensor, and returns the lists. They are the step's last outputs.
   std::span<Tensor> start_lists(const SessionState& state, std::span<Tensor> outputs) const {
     const auto lists = outputs.last(saved_dtypes_.size());
     for (size_t i = 0; i < lists.size(); ++i) {
@@ -134,11 +135,11 @@ class WhileLoop final : public ControlFlowAction {
     const auto lists = start_lists(state, outputs);
     std::vector<Tensor> arguments(inputs.size());
     Observer::TripCounter trips(state.observer);
-    for (Tensor goes_on;; trips.count_one()) {
+    for (Tensor predicate;; trips.count_one()) {
       std::ranges::copy(inputs, arguments.begin());
-      condition_.run(state, arguments, {&goes_on, 1}, {});
-      const bool is_done = !is_true(goes_on);
-      state.pool.give(goes_on);
+      condition_.run(state, arguments, {&predicate, 1}, {});
+      const bool is_done = !is_true(predicate);
+      state.pool.give(predicate);
       if (is_done) break;
       count_trip(state);
       renew_snapshots(*owner().bodies[kLoopCond], inputs);
@@ -157,14 +158,14 @@ class WhileLoop final : public ControlFlowAction {
   }
 
  private:
-  /// Counted over the whole run, so that an endless loop around this one ends as soon.
+  /// Counts a trip against the limit. The count covers the whole run, so nesting loops does not multiply the limit.
   void count_trip(const SessionState& state) {
     if (++trips_in_run_ <= state.options.max_iterations) return;
     fail(Code::resource_exhausted, "the loop is past the limit of ", state.options.max_iterations,
          " trips in one run; check its condition, or raise the session's maxIterations");
   }
 
-  /// What runs next comes after the writes of the body that has just run.
+  /// Takes new snapshots after a body that writes variables, because whatever the loop runs next must see those writes.
   void renew_snapshots(const Body& finished, std::span<Tensor> inputs) const {
     if (snapshots_.empty() || std::ranges::none_of(finished.effects, &Node::writes)) return;
     for (const size_t position : snapshots_) inputs[position] = Variable::of(inputs[position - 1]).fork();
@@ -172,7 +173,7 @@ class WhileLoop final : public ControlFlowAction {
 
   BodyRunner condition_;
   BodyRunner body_;
-  /// The positions of the inputs that are snapshots, each of the variable before it.
+  /// The positions of the inputs that are snapshots. Each follows the handle of its variable.
   std::vector<size_t> snapshots_;
   uint64_t run_counted_ = 0;
   int64_t trips_in_run_ = 0;

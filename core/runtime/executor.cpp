@@ -14,7 +14,7 @@ void run_and_report(Step& step, SessionState& state, std::span<Tensor> inputs, s
   // Holding the inputs keeps them from being overwritten. A list is not held: each change would copy it.
   std::vector<Tensor> held;
   for (const Tensor& input : inputs) held.push_back(input.dtype() == DType::variant ? Tensor() : input);
-  const bool is_reported = !step.action || step.action->stands_for_node();
+  const bool is_reported = !step.action || step.action->gives_node_outputs();
   if (is_reported) state.observer->will_run(*step.node, inputs);
   run_step(step, state, inputs, outputs);
   if (is_reported) state.observer->ran(*step.node, held, outputs);
@@ -24,6 +24,7 @@ void run_and_report(Step& step, SessionState& state, std::span<Tensor> inputs, s
 
 Executor::Executor(Plan plan) : plan_(std::move(plan)), slots_(plan_.constants) { plan_lifetimes(); }
 
+/// Walks the steps backwards to find the last use of each slot, and the outputs that nothing uses.
 void Executor::plan_lifetimes() {
   std::vector<bool> is_needed(slots_.size());
   for (size_t slot = 0; slot < slots_.size(); ++slot) is_needed[slot] = static_cast<bool>(slots_[slot]);
@@ -33,7 +34,7 @@ void Executor::plan_lifetimes() {
     return !was_needed;
   };
 
-  std::ranges::copy_if(plan_.results, std::back_inserter(left_over_), is_first_need);
+  std::ranges::copy_if(plan_.results, std::back_inserter(released_at_end_), is_first_need);
   size_t most_operands = 0;
   for (Step& step : std::views::reverse(plan_.steps)) {
     step.is_unused.resize(step.outputs.size());
@@ -42,7 +43,7 @@ void Executor::plan_lifetimes() {
     for (size_t i = step.inputs.size(); i-- > 0;) step.is_last_use[i] = is_first_need(step.inputs[i]) ? 1 : 0;
     most_operands = std::max(most_operands, step.inputs.size() + step.outputs.size());
   }
-  std::ranges::copy_if(plan_.inputs, std::back_inserter(left_over_), is_first_need);
+  std::ranges::copy_if(plan_.inputs, std::back_inserter(released_at_end_), is_first_need);
   operands_.resize(most_operands);
 }
 
@@ -108,7 +109,7 @@ void Executor::run(SessionState& state, std::span<Tensor> inputs, std::span<Tens
   }
   if (state.profiler) state.profiler->note(plan_);
   for (size_t i = 0; i < results.size(); ++i) results[i] = slots_[plan_.results[i]];
-  for (const Slot slot : left_over_) state.pool.give(slots_[slot]);
+  for (const Slot slot : released_at_end_) state.pool.give(slots_[slot]);
 }
 
 }  // namespace gradscope

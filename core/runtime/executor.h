@@ -4,13 +4,13 @@
 
 namespace gradscope {
 
-/// Runs a plan, again and again. Each tensor is let go at its last use, so that its buffer can be overwritten in place
-/// or recycled; a buffer's reference count says whether that is safe.
+/// Runs one plan, any number of times. Each tensor is released at its last use, so that its buffer can be overwritten
+/// in place or recycled; a buffer's reference count says whether that is safe.
 class Executor {
  public:
   explicit Executor(Plan plan);
 
-  /// Takes from `inputs`.
+  /// Runs the plan once. The tensors are moved out of `inputs`.
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results);
   const Plan& plan() const { return plan_; }
 
@@ -21,8 +21,8 @@ class Executor {
 
   Plan plan_;
   std::vector<Tensor> slots_;
-  /// The slots that no step empties.
-  Slots left_over_;
+  /// The slots that no step empties, which are released at the end of a run.
+  Slots released_at_end_;
   std::vector<Tensor> operands_;
 };
 

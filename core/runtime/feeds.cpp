@@ -43,12 +43,12 @@ Tensor feed_tensor(const Feed& feed) {
   }
 }
 
-Tensor admit_feed(Output output, const Tensor& given, bool is_wide) {
-  Tensor value = is_wide ? widened(given) : given;
+Tensor prepare_feed(Output output, const Tensor& given, bool in_float64_mode) {
+  Tensor value = in_float64_mode ? widened(given) : given;
   const Node& node = *output.node;
   // A constant may have been built on since the run was prepared.
   check_value_not_relied_on(node);
-  const DType dtype = is_wide ? widened(feed_dtype(output)) : feed_dtype(output);
+  const DType dtype = in_float64_mode ? widened(feed_dtype(output)) : feed_dtype(output);
   const Shape& shape = output.dtype() == DType::resource ? output.spec().held_shape : output.shape();
   if (!value || (dtype != DType::unknown && value.dtype() != dtype) || !value.shape().compatible_with(shape)) {
     node.refuse(Code::invalid_argument, "cannot feed a ", value.dtype(), " tensor of shape ", value.shape(), " to '",

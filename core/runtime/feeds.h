@@ -8,13 +8,14 @@ namespace gradscope {
 /// Refuses a tensor that cannot be fed, or is fed twice.
 void check_feedable(const Graph& graph, const Outputs& feeds);
 
-/// The tensor that a feed's value stands for.
+/// Converts a feed's value to a tensor of the dtype that its output takes.
 Tensor feed_tensor(const Feed& feed);
 
-/// Checks a value against the tensor that it is fed to. For a variable, wraps it in one that lasts for this run.
-Tensor admit_feed(Output output, const Tensor& given, bool is_wide = false);
+/// Checks a value against the tensor that it is fed to, and returns what the plan takes as its input. A value that is
+/// fed to a variable is wrapped in a temporary variable, which lasts for this run.
+Tensor prepare_feed(Output output, const Tensor& given, bool in_float64_mode = false);
 
-/// By input: whether its one use in the plan is by a kernel that streams it.
+/// Says for each input of the plan whether its only use is by a kernel that can take it as a Stream.
 std::vector<bool> find_streamed_inputs(const Plan& plan);
 
 }  // namespace gradscope

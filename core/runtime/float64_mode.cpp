@@ -11,25 +11,26 @@
 namespace gradscope {
 namespace {
 
-bool has_wide_kernel(const Node& node) {
+bool has_float64_kernel(const Node& node) {
   const OpDef& def = *node.def;
   const auto is_fixed = [](const ArgDef& argument) { return is_narrow(argument.dtype); };
-  const auto allows_wide = [&](const AttrDef& attr) {
+  const auto allows_float64 = [&](const AttrDef& attr) {
     const auto* dtype = node.find_attr(attr.name)->get_if<DType>();
     return !dtype || attr.dtypes.contains(widened(*dtype));
   };
-  const bool lacks_loop = def.elementwise[DType::float32] && !def.elementwise[DType::float64] && !def.kernel;
-  return !lacks_loop && std::ranges::none_of(def.inputs, is_fixed) && std::ranges::none_of(def.outputs, is_fixed) &&
-         std::ranges::all_of(def.attrs, allows_wide);
+  const bool is_float32_only = def.elementwise[DType::float32] && !def.elementwise[DType::float64] && !def.kernel;
+  return !is_float32_only && std::ranges::none_of(def.inputs, is_fixed) &&
+         std::ranges::none_of(def.outputs, is_fixed) && std::ranges::all_of(def.attrs, allows_float64);
 }
 
-/// The dtype that the node works with in float64 mode, in the place of one that it declares.
+/// Returns the dtype that the node uses in float64 mode where it declares `declared`.
 DType working_dtype(const Node& node, DType declared) {
   if (!is_narrow(declared) || node.def->effect == Effect::random) return declared;
-  return has_wide_kernel(node) ? DType::float64 : DType::float32;
+  return has_float64_kernel(node) ? DType::float64 : DType::float32;
 }
 
-/// Equal numbers are rounded alike, and a number that fits is kept, so ties and counters stay as they are.
+/// Rounds each number up or down at random to the precision of `dtype`. Equal numbers are rounded alike, and a number
+/// that fits is kept, so ties and counters stay as they are.
 Tensor rounded_at_random(const Tensor& tensor, DType dtype, uint64_t seed) {
   const auto unit = static_cast<uint64_t>(epsilon_of(dtype) / epsilon_of(DType::float64));
   Tensor rounded = tensor.clone();
@@ -42,20 +43,20 @@ Tensor rounded_at_random(const Tensor& tensor, DType dtype, uint64_t seed) {
   return rounded;
 }
 
-Session copy_session(Session& session, bool is_wide) {
+Session copy_session(Session& session, bool in_float64_mode) {
   const SessionState& from = session.state();
   Session copy(from.graph, from.options);
   SessionState& to = copy.state();
   to.draws = from.draws;
-  if (is_wide) {
+  if (in_float64_mode) {
     to.float64_mode = std::make_shared<Float64Mode>();
     to.options.optimize = false;
   }
   for (const auto& [key, stored] : from.variables) {
     const Variable& variable = Variable::of(stored.handle);
-    const Tensor handle = Variable::create(variable.name(), is_wide ? widened(variable.dtype()) : variable.dtype(),
-                                           variable.declared_shape());
-    Variable::of(handle).reset(is_wide ? widened(variable.value_if_any()) : variable.value_if_any());
+    const Tensor handle = Variable::create(
+        variable.name(), in_float64_mode ? widened(variable.dtype()) : variable.dtype(), variable.declared_shape());
+    Variable::of(handle).reset(in_float64_mode ? widened(variable.value_if_any()) : variable.value_if_any());
     to.variables[key] = {.handle = handle, .declaration = stored.declaration};
   }
   return copy;
@@ -65,15 +66,15 @@ Session copy_session(Session& session, bool is_wide) {
 
 Tensor widened(const Tensor& tensor) {
   if (!tensor || !is_narrow(tensor.dtype())) return tensor;
-  Tensor wide(DType::float64, tensor.shape());
+  Tensor doubles(DType::float64, tensor.shape());
   const Tensor singles = kernels::promoted(tensor);
-  std::copy_n(singles.data<float>(), singles.size(), wide.mutable_data<double>());
-  return wide;
+  std::copy_n(singles.data<float>(), singles.size(), doubles.mutable_data<double>());
+  return doubles;
 }
 
 double epsilon_of(DType dtype) { return std::ldexp(1.0, -fraction_bits(dtype)); }
 
-// In a binary float the lowest exponent is 1 less the highest.
+// In a binary float, the lowest exponent is 1 minus the highest exponent.
 double smallest_normal(DType dtype) { return std::ldexp(1.0, 1 - std::ilogb(largest_of(dtype))); }
 
 uint64_t scrambled(uint64_t number) {
@@ -83,7 +84,7 @@ uint64_t scrambled(uint64_t number) {
   return number ^ (number >> 31U);
 }
 
-const Float64Mode::Copy& Float64Mode::wide_copy(const Node& node) {
+const Float64Mode::Copy& Float64Mode::float64_copy(const Node& node) {
   const auto [entry, is_new] = copies_.try_emplace(node.id);
   Node& copy = entry->second.node;
   if (!is_new) return entry->second;
@@ -117,7 +118,7 @@ void Float64Mode::run(Step& step, SessionState& state, std::span<Tensor> inputs,
   work += 200;
   const bool computes = node.def->production == Production::computed;
   for (const Tensor& input : inputs) work += computes ? static_cast<double>(input.size()) : 0;
-  const Copy& copy = wide_copy(node);
+  const Copy& copy = float64_copy(node);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const DType wanted = copy.input_dtypes[i];
     if (!is_narrow(wanted) || inputs[i].dtype() != DType::float64) continue;

@@ -10,11 +10,12 @@ namespace gradscope {
 /// Whether the dtype is a float narrower than float64.
 inline bool is_narrow(DType dtype) { return kFloats.contains(dtype) && dtype != DType::float64; }
 inline DType widened(DType dtype) { return is_narrow(dtype) ? DType::float64 : dtype; }
-/// A tensor of narrow floats as float64, and any other as it is.
+/// Converts a tensor of narrow floats to float64, and returns any other tensor as it is.
 Tensor widened(const Tensor& tensor);
 
-/// The gap between 1 and the next number of a float type, and its smallest number that has full precision.
+/// Returns the gap between 1 and the next number of a float type.
 double epsilon_of(DType dtype);
+/// Returns the smallest positive number of a float type that has full precision.
 double smallest_normal(DType dtype);
 
 /// Makes a session hold and compute in float64 every float that its graph declares narrower. An op that has no float64
@@ -32,24 +33,24 @@ class Float64Mode {
   double work = 0;
 
  private:
-  /// A node with the dtypes that it runs with in its attributes and outputs.
+  /// A copy of a node, whose attributes and outputs have the dtypes that it runs with in float64 mode.
   struct Copy {
     Node node;
     std::vector<DType> input_dtypes;
   };
 
-  const Copy& wide_copy(const Node& node);
+  const Copy& float64_copy(const Node& node);
 
-  /// By the id of the node.
+  /// The copies, by the id of the original node.
   std::unordered_map<uint32_t, Copy> copies_;
 };
 
-/// A separate session that starts with this one's variables and random streams.
+/// Returns a separate session that starts with this one's variables and random streams.
 Session copy_of(Session& session);
-/// The same in float64 mode. It takes feeds of the declared dtype or of float64.
+/// Like `copy_of`, but the copy runs in float64 mode. It takes feeds of the declared dtype or of float64.
 Session float64_copy_of(Session& session);
 
-/// Scatters the bits of a number, as the generator SplitMix64 does.
+/// Hashes a number, as the generator SplitMix64 does.
 uint64_t scrambled(uint64_t number);
 
 }  // namespace gradscope

@@ -10,14 +10,15 @@
 #include "core/runtime/fused_kernel.h"
 #include "core/runtime/step.h"
 
-// Elementwise steps cannot fail, so they may wait. They gather in groups, one for each output shape, and a group joins
-// the plan when a step outside it needs one of its results.
+// A removable elementwise step cannot fail and has no effect, so it may run later than it stands in the plan. The pass
+// holds such steps back in open groups, one for each output shape. It closes a group, and adds it to the plan as one
+// step, when a step outside the group needs one of its results or writes a variable.
 namespace gradscope {
 namespace {
 
-/// Bounds the blocks that a group keeps in the cache.
+/// The most steps in a group, which bounds the blocks that the group keeps in the cache.
 constexpr size_t kMostFusedSteps = 48;
-/// Bounds the tensors that are kept for groups that wait.
+/// The most groups that are open at once. An open group keeps its inputs alive, so this bounds the extra memory.
 constexpr size_t kMostOpenGroups = 8;
 
 using Group = std::vector<Step>;
@@ -26,7 +27,7 @@ using Register = FusedKernel::Register;
 /// Makes the one step that does the work of a group.
 class GroupCompiler {
  public:
-  /// `uses` is by slot.
+  /// `uses` is the result of `count_uses` for the whole plan.
   GroupCompiler(const Group& group, Plan& plan, const std::vector<uint32_t>& uses)
       : plan_(plan), uses_(uses), kernel_(std::make_shared<FusedKernel>(group[0].output_specs[0].shape)) {
     fused_.node = group.back().node;
@@ -55,7 +56,8 @@ class GroupCompiler {
     kernel_->add_instruction(function, 0, {&from, 1}, to, false);
   }
 
-  /// Inside the group, half precision is held as float32. An input is promoted where it is first needed.
+  /// Returns the register that holds an input. Inside the group, half precision is held as float32, so such an input is
+  /// promoted where it is first needed.
   Register operand_for(Slot input) {
     if (unpromoted_.erase(input) > 0) {
       const Register stored = std::exchange(registers_[input], kernel_->take_temporary());
@@ -94,9 +96,10 @@ class GroupCompiler {
   const std::vector<uint32_t>& uses_;
   std::shared_ptr<FusedKernel> kernel_;
   Step fused_;
-  /// By slot: how many uses in the group are still to come.
+  /// For each slot, how many of its uses in the group are not yet compiled.
   std::unordered_map<Slot, uint32_t> uses_inside_;
   std::unordered_map<Slot, Register> registers_;
+  /// The half-precision inputs that no instruction has promoted yet.
   std::unordered_set<Slot> unpromoted_;
 };
 
@@ -145,9 +148,9 @@ class Fuser {
 
   Plan& plan_;
   std::vector<uint32_t> uses_;
-  /// By slot: whether it is the result of a step in an open group.
+  /// For each slot, whether it is the result of a step in an open group.
   std::vector<bool> is_waiting_;
-  /// No open group reads a result of another, so they may join the plan in any order.
+  /// The open groups. None reads a result of another, so they may be added to the plan in any order.
   std::vector<Group> groups_;
 };
 

@@ -7,9 +7,11 @@
 namespace gradscope {
 namespace {
 
-/// Long enough to hide the call of a loop, and short enough for several blocks to stay in the first-level cache.
+/// The most elements in a block. That is enough to hide the cost of calling a kernel, and few enough for several blocks
+/// to stay in the first-level cache.
 constexpr size_t kMostFusedElements = 1024;
-/// Room for a block of any dtype. The extra cache line keeps the buffers from competing for the same sets of the cache.
+/// A buffer has room for a block of any dtype. The extra cache line keeps buffers from competing for the same cache
+/// sets.
 constexpr size_t kFusedBufferBytes = (kMostFusedElements * sizeof(double)) + 64;
 
 }  // namespace
@@ -64,7 +66,8 @@ void FusedKernel::add_instruction(ElementwiseKernel function, float parameter, s
   for (const Register next : operands.subspan(taken)) append({function, parameter, {result, next}, result}, 2);
 }
 
-/// An output takes over the memory of an input that nothing else has, and that is not read after the output is written.
+/// Returns the tensor for an output. It reuses the memory of an unshared input, if that input is not read after the
+/// output is first written.
 Tensor FusedKernel::allocate(const RegisterInfo& output, std::span<Tensor> inputs, SessionState& state) const {
   for (const RegisterInfo& input : registers_) {
     if (input.kind == Kind::input && input.dtype == output.dtype && input.instruction <= output.instruction &&
@@ -75,7 +78,8 @@ Tensor FusedKernel::allocate(const RegisterInfo& output, std::span<Tensor> input
   return state.pool.take(output.dtype, shape_);
 }
 
-/// The scratch memory holds the buffers, and after them the address of each register.
+/// Runs the program over a range of blocks. The scratch memory holds the buffers, and then the address of each
+/// register.
 void FusedKernel::run_blocks(const kernels::Chunk& chunk, size_t block, std::span<Tensor> inputs,
                              std::span<Tensor> outputs) const {
   auto** addresses = reinterpret_cast<const std::byte**>(chunk.scratch + (buffer_count_ * kFusedBufferBytes));

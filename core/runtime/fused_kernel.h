@@ -8,22 +8,23 @@
 
 namespace gradscope {
 
-/// Several elementwise ops with one output shape, as a small program. It runs all its instructions over one block of
-/// elements before it moves on to the next, so the values between them never leave the cache.
+/// Runs several elementwise ops with one output shape as a small program. It runs all its instructions over one block
+/// of elements before it moves on to the next, so the intermediate values never leave the cache.
 class FusedKernel final : public Action {
  public:
-  /// Holds one block of an input, an output or a value in between.
+  /// A register holds one block of an input, an output or an intermediate value.
   using Register = uint32_t;
 
   explicit FusedKernel(Shape shape) : shape_(std::move(shape)) {}
 
-  /// These are called in the order of the step's inputs, and of its outputs. An input may need broadcasting.
+  /// Call these in the order of the step's inputs and of its outputs. An input with a smaller shape is broadcast.
   Register add_input(const Spec& spec);
   Register add_output(DType dtype);
   Register take_temporary();
   /// Says that no later instruction reads the value in this register.
   void release(Register value);
-  /// With `is_fold`, a loop of two operands takes in any number of them, from left to right.
+  /// Appends a call of a kernel. With `is_fold`, the kernel is binary, and combines all the operands from left to
+  /// right.
   void add_instruction(ElementwiseKernel function, float parameter, std::span<const Register> operands, Register result,
                        bool is_fold);
 
@@ -35,13 +36,13 @@ class FusedKernel final : public Action {
   struct RegisterInfo {
     Kind kind;
     DType dtype = DType::unknown;
-    /// The bytes in an element.
+    /// The size of one element in bytes.
     size_t width = 0;
-    /// Its position among the step's inputs or outputs.
+    /// For an input or output, its position among the step's inputs or outputs.
     size_t position = 0;
-    /// Which of the readers a broadcast input has.
+    /// For a broadcast input, its position in `readers_`.
     size_t reader = 0;
-    /// Which block of scratch memory a broadcast input or a temporary has.
+    /// For a broadcast input or a temporary, the number of its buffer in the scratch memory.
     size_t buffer = 0;
     /// The number of the last instruction that reads an input, or of the first that writes an output.
     size_t instruction = SIZE_MAX;

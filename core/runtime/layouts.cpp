@@ -13,7 +13,7 @@
 namespace gradscope {
 namespace {
 
-/// `values` has `per_axis` entries for each axis.
+/// Permutes a list that has `per_axis` entries for each axis.
 Dims reordered(const Dims& values, const Dims& order, size_t per_axis = 1) {
   Dims result(order.size() * per_axis);
   for (size_t i = 0; i < result.size(); ++i)
@@ -34,14 +34,14 @@ Dims channels_last_order(size_t rank) {
   return order;
 }
 
-/// Whether the elements of a tensor with these sizes keep their places, since only axes of size 1 move.
+/// Whether a transpose only moves axes of size 1, so that every element keeps its place and a reshape will do.
 bool moves_nothing(const Dims& sizes, const Dims& order) {
   int64_t last = -1;
   return std::ranges::all_of(
       order, [&](int64_t axis) { return sizes[static_cast<size_t>(axis)] == 1 || std::exchange(last, axis) < axis; });
 }
 
-/// The order that is left when some axes are taken away, and the others numbered again.
+/// Returns the order that is left when the axes in `removed` are taken away and the remaining axes are renumbered.
 Dims order_without(const Dims& order, const Dims& removed) {
   Dims rest;
   for (const int64_t axis : order) {
@@ -51,6 +51,7 @@ Dims order_without(const Dims& order, const Dims& removed) {
   return rest;
 }
 
+/// Returns the node's attributes, changed from channels first to channels last.
 Attrs with_channels_last(const Node& node, const Dims& order) {
   Attrs attrs = node.attrs;
   attrs.set("data_format", std::string(order.size() == 4 ? "NHWC" : "NDHWC"));
@@ -98,7 +99,7 @@ class LayoutChooser {
     return found == transpositions_.end() ? nullptr : &found->second;
   }
 
-  /// The axes of `tensor` that a constant names, none of them negative.
+  /// Returns the axes of `tensor` that a constant names, with negative axes turned into positions.
   Dims axes_in(Slot constant, Slot tensor) const {
     Dims axes = plan_.constants[constant].integers();
     for (int64_t& axis : axes) axis = plan_.specs[tensor].shape.axis(axis);
@@ -123,7 +124,7 @@ class LayoutChooser {
     return output;
   }
 
-  /// Two transposes in a row are one.
+  /// Describes `slot` transposed by `order`. If the slot is itself the result of a transpose, the two become one.
   Transposition combined(Slot slot, const Dims& order) const {
     const Transposition* earlier = transposition_of(slot);
     if (!earlier) return {.source = slot, .order = order};
@@ -141,7 +142,8 @@ class LayoutChooser {
     copies_[source].push_back(output);
   }
 
-  /// A slot with this tensor in another order. A tensor of lower rank first gets leading axes, as in broadcasting.
+  /// Returns a slot that holds the tensor in another order, and adds a transpose only if no slot does yet. A tensor of
+  /// lower rank first gets leading axes, as in broadcasting.
   Slot transposed(Slot slot, const Dims& wanted) {
     Dims sizes = sizes_of(slot);
     if (sizes.empty()) return slot;
@@ -159,7 +161,7 @@ class LayoutChooser {
     return output;
   }
 
-  /// Gives a kernel that takes strides the tensor from before a transpose.
+  /// Where a kernel takes a strided input that is the result of a transpose, gives it the source and strides instead.
   void pass_strides(Step& step) {
     for (size_t i = 0; node_->def->strided_inputs >> i != 0; ++i) {
       const Transposition* transposition = transposition_of(step.inputs[i]);
@@ -171,6 +173,7 @@ class LayoutChooser {
     }
   }
 
+  /// Whether an input of the current node belongs to one of the arguments in a mask of its LayoutRule.
   bool is_in(uint32_t arguments, size_t input) const {
     return (arguments >> node_->def->argument_of(*node_, input) & 1U) != 0;
   }
@@ -179,7 +182,7 @@ class LayoutChooser {
     return elementwise_kernel_of(step) || is_in(node_->def->layout.tensors, input);
   }
 
-  /// The order in which the step is to work; empty if it is to stay as it is.
+  /// Returns the order in which the step is to work, or an empty list if the step is to stay as it is.
   Dims order_for(const Step& step) const {
     const LayoutRule& rule = node_->def->layout;
     if (rule.tensors == 0 && !elementwise_kernel_of(step)) return {};
@@ -187,7 +190,7 @@ class LayoutChooser {
       const auto& format = node_->attr<std::string>("data_format");
       return format.starts_with("NC") ? channels_last_order(format.size()) : Dims();
     }
-    // It takes the order of a transposed input, unless more of its large inputs would then have to be transposed.
+    // The step undoes the transpose of one input, unless most of its full-size inputs would then need a transpose.
     const Transposition* chosen = nullptr;
     int votes = 0;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
@@ -209,7 +212,8 @@ class LayoutChooser {
     return plan_.add_constant(Value(numbers).as(spec.dtype).reshaped(spec.shape));
   }
 
-  /// Changes the step's inputs to suit the order. Returns the axes that they name.
+  /// Changes the step's inputs to suit the order. Returns the axes that its `axis_numbers` input named before the
+  /// change.
   Dims reorder_inputs(Step& step, const Dims& order) {
     const LayoutRule& rule = node_->def->layout;
     Dims named_axes;
@@ -253,7 +257,7 @@ class LayoutChooser {
   /// The node of the step that is being looked at.
   const Node* node_ = nullptr;
   std::unordered_map<Slot, Transposition> transpositions_;
-  /// By source: the slots that hold it in other orders.
+  /// For each source, the slots that hold it in other orders.
   std::unordered_map<Slot, Slots> copies_;
 };
 

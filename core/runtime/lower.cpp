@@ -23,7 +23,7 @@ class ReadVariable final : public Action {
   }
 };
 
-/// Keeps a variable's value for a reader that runs after a write which it is not to see.
+/// Keeps a variable's present value, for a reader that runs after a write which it must not see.
 class Snapshot final : public Action {
   void run(SessionState& /*state*/, std::span<Tensor> inputs, std::span<Tensor> outputs) override {
     outputs[0] = Variable::of(inputs[0]).fork();
@@ -39,7 +39,7 @@ class Alias final : public Action {
   void run(SessionState& /*state*/, std::span<Tensor> inputs, std::span<Tensor> outputs) override {
     for (size_t i = 0; i < inputs.size(); ++i) outputs[outputs_[i]] = std::move(inputs[i]);
   }
-  bool stands_for_node() const override { return true; }
+  bool gives_node_outputs() const override { return true; }
   const std::vector<size_t>* aliased_outputs() const override { return &outputs_; }
 
  private:
@@ -59,18 +59,19 @@ class Lowering {
       const Slot handle = plan_.inputs.emplace_back(plan_.add_slot());
       for (const size_t input : variable.inputs) slots_[request.inputs[input]] = handle;
       if (!variable.key.empty()) handles_[variable.key] = handle;
-      if (variable.has_snapshot) before_run_[handle] = plan_.inputs.emplace_back(plan_.add_slot());
+      if (variable.has_snapshot) input_snapshots_[handle] = plan_.inputs.emplace_back(plan_.add_slot());
     }
     for (const Node* node : pruned.order()) add_node(*node);
     for (const Output fetch : request.fetches) {
       // A body gives back the handles that it passes through.
       const bool gives_handle = body_ && (fetch.dtype() == DType::resource || param_position(fetch));
       const Slot slot = slots_[fetch];
-      plan_.results.push_back(holds_variable(fetch) && !gives_handle ? read(*fetch.node, slot, seen_[fetch.node])
+      plan_.results.push_back(holds_variable(fetch) && !gives_handle ? read(*fetch.node, slot, writes_seen_[fetch.node])
                                                                      : slot);
     }
   }
 
+  /// Inserts each snapshot before its write, and returns the plan.
   Plan finish() && {
     std::vector<Step> steps;
     auto snapshot = snapshots_.begin();
@@ -95,16 +96,17 @@ class Lowering {
     return entry->second;
   }
 
-  /// False for a tensor in a branch or loop, whose slot holds the list of its values.
+  /// Whether the tensor's slot holds a variable's handle. For a tensor in a branch or loop, it holds a list of values.
   bool holds_variable(Output tensor) const {
     return is_variable(tensor) && &producer_seen_from(body_, *tensor.node) == tensor.node;
   }
 
-  /// The variable as a reader is to see it: itself, or a snapshot taken just before the first write it misses.
-  Slot as_seen(Slot variable, const WriteCounts& seen) {
+  /// Returns the slot to read a variable from, for a node that depends on the writes in `seen`. That is the variable
+  /// itself if the node sees every write so far, and otherwise a snapshot from just before the first write it misses.
+  Slot version_seen(Slot variable, const WriteCounts& seen) {
     const std::vector<size_t>& writes = writes_[variable];
     const size_t count = seen[variable];
-    if (const auto before = before_run_.find(variable); count == 0 && before != before_run_.end())
+    if (const auto before = input_snapshots_.find(variable); count == 0 && before != input_snapshots_.end())
       return before->second;
     if (count == writes.size()) return variable;
     const auto [entry, is_new] = snapshots_.try_emplace({writes[count], variable});
@@ -113,13 +115,13 @@ class Lowering {
   }
 
   Slot read(const Node& reader, Slot variable, const WriteCounts& seen) {
-    const Slot source = as_seen(variable, seen);
+    const Slot source = version_seen(variable, seen);
     const Slot value = plan_.add_slot();
     plan_.steps.push_back({.node = &reader, .action = read_, .inputs = {source}, .outputs = {value}});
     return value;
   }
 
-  /// The slot of an input that is taken as a value, which a VariableV2 has to be read for.
+  /// Returns the slot of an input that is taken as a value. For a VariableV2, it adds a step that reads the value.
   Slot value_of(const Node& reader, Output input, const WriteCounts& seen) {
     return is_ref(input) && holds_variable(input) ? read(reader, slots_[input], seen) : slots_[input];
   }
@@ -131,13 +133,13 @@ class Lowering {
       if (is_call(node) && !pruned_.is_used(output)) continue;
       const Output source = across_boundary(output);
       outputs.push_back(static_cast<size_t>(output.index));
-      step.inputs.push_back(is_variable(output) ? as_seen(slots_[source], seen) : value_of(node, source, seen));
+      step.inputs.push_back(is_variable(output) ? version_seen(slots_[source], seen) : value_of(node, source, seen));
       if (is_variable(output)) slots_.try_emplace(output, slots_[source]);
     }
     step.action = std::make_shared<Alias>(std::move(outputs));
   }
 
-  /// Returns the variables that the node writes.
+  /// Sets the step's inputs and, for a branch or loop, its action. Returns the variables that the node writes.
   Slots add_inputs(Step& step, const WriteCounts& seen) {
     const Node& node = *step.node;
     const std::vector<VariableUse> uses = variables_used(node);
@@ -148,10 +150,13 @@ class Lowering {
     for (const VariableUse& use : uses) {
       if (use.is_written && std::ranges::count(written, slot_of(use)) == 0) written.push_back(slot_of(use));
     }
-    const auto as_given = [&](Slot slot) { return std::ranges::count(written, slot) > 0 ? slot : as_seen(slot, seen); };
+    // A write goes to the variable itself, and never to a snapshot.
+    const auto handle_to_pass = [&](Slot slot) {
+      return std::ranges::count(written, slot) > 0 ? slot : version_seen(slot, seen);
+    };
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Output input = node.inputs[i];
-      step.inputs.push_back(takes_variable(node, i) ? as_given(slots_[input]) : value_of(node, input, seen));
+      step.inputs.push_back(takes_variable(node, i) ? handle_to_pass(slots_[input]) : value_of(node, input, seen));
     }
     if (node.bodies.empty()) return written;
 
@@ -163,9 +168,9 @@ class Lowering {
     }
     std::vector<SharedVariable> shared;
     for (auto& [slot, variable] : by_slot) {
-      step.inputs.push_back(as_given(slot));
-      variable.has_snapshot = as_seen(slot, seen) != step.inputs.back();
-      if (variable.has_snapshot) step.inputs.push_back(as_seen(slot, seen));
+      step.inputs.push_back(handle_to_pass(slot));
+      variable.has_snapshot = version_seen(slot, seen) != step.inputs.back();
+      if (variable.has_snapshot) step.inputs.push_back(version_seen(slot, seen));
       shared.push_back(std::move(variable));
     }
     step.action = control_flow_action(node, pruned_, shared);
@@ -176,7 +181,7 @@ class Lowering {
     const Node& node = *step.node;
     for (const Output output : node.all_outputs()) {
       Slot slot = step.outputs.emplace_back(plan_.add_slot());
-      // A handle that is merely passed on keeps its slot, which is how its variable is known.
+      // A handle that is merely passed on keeps its slot, because that slot identifies the variable.
       if (const Output source = is_variable(output) && !is_call(node) ? passed_from(output) : Output()) {
         slot = slots_[source];
       }
@@ -188,7 +193,8 @@ class Lowering {
   void add_node(const Node& node) {
     WriteCounts seen;
     for (const Node* dependency : pruned_.dependencies(node)) {
-      if (const auto found = seen_.find(dependency); found != seen_.end()) seen = seen.merged_with(found->second);
+      if (const auto found = writes_seen_.find(dependency); found != writes_seen_.end())
+        seen = seen.merged_with(found->second);
     }
 
     Step step{.node = &node};
@@ -206,7 +212,7 @@ class Lowering {
       writes_[variable].push_back(plan_.steps.size());
       seen = seen.with(variable, writes_[variable].size());
     }
-    if (!seen.empty()) seen_[&node] = seen;
+    if (!seen.empty()) writes_seen_[&node] = seen;
     plan_.steps.push_back(std::move(step));
   }
 
@@ -216,15 +222,16 @@ class Lowering {
   Plan plan_;
   std::shared_ptr<Action> read_ = std::make_shared<ReadVariable>();
   std::unordered_map<Output, Slot> slots_;
-  /// A variable is known by the slot of its handle. These are the slots by `variable_key`.
+  /// The slot of each variable's handle, by `variable_key`. That slot identifies the variable throughout this class.
   std::map<std::string, Slot> handles_;
-  std::unordered_map<const Node*, WriteCounts> seen_;
+  /// For each node, the writes that it depends on or does itself. A node with no such write has no entry.
+  std::unordered_map<const Node*, WriteCounts> writes_seen_;
   /// The positions of the steps that write each variable.
   std::map<Slot, std::vector<size_t>> writes_;
-  /// By the position of the step that they go before, and their variable.
+  /// The slot of each snapshot, by the position of the write that it precedes and by its variable.
   std::map<std::pair<size_t, Slot>, Slot> snapshots_;
-  /// The snapshots that the plan is given.
-  std::map<Slot, Slot> before_run_;
+  /// For a body, the slots of the snapshots that its owner passes in, by variable.
+  std::map<Slot, Slot> input_snapshots_;
 };
 
 }  // namespace

@@ -3,20 +3,34 @@
 #include "core/runtime/plan.h"
 #include "core/runtime/prune.h"
 
-// How reads and writes of variables are ordered. A run does the writes to a variable one after another, in the order
-// that PrunedGraph gives. A reader sees the value after the last of those writes that an edge, or a chain of edges,
-// orders it after; with no such edge it sees the value from before the run. Readers mostly run before any write that
-// they are not to see. Where one cannot, the plan takes a snapshot of the variable just before that write, and the
-// reader gets that. A body is planned the same way, with the value that its owner sees as the one from before its run.
+// Lowering turns pruned nodes into a plan, and decides which value each read of a variable sees.
+//
+// The writes to a variable run one after another, in the order that PrunedGraph gives. A read sees the value just after
+// the last write that it depends on, through any chain of data or control edges. A read that depends on no write sees
+// the value from before the run. With `v` at 1, a run of these five nodes goes like this:
+//
+//     add_v = AssignAdd(v, 10)
+//     add_u = AssignAdd(u, 10)
+//     a = Read(v)                    gives 1
+//     b = Read(v), after add_v       gives 11
+//     c = Read(v), after add_u       gives 1
+//
+// PrunedGraph puts writes as late as it can, so `a` simply runs before `add_v`. But `c` waits for `add_u`, which runs
+// after `add_v`. So the plan takes a snapshot of `v` just before `add_v`, and `c` reads the snapshot. To tell when a
+// snapshot is needed, lowering keeps WriteCounts for each node.
+//
+// The body of a branch or loop is planned in the same way. Its "value from before the run" is the value that its owner
+// sees or, in a loop, the value after the loop's own writes so far.
 namespace gradscope {
 
 /// A variable that a body shares with the plan around it. The body's plan takes its handle as a further input.
 struct SharedVariable {
-  /// The inputs of the body's request that are this variable.
+  /// The positions, in the inputs of the body's request, at which this variable is passed.
   std::vector<size_t> inputs;
-  /// Its `variable_key`, if it is also declared inside the body.
+  /// The variable's `variable_key` if it is also declared inside the body, and otherwise empty.
   std::string key;
-  /// The owner writes it, but is not to see an earlier write. A snapshot from before that write follows the handle.
+  /// Whether the plan takes a snapshot as a further input, after the handle. It does if the owner writes the variable,
+  /// but the reads in its body must not see an earlier write.
   bool has_snapshot = false;
 };
 

@@ -11,61 +11,69 @@ namespace gradscope {
 
 struct SessionState;
 
-/// A place for one tensor during a run. Each is set once.
+/// The index of the place that holds one tensor during a run. Each slot is set once per run.
 using Slot = uint32_t;
 using Slots = std::vector<Slot>;
 
-/// What a step does, if it is not simply its node's op.
+/// The work of a step that does not simply run its node's kernel, such as a loop, a snapshot or a fused kernel.
 class Action {
  public:
   virtual ~Action() = default;
   virtual void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> outputs) = 0;
-  /// Fills in what is certain of the outputs.
+  /// Fills in what is known of the outputs before the run.
   virtual void infer(std::span<const Spec> /*inputs*/, std::span<Spec> /*outputs*/) const {}
-  /// Whether the outputs are the node's own, rather than something that the node needs.
-  virtual bool stands_for_node() const { return false; }
-  /// For a step that only passes its inputs on: the output that each becomes.
+  /// Whether the step's outputs are those of its node. They are not for a helper step, such as the read of a variable
+  /// that the node takes. An observer is not told of helper steps.
+  virtual bool gives_node_outputs() const { return false; }
+  /// For a step that only passes its inputs on, returns the output that each input becomes. Otherwise returns null.
   virtual const std::vector<size_t>* aliased_outputs() const { return nullptr; }
 };
 
+/// One entry of a plan. It takes tensors from its input slots, runs a node's kernel or an action, and puts the results
+/// in its output slots.
 struct Step {
-  /// The node to run, or with an action, the one to blame.
+  /// The node whose kernel runs. If the step has an action, that runs instead, and errors name this node.
   const Node* node = nullptr;
   std::shared_ptr<Action> action;
   Slots inputs;
   Slots outputs;
 
-  /// What the shape rule gave, and for which inputs; those are left empty if it looked at values too.
+  /// The latest result of the shape rule.
   std::vector<Spec> output_specs;
+  /// The input specs that gave `output_specs`. The rule need not run again while the inputs match them. The list is
+  /// empty if the rule also looked at values.
   std::vector<Spec> checked_inputs;
-  /// The rule passed when the plan was made, and need never run again.
+  /// Whether the shape rule passed, with every shape known, when the plan was optimised. It then never runs again.
   bool has_static_shapes = false;
-  /// The dtype of the last input, which chooses an elementwise op's loop. Only the passes know it.
+  /// The dtype of the last input, which chooses an elementwise op's kernel. It is set only in an optimised plan.
   DType operand_dtype = DType::unknown;
-  /// By input, for a kernel that `takes_strided` ones: the strides of an input that is not stored in row-major order.
+  /// For a kernel that `takes_strided` inputs, the strides of each input that is not stored in row-major order.
   std::vector<Dims> input_strides;
 
-  /// Per input: the step is the last to need it. And per output: nothing needs it.
+  /// For each input, whether this step is the last to need it. The Executor sets this and `is_unused`.
   std::vector<uint8_t> is_last_use;
+  /// For each output, whether nothing needs it.
   std::vector<uint8_t> is_unused;
 };
 
-/// A run as a straight list of steps. Order is all there is: control edges have done their work.
+/// A run as a flat list of steps over numbered slots. The feeds go into the `inputs` slots, the steps run in order, and
+/// the fetches are taken from the `results` slots. A plan has no control edges, since the order of the steps honours
+/// them. `lower` makes a plan, PlanCache optimises copies of it, and an Executor runs it.
 struct Plan {
   Slots inputs;
   std::vector<Step> steps;
   Slots results;
-  /// One per slot: set for constants and for the handles of the session's variables.
+  /// Has an entry for every slot. It holds the slot's constant or variable handle, or else a null tensor.
   std::vector<Tensor> constants;
-  /// One per slot, while the passes run: what is known of its tensor.
+  /// What is known of each slot's tensor. It is filled in only while the optimising passes run.
   std::vector<Spec> specs;
   /// The nodes that the passes made. They are in no graph.
   std::vector<std::shared_ptr<Node>> own_nodes;
-  /// What the passes did with nodes.
+  /// Records for the profiler which nodes the passes folded, merged, fused or dropped.
   std::vector<ProfileEntry> notes;
 
   Slot add_slot(Tensor constant = {});
-  /// These are for the passes, and keep `specs` up to date.
+  /// The passes add slots with these two functions, which keep `specs` up to date.
   Slot add_computed(Spec spec);
   Slot add_constant(Tensor constant);
   /// Makes a node for a step that does some of the work of `original`, which errors and profiles name in its place.

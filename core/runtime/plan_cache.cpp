@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMostSpecialised = 8;
 
 bool fits(const Tensor& input, const Spec& spec) {
-  if (input.dtype() == DType::resource) return lasting_spec(input) == spec;
+  if (input.dtype() == DType::resource) return invariant_spec(input) == spec;
   return input.dtype() == spec.dtype && input.shape() == spec.shape;
 }
 
@@ -47,7 +47,7 @@ Executor& PlanCache::executor_for(SessionState& state, std::span<const Tensor> i
 
   std::vector<Spec> specs;
   specs.reserve(inputs.size());
-  for (const Tensor& input : inputs) specs.push_back(lasting_spec(input));
+  for (const Tensor& input : inputs) specs.push_back(invariant_spec(input));
   Executor executor(optimize(plain_.plan(), specs, state));
   if (specialised_.size() == kMostSpecialised) specialised_.pop_back();
   specialised_.push_front({.inputs = std::move(specs), .executor = std::move(executor)});

@@ -6,12 +6,12 @@
 
 namespace gradscope {
 
-/// A plain plan, and the optimised plans made from it for the input shapes that it has met.
+/// Holds a plain plan, and optimised copies of it for the input shapes of recent runs.
 class PlanCache {
  public:
   explicit PlanCache(Plan plain) : plain_(std::move(plain)) {}
 
-  /// Takes from `inputs`.
+  /// Runs the plan that suits these inputs, and optimises a new one if need be. The tensors are moved out of `inputs`.
   void run(SessionState& state, std::span<Tensor> inputs, std::span<Tensor> results);
 
  private:
@@ -23,7 +23,7 @@ class PlanCache {
   Executor& executor_for(SessionState& state, std::span<const Tensor> inputs);
 
   Executor plain_;
-  /// The most recently used first.
+  /// The optimised plans, with the most recently used first.
   std::list<Specialised> specialised_;
   size_t misses_in_a_row_ = 0;
 };

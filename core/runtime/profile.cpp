@@ -7,7 +7,7 @@ namespace gradscope {
 std::vector<ProfileEntry> profile(Session& session, const Outputs& fetches, const std::vector<Feed>& feeds,
                                   const Nodes& targets, double seconds) {
   const Session::SnapshotGuard guard(session);
-  // The first run makes the plan, and has the variables copied that the snapshot keeps.
+  // The first run is not timed. It makes the plan, and copies the written variables, whose values the snapshot shares.
   session.run(fetches, feeds, targets);
   Profiler profiler;
   const SessionState::Attached attached(session.state().profiler, profiler);

@@ -7,24 +7,25 @@ namespace gradscope {
 /// What the optimised plan did with a node.
 enum class Fate : uint8_t {
   ran,
-  /// It ran in one pass with other elementwise nodes.
+  /// The node ran in one pass with other elementwise nodes.
   fused,
-  /// It was computed once, when the plan was made.
+  /// The node was computed once, when the plan was made.
   folded,
-  /// An equal node's result serves for it.
+  /// The result of an equal node is used instead.
   merged,
-  /// It changes nothing, or nothing needs its result any more.
+  /// The node changes nothing, or nothing needs its result any more.
   dropped,
-  /// Its rows go straight into a variable, and its dense result is never made.
+  /// The node's rows go straight into a variable, and its dense result is never made.
   sparse,
 };
 
 struct ProfileEntry {
   const Node* node;
   Fate fate = Fate::ran;
-  /// The node that it was merged with, that it updates, or that ends its fused group.
+  /// The node that this one was merged with, the update that takes its rows, or the last node of its fused group.
   const Node* with = nullptr;
-  /// Per run. A fused group's time stands at the node that ends it. A branch's or loop's leaves out that of its bodies.
+  /// The time per run. A fused group's time is counted at its last node. The time of a branch or loop leaves out the
+  /// nodes in its bodies.
   double seconds = 0;
 };
 

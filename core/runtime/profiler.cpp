@@ -29,11 +29,11 @@ void Profiler::note(const Plan& plan) {
 
 void Profiler::time(const Node& node, const std::function<void()>& work) {
   const double start = now();
-  const double charged_before = charged_;
+  const double recorded_before = recorded_seconds_;
   work();
-  const double own = now() - start - (charged_ - charged_before);
+  const double own = now() - start - (recorded_seconds_ - recorded_before);
   entry_of(node).seconds += own;
-  charged_ += own;
+  recorded_seconds_ += own;
 }
 
 std::vector<ProfileEntry> Profiler::per_run(double runs) const {

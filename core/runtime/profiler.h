@@ -14,7 +14,7 @@ class Profiler {
   static double now();
 
   void note(const Plan& plan);
-  /// Charges a node with the time of `work`, less what the nodes in its bodies are charged meanwhile.
+  /// Runs `work` and adds its time to the node, less the time that is added meanwhile to the nodes in its bodies.
   void time(const Node& node, const std::function<void()>& work);
   std::vector<ProfileEntry> per_run(double runs) const;
 
@@ -23,7 +23,7 @@ class Profiler {
 
   std::unordered_map<const Node*, ProfileEntry> entries_;
   std::unordered_set<const Plan*> noted_;
-  double charged_ = 0;
+  double recorded_seconds_ = 0;
 };
 
 }  // namespace gradscope

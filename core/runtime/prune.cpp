@@ -26,7 +26,7 @@ namespace {
                           others.empty() ? "" : ". Also feed " + list_some(others, 30));
 }
 
-/// Orders nodes by creation. Those in a call take the call's place.
+/// Returns a key that sorts nodes by creation. A node in a call sorts where the call itself was created.
 std::vector<uint32_t> creation_order(const Node& node) {
   std::vector<uint32_t> ids{node.id};
   for (const Body* body = node.inside; body && body->is_call(); body = body->parent) ids.push_back(body->owner->id);
@@ -40,7 +40,7 @@ bool is_write(const Node& node) { return node.writes && !is_call(node); }
 
 PrunedGraph::PrunedGraph(const Request& request)
     : body_(request.body),
-      wants_everything_(request.wants_everything),
+      computes_unused_(request.computes_unused),
       given_(request.inputs.begin(), request.inputs.end()) {
   for (const Output input : request.inputs) {
     for (const Body* body = input.node->inside; body && body->is_call(); body = body->parent) fed_calls_.insert(body);
@@ -66,13 +66,13 @@ void PrunedGraph::add_control_dependencies(const Nodes& controls, Nodes& nodes) 
   }
 }
 
-/// The first nodes in a call wait for what the call waits for: its control inputs, and the operands that come after a
-/// write. A trace waits for every operand, so that a call which cannot finish is left out whole.
+/// Makes the first nodes in a call wait for what the call waits for: its control inputs, and the operands that come
+/// after a write. In a trace they wait for every operand, so that a call which cannot finish is left out whole.
 void PrunedGraph::add_call_dependencies(const Body* body, Nodes& nodes) const {
   for (; body && body->is_call(); body = body->parent) {
     if (std::ranges::any_of(nodes, [&](const Node* other) { return is_within(other->inside, body); })) return;
     add_control_dependencies(body->owner->control_inputs, nodes);
-    const bool waits_for_all = wants_everything_ && !fed_calls_.contains(body);
+    const bool waits_for_all = computes_unused_ && !fed_calls_.contains(body);
     for (const Output operand : body->owner->inputs) {
       const bool is_ordered = waits_for_all || operand.node->writes || operand.node->follows_write;
       if (is_ordered && !given_.contains(operand)) nodes.push_back(operand.node);
@@ -119,6 +119,7 @@ Nodes PrunedGraph::find_needed(const Request& request) {
   return needed;
 }
 
+/// Sorts the nodes topologically, and takes a write only when no other node is ready.
 void PrunedGraph::sort(const Nodes& needed) {
   struct Progress {
     size_t waits_for = 0;
@@ -143,7 +144,7 @@ void PrunedGraph::sort(const Nodes& needed) {
       if (--progress[user].waits_for == 0) make_ready(user);
     }
   }
-  std::ranges::copy_if(needed, std::back_inserter(stuck_),
+  std::ranges::copy_if(needed, std::back_inserter(blocked_by_cycle_),
                        [&](const Node* node) { return progress[node].waits_for > 0; });
 }
 
@@ -154,7 +155,7 @@ Outputs PrunedGraph::saved_by(const Node& owner) const {
 
 Request PrunedGraph::request_for(const Body& body) const {
   const Node& owner = *body.owner;
-  Request request{.inputs = body.params, .targets = body.effects, .body = &body, .wants_everything = wants_everything_};
+  Request request{.inputs = body.params, .targets = body.effects, .body = &body, .computes_unused = computes_unused_};
   request.inputs.insert(request.inputs.end(), owner.inputs.begin() + static_cast<ptrdiff_t>(first_capture(owner)),
                         owner.inputs.end());
   for (int i = 0; i < std::ssize(body.results); ++i) {
@@ -167,10 +168,10 @@ Request PrunedGraph::request_for(const Body& body) const {
 }
 
 void PrunedGraph::find_unsupported(Nodes& found) const {
-  for (const Nodes* nodes : {&order_, &stuck_}) {
+  for (const Nodes* nodes : {&order_, &blocked_by_cycle_}) {
     for (const Node* node : *nodes) {
       if (!node->unsupported.empty()) found.push_back(node);
-      // A branch is held to account only if it is taken.
+      // The bodies of a branch are not checked here, because a side is refused only if it is taken.
       if (node->bodies.empty() || node->def->control != Control::loop) continue;
       for (const auto& body : node->bodies) PrunedGraph(request_for(*body)).find_unsupported(found);
     }
@@ -183,8 +184,9 @@ void PrunedGraph::check_runnable() const {
   Nodes unfed;
   std::ranges::copy_if(order_, std::back_inserter(unfed), [](const Node* node) { return node->op == "Placeholder"; });
   if (!unsupported.empty()) refuse_unsupported(unsupported);
-  if (!stuck_.empty()) {
-    stuck_.back()->refuse(Code::invalid_argument, "it waits on a cycle that is not a loop; feed a tensor on the cycle");
+  if (!blocked_by_cycle_.empty()) {
+    blocked_by_cycle_.back()->refuse(Code::invalid_argument,
+                                     "it waits on a cycle that is not a loop; feed a tensor on the cycle");
   }
   if (!unfed.empty()) refuse_unfed(unfed);
 }

@@ -11,7 +11,7 @@
 namespace gradscope {
 namespace {
 
-constexpr size_t kMostRemembered = 16;
+constexpr size_t kMostCachedRuns = 16;
 
 }  // namespace
 
@@ -39,7 +39,7 @@ void PreparedRun::run(std::span<const Tensor> values, std::vector<Tensor>& resul
   results.resize(request.fetches.size());
   inputs.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i)
-    inputs[i] = admit_feed(request.inputs[i], values[i], state->float64_mode != nullptr);
+    inputs[i] = prepare_feed(request.inputs[i], values[i], state->float64_mode != nullptr);
   ++state->runs_started;
   plans.run(*state, inputs, results);
   for (size_t i = 0; i < results.size(); ++i) {
@@ -95,7 +95,7 @@ std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>
   });
   if (found == recent_.end()) {
     recent_.push_back(prepare(fetches, fed, targets));
-    if (recent_.size() > kMostRemembered) recent_.erase(recent_.begin());
+    if (recent_.size() > kMostCachedRuns) recent_.erase(recent_.begin());
   } else {
     std::rotate(found, found + 1, recent_.end());
   }

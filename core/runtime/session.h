@@ -15,21 +15,22 @@ class Observer;
 struct SessionState;
 
 struct SessionOptions {
-  /// Off, a run is the same plan without its passes.
+  /// If this is false, plans run without the optimising passes.
   bool optimize = true;
   /// The most trips that any one loop may make in one run, however often it is entered.
   int64_t max_iterations = 1'000'000;
 };
 
+/// A value to use for a tensor in one run, instead of computing the tensor.
 struct Feed {
   Output output;
   Value value;
 };
 
-/// The dtype of the values that can be fed to a tensor: for a variable's handle, the variable's.
+/// Returns the dtype of the values that can be fed to a tensor. For a variable's handle, that is the variable's dtype.
 DType feed_dtype(Output output);
 
-/// A run whose walk of the graph is done, to be repeated with new values. It keeps its session's variables alive.
+/// A run that is planned already, and can be repeated with new feed values. It keeps its session's variables alive.
 class PreparedRun {
  public:
   PreparedRun(PreparedRun&& other) noexcept;
@@ -41,8 +42,8 @@ class PreparedRun {
   bool streams(size_t feed) const;
 
   /// Takes one tensor per feed, and replaces `results` with one per fetch. Results and variables may share their
-  /// elements with feeds, constants and each other: write to none that `is_shared()`. A result that is still held
-  /// makes the next write to its variable a copy.
+  /// elements with feeds, constants and each other, so never write to a tensor that `is_shared()`. While the caller
+  /// holds a fetched variable's value, the next write to that variable has to copy it.
   void run(std::span<const Tensor> values, std::vector<Tensor>& results);
 
  private:
@@ -59,10 +60,11 @@ inline constexpr size_t kMostTracedTrips = 1000;
 /// What became of one node in a trace.
 struct TraceEntry {
   const Node* node;
-  /// A variable, or its handle, gives its value. One without elements, such as a list, is an empty Tensor.
+  /// The node's results. A variable, or its handle, gives its value. A result without elements, such as a list, is a
+  /// null Tensor.
   std::vector<Tensor> outputs;
   std::optional<Error> error;
-  /// For a loop.
+  /// For a loop, how many trips it made.
   std::optional<int64_t> trips;
   /// Which trip each loop around the node was in, counted from 0, the outermost loop first.
   Dims trip;
@@ -75,8 +77,8 @@ struct RandomPosition {
   uint64_t last_run = 0;
 };
 
-/// All that runs change in a session: its variables, and how far each stream of random numbers has got. It shares the
-/// variables' elements until they are next written.
+/// A saved copy of all that runs can change in a session: its variables, and how far each stream of random numbers has
+/// got. It shares the variables' elements until they are next written.
 class SessionSnapshot {
  private:
   friend class Session;
@@ -86,7 +88,11 @@ class SessionSnapshot {
   std::unordered_map<std::string, RandomPosition> draws_;
 };
 
-/// Runs parts of a graph, which must outlive it, and holds the variables. It sees nodes added after it was made.
+/// Runs parts of a graph, and holds the values of its variables between runs. A run names the tensors to compute
+/// (fetches), the values to use for other tensors (feeds), and the nodes to run for their effects (targets). The plans
+/// of recent runs are kept, so repeating a run is cheap.
+///
+/// The graph must outlive the session. Nodes that are added after the session was made can be run too.
 class Session {
  public:
   explicit Session(const Graph& graph, SessionOptions options = {});
@@ -98,50 +104,51 @@ class Session {
 
   /// Runs what the fetches and targets need. Fetching a variable or its handle gives its value.
   std::vector<Tensor> run(const Outputs& fetches, const std::vector<Feed>& feeds = {}, const Nodes& targets = {});
+  /// Plans a run once, so that it can be repeated with new values for the same feeds.
   PreparedRun prepare(const Outputs& fetches, const Outputs& feeds, const Nodes& targets = {});
-  /// Lets go of results, so that the next run can use their buffers.
+  /// Releases results, so that the next run can reuse their buffers.
   void recycle(std::vector<Tensor>& results);
 
   /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
   /// A node that fails is listed with its error; the nodes that need it are left out. A node in a loop is listed
   /// once per trip, up to `kMostTracedTrips` times.
   std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
-  /// The same, but gives each entry to `take` as soon as it is known, so that no tensor need be kept.
+  /// Like the other `trace`, but gives each entry to `take` as soon as it is known, so that no tensor need be kept.
   void trace(const std::vector<Feed>& feeds, const Nodes& targets, const std::function<void(TraceEntry)>& take);
-  /// A plain run that shows each node to an observer.
+  /// Like `run`, but uses the plain plan and shows each node to an observer.
   std::vector<Tensor> run_observed(Observer& observer, const Outputs& fetches, const std::vector<Feed>& feeds,
                                    const Nodes& targets = {});
 
-  /// The variables that have a value, which later writes leave as it is.
+  /// Returns each initialised variable with its value. Later writes do not change the returned tensors.
   std::vector<std::pair<Output, Tensor>> variables() const;
-  /// Sets all of them or, if one is refused, none.
+  /// Sets the values of variables. If one value is refused, no variable changes.
   void set_variables(const std::vector<Feed>& values);
 
   SessionSnapshot snapshot() const;
   /// Undoes what has happened to the variables and random streams since a snapshot of this session was taken.
   void roll_back(const SessionSnapshot& snapshot);
 
-  /// Rolls its session back, when it goes out of scope, to where it was made.
+  /// Takes a snapshot when it is made, and rolls the session back to that snapshot when it goes out of scope.
   class SnapshotGuard {
    public:
     explicit SnapshotGuard(Session& session) : session_(session), snapshot_(session.snapshot()) {}
     SnapshotGuard(const SnapshotGuard&) = delete;
     SnapshotGuard& operator=(const SnapshotGuard&) = delete;
-    ~SnapshotGuard() { session_.take_back(std::move(snapshot_)); }
+    ~SnapshotGuard() { session_.restore(std::move(snapshot_)); }
 
    private:
     Session& session_;
     SessionSnapshot snapshot_;
   };
 
-  /// For the parts of the library that watch a run.
+  /// Exposes the session's state to the parts of the library that watch a run.
   SessionState& state() { return *state_; }
 
  private:
-  void take_back(SessionSnapshot snapshot) noexcept;
+  void restore(SessionSnapshot snapshot) noexcept;
 
   std::shared_ptr<SessionState> state_;
-  /// The latest last.
+  /// The recent runs, with the most recently used last.
   std::vector<PreparedRun> recent_;
   uint64_t rollbacks_seen_ = 0;
 };

@@ -23,7 +23,7 @@ void SessionState::rewind_random_streams() {
 
 const Tensor& SessionState::variable(const Node& node) {
   const DType dtype = float64_mode ? widened(node.attr<DType>("dtype")) : node.attr<DType>("dtype");
-  // The inferred shape, where there is one, has the meaning that the file's version gives the attribute.
+  // The inferred shape is preferred, because the meaning of the `shape` attribute depends on the file's version.
   const Spec& spec = node.outputs[0];
   const Shape& inferred = spec.dtype == DType::resource ? spec.held_shape : spec.shape;
   const Shape& shape = graph.infers_shapes() ? inferred : node.attr<Shape>("shape");

@@ -18,10 +18,11 @@ struct SessionState {
   SessionOptions options;
   struct StoredVariable {
     Tensor handle;
-    /// The id of the node that it was made for. If that is taken back, so is the variable.
+    /// The id of the node that declared the variable. If that node is removed from the graph, the variable is
+    /// discarded.
     uint32_t declaration = 0;
   };
-  /// By `variable_key`.
+  /// The session's variables, by `variable_key`.
   std::map<std::string, StoredVariable> variables;
   /// How far each stream of random numbers has got.
   std::unordered_map<std::string, RandomPosition> draws;
@@ -29,15 +30,15 @@ struct SessionState {
   BufferPool pool;
   Observer* observer = nullptr;
   Profiler* profiler = nullptr;
-  /// Set if the session computes all its floats in float64.
+  /// This is set only if the session computes all its floats in float64.
   std::shared_ptr<Float64Mode> float64_mode;
 
-  /// The handle of a variable node's variable, made on first use.
+  /// Returns the handle of the variable that a node declares, and makes the variable on first use.
   const Tensor& variable(const Node& node);
 
-  /// How far a random node's stream has got.
+  /// Returns the counter of how far a random node's stream has got.
   uint64_t& draws_of(const Node& node);
-  /// Has the next run draw from each stream what the last run that used the stream drew.
+  /// Rewinds each random stream, so that the next run draws the same numbers as the last run that used the stream.
   void rewind_random_streams();
 
   /// Sets `observer` or `profiler` for as long as it lives.

@@ -47,10 +47,10 @@ SessionSnapshot Session::snapshot() const {
 
 void Session::roll_back(const SessionSnapshot& snapshot) {
   require(snapshot.source_.lock() == state_, "The snapshot is of another session; copy variables with setVariables");
-  take_back(snapshot);
+  restore(snapshot);
 }
 
-void Session::take_back(SessionSnapshot snapshot) noexcept {
+void Session::restore(SessionSnapshot snapshot) noexcept {
   state_->draws = std::move(snapshot.draws_);
   for (const auto& [key, stored] : state_->variables) {
     const auto found = snapshot.handles_and_values_.find(stored.handle.storage().get());

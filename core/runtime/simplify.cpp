@@ -15,9 +15,9 @@
 namespace gradscope {
 namespace {
 
-/// A folded constant lives as long as its plan, so it may outgrow its inputs only by this much.
+/// A folded constant lives as long as its plan, so it may be larger than its inputs by at most this many elements.
 constexpr int64_t kMostFoldedElements = 1 << 14;
-/// Nor is any freed until the pass ends, so the ones larger than that share this many elements.
+/// The most elements in all the folded constants larger than `kMostFoldedElements`. None is freed until the pass ends.
 constexpr int64_t kFoldingBudget = 1 << 24;
 
 bool is_fully_known(const Spec& spec) {
@@ -31,22 +31,22 @@ class Simplifier {
       : plan_(plan), state_(state), specs_(plan.specs) {
     specs_.resize(plan.constants.size());
     for (size_t slot = 0; slot < specs_.size(); ++slot) {
-      if (plan.constants[slot]) specs_[slot] = lasting_spec(plan.constants[slot]);
+      if (plan.constants[slot]) specs_[slot] = invariant_spec(plan.constants[slot]);
     }
     for (size_t i = 0; i < inputs.size(); ++i) specs_[plan.inputs[i]] = inputs[i];
-    replacements_.resize(specs_.size());
-    std::iota(replacements_.begin(), replacements_.end(), 0);
+    substitutes_.resize(specs_.size());
+    std::iota(substitutes_.begin(), substitutes_.end(), 0);
   }
 
   void run() {
     for (Step& step : std::exchange(plan_.steps, {})) {
-      replace(step.inputs);
+      substitute(step.inputs);
       if (!step.action && step.node->def->effect == Effect::variable) continue;
       if (bypass_aliases(step)) continue;
       infer(step);
       add(std::move(step));
     }
-    replace(plan_.results);
+    substitute(plan_.results);
   }
 
  private:
@@ -56,25 +56,25 @@ class Simplifier {
     StepBuilder(Simplifier& owner, const Step& step) : Decomposition(*step.node, step.inputs), owner_(owner) {}
 
     Spec spec(Value value) const override { return owner_.specs_[value]; }
-    Value constant(Tensor tensor) override { return owner_.unreplaced(owner_.plan_.add_constant(std::move(tensor))); }
+    Value constant(Tensor tensor) override { return owner_.track_slot(owner_.plan_.add_constant(std::move(tensor))); }
     Value op(std::string_view name, std::initializer_list<Value> operands) override {
       Step step{.node = &owner_.plan_.add_node(node(), builtin_ops().get(name)), .inputs = operands};
-      const Slot result = step.outputs.emplace_back(owner_.unreplaced(owner_.plan_.add_computed({})));
+      const Slot result = step.outputs.emplace_back(owner_.track_slot(owner_.plan_.add_computed({})));
       owner_.infer(step);
       owner_.add(std::move(step));
-      return owner_.replacements_[result];
+      return owner_.substitutes_[result];
     }
 
    private:
     Simplifier& owner_;
   };
 
-  /// Takes note of a new slot.
-  Slot unreplaced(Slot slot) { return replacements_.emplace_back(slot); }
+  /// Adds a new slot to `substitutes_`, as its own substitute, and returns the slot.
+  Slot track_slot(Slot slot) { return substitutes_.emplace_back(slot); }
 
   void add(Step step) {
     const bool is_pure = step.has_static_shapes && step.node->def->effect == Effect::pure;
-    if (is_pure && (fold(step) || bypass(step) || decompose(step) || merge_with_equal(step))) return;
+    if (is_pure && (fold(step) || bypass_view(step) || decompose(step) || merge_with_equal(step))) return;
     plan_.steps.push_back(std::move(step));
   }
 
@@ -87,13 +87,13 @@ class Simplifier {
     StepBuilder builder(*this, step);
     const Slots results = rule(builder);
     if (results.empty()) return false;
-    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = results[i];
+    for (size_t i = 0; i < step.outputs.size(); ++i) substitutes_[step.outputs[i]] = results[i];
     plan_.notes.push_back({.node = step.node, .fate = Fate::dropped});
     return true;
   }
 
-  void replace(Slots& slots) const {
-    for (Slot& slot : slots) slot = replacements_[slot];
+  void substitute(Slots& slots) const {
+    for (Slot& slot : slots) slot = substitutes_[slot];
   }
 
   const Tensor* value_of(Slot slot) const {
@@ -130,6 +130,7 @@ class Simplifier {
     }
   }
 
+  /// Computes a step now if its inputs are constants, and makes its outputs constants. Returns whether it did.
   bool fold(Step& step) {
     const OpDef& def = *step.node->def;
     std::vector<Tensor> inputs;
@@ -144,7 +145,7 @@ class Simplifier {
         return false;
       }
     }
-    if (!step.inputs.empty() && def.production != Production::view && !afford(step.output_specs, allowance))
+    if (!step.inputs.empty() && def.production != Production::view && !take_from_budget(step.output_specs, allowance))
       return false;
 
     // A second reference keeps the kernel from overwriting what it is given.
@@ -161,7 +162,8 @@ class Simplifier {
     return true;
   }
 
-  bool afford(const std::vector<Spec>& outputs, int64_t allowance) {
+  /// Takes the large outputs out of the folding budget. Returns false, and takes nothing, if they do not fit.
+  bool take_from_budget(const std::vector<Spec>& outputs, int64_t allowance) {
     int64_t cost = 0;
     for (const Spec& output : outputs) {
       const int64_t size = output.shape.size();
@@ -176,18 +178,18 @@ class Simplifier {
   bool bypass_aliases(const Step& step) {
     const std::vector<size_t>* outputs = step.action ? step.action->aliased_outputs() : nullptr;
     if (!outputs || std::ranges::any_of(step.inputs, [&](Slot slot) { return optional_.contains(slot); })) return false;
-    for (size_t i = 0; i < step.inputs.size(); ++i) replacements_[step.outputs[(*outputs)[i]]] = step.inputs[i];
+    for (size_t i = 0; i < step.inputs.size(); ++i) substitutes_[step.outputs[(*outputs)[i]]] = step.inputs[i];
     plan_.notes.push_back({.node = step.node, .fate = Fate::dropped});
     return true;
   }
 
-  /// A view that changes no shape.
-  bool bypass(const Step& step) {
+  /// Drops a view that changes no shape, so that its users take its inputs. Returns whether it did.
+  bool bypass_view(const Step& step) {
     if (step.node->def->production != Production::view) return false;
     for (size_t i = 0; i < step.outputs.size(); ++i) {
       if (step.output_specs[i].shape != specs_[step.inputs[i]].shape) return false;
     }
-    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = step.inputs[i];
+    for (size_t i = 0; i < step.outputs.size(); ++i) substitutes_[step.outputs[i]] = step.inputs[i];
     plan_.notes.push_back({.node = step.node, .fate = Fate::dropped});
     return true;
   }
@@ -202,7 +204,7 @@ class Simplifier {
         earlier.node->attrs != step.node->attrs) {
       return false;
     }
-    for (size_t i = 0; i < step.outputs.size(); ++i) replacements_[step.outputs[i]] = earlier.outputs[i];
+    for (size_t i = 0; i < step.outputs.size(); ++i) substitutes_[step.outputs[i]] = earlier.outputs[i];
     plan_.notes.push_back({.node = step.node, .fate = Fate::merged, .with = earlier.node});
     return true;
   }
@@ -210,7 +212,9 @@ class Simplifier {
   Plan& plan_;
   SessionState& state_;
   std::vector<Spec>& specs_;
-  Slots replacements_;
+  /// For each slot, the slot that later steps read instead. It is the slot itself unless its step was removed.
+  Slots substitutes_;
+  /// The slots that may be left without a value; see `OpDefiner::optional_outputs`.
   std::unordered_set<Slot> optional_;
   std::unordered_map<size_t, size_t> step_with_hash_;
   int64_t budget_ = kFoldingBudget;
@@ -218,7 +222,7 @@ class Simplifier {
 
 }  // namespace
 
-Spec lasting_spec(const Tensor& tensor) {
+Spec invariant_spec(const Tensor& tensor) {
   Spec spec{.dtype = tensor.dtype(), .shape = tensor.shape()};
   if (tensor.dtype() == DType::resource) {
     spec.held_dtype = Variable::of(tensor).dtype();

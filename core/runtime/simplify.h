@@ -4,11 +4,13 @@
 
 namespace gradscope {
 
-/// What a plan may assume of a tensor for as long as it lives: of a variable, only its declared shape.
-Spec lasting_spec(const Tensor& tensor);
+/// Returns what a plan may assume of a tensor in every run. For a variable that is its declared shape, since the shape
+/// of its value can change.
+Spec invariant_spec(const Tensor& tensor);
 
-/// Specialises a plan to the shapes of its inputs: settles shape rules, folds constants, decomposes ops, merges equal
-/// steps, and drops those that do nothing. A step that would fail stays, to fail in its turn. Fills in `plan.specs`.
+/// Specialises a plan to the shapes of its inputs. It runs shape rules ahead of time, folds constants, decomposes ops,
+/// merges equal steps, and drops steps that do nothing. A step that would fail stays, so that the run reports the error
+/// at the same point. Fills in `plan.specs`.
 void simplify(Plan& plan, std::span<const Spec> inputs, SessionState& state);
 
 }  // namespace gradscope

@@ -45,7 +45,7 @@ void make_updates_sparse(Plan& plan) {
   for (Step& step : plan.steps) {
     if (step.action || !step.has_static_shapes) continue;
     const OpDef& def = *step.node->def;
-    // In half precision the sum of the rows is rounded before it is used, so it has to be made.
+    // In half precision the sum of the rows is rounded before it is used, so the dense sum must be computed.
     if (def.row_sum && uses[step.outputs[0]] == 1 && !kPromoted.contains(step.output_specs[0].dtype)) {
       scatters[step.outputs[0]] = &step;
     }

@@ -46,7 +46,8 @@ void check_shapes(const Node& node, Step& step, std::span<const Tensor> inputs) 
   if (!apply_rule_of(node, step, specs, values).read_values) step.checked_inputs = std::move(specs);
 }
 
-/// An input's buffer, if the op may overwrite it and nothing else has it; otherwise one from the pool.
+/// Returns a buffer for an output. It is an input's buffer if the op may overwrite that input and nothing else holds
+/// it, and otherwise one from the pool.
 Tensor buffer_for(const Spec& spec, uint32_t overwritable, std::span<const Tensor> inputs, BufferPool& pool) {
   for (size_t i = 0; overwritable != 0 && i < inputs.size(); ++i, overwritable >>= 1U) {
     const Tensor& input = inputs[i];
@@ -77,7 +78,7 @@ bool needs_promotion(const Tensor& tensor) {
          kPromoted.contains(tensor.dtype() == DType::resource ? Variable::of(tensor).dtype() : tensor.dtype());
 }
 
-/// For a variable, this is a second one of the same name.
+/// Copies a tensor into its promoted dtype. For a variable, returns the handle of a promoted copy with the same name.
 Tensor promoted_copy(const Tensor& tensor, BufferPool& pool) {
   if (!tensor) return {};
   if (tensor.dtype() == DType::resource) {
@@ -86,48 +87,49 @@ Tensor promoted_copy(const Tensor& tensor, BufferPool& pool) {
     Variable::of(handle).reset(promoted_copy(variable.value_if_any(), pool));
     return handle;
   }
-  Tensor wide = pool.take(promoted(tensor.dtype()), tensor.shape());
-  kernels::promote(tensor, wide);
-  return wide;
+  Tensor copy = pool.take(promoted(tensor.dtype()), tensor.shape());
+  kernels::promote(tensor, copy);
+  return copy;
 }
 
 /// Runs the kernel on promoted copies, and then rounds or wraps its results into the outputs and the variables.
 void run_promoted(const Node& node, const Step& step, SessionState& state, std::span<Tensor> inputs,
                   std::span<Tensor> outputs) {
   BufferPool& pool = state.pool;
-  std::vector<Tensor> wide_inputs(inputs.begin(), inputs.end());
+  std::vector<Tensor> promoted_inputs(inputs.begin(), inputs.end());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!needs_promotion(inputs[i])) continue;
     const auto is_same = [&](const Tensor& other) {
       return other.storage() == inputs[i].storage() && other.shape() == inputs[i].shape();
     };
-    // A tensor that is given twice is copied once, and a variable must be.
+    // A tensor that is given twice is copied once. For a variable that is essential, since both inputs must see a
+    // write.
     const auto first = static_cast<size_t>(std::ranges::find_if(inputs, is_same) - inputs.begin());
-    wide_inputs[i] = first < i ? wide_inputs[first] : promoted_copy(inputs[i], pool);
+    promoted_inputs[i] = first < i ? promoted_inputs[first] : promoted_copy(inputs[i], pool);
   }
   const auto is_demoted = [](const Tensor& output) { return output && kPromoted.contains(output.dtype()); };
-  std::vector<Tensor> wide_outputs(outputs.begin(), outputs.end());
+  std::vector<Tensor> promoted_outputs(outputs.begin(), outputs.end());
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!is_demoted(outputs[i])) continue;
-    wide_outputs[i] = buffer_for({.dtype = promoted(outputs[i].dtype()), .shape = outputs[i].shape()},
-                                 i == 0 ? node.def->overwritable_inputs : 0, wide_inputs, pool);
+    promoted_outputs[i] = buffer_for({.dtype = promoted(outputs[i].dtype()), .shape = outputs[i].shape()},
+                                     i == 0 ? node.def->overwritable_inputs : 0, promoted_inputs, pool);
   }
 
-  run_kernel(node, step, state, wide_inputs, wide_outputs);
+  run_kernel(node, step, state, promoted_inputs, promoted_outputs);
 
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (is_demoted(outputs[i]) && wide_outputs[i]) {
-      kernels::demote(wide_outputs[i], outputs[i]);
+    if (is_demoted(outputs[i]) && promoted_outputs[i]) {
+      kernels::demote(promoted_outputs[i], outputs[i]);
     } else {
-      outputs[i] = wide_outputs[i];
+      outputs[i] = promoted_outputs[i];
     }
-    pool.give(wide_outputs[i]);
+    pool.give(promoted_outputs[i]);
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (node.writes && inputs[i].dtype() == DType::resource && needs_promotion(inputs[i])) {
-      kernels::demote(Variable::of(wide_inputs[i]).read(), Variable::of(inputs[i]).write());
+      kernels::demote(Variable::of(promoted_inputs[i]).read(), Variable::of(inputs[i]).write());
     }
-    pool.give(wide_inputs[i]);
+    pool.give(promoted_inputs[i]);
   }
 }
 

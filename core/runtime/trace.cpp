@@ -51,9 +51,9 @@ class Tracer final : public Observer {
   std::optional<int64_t> trips_;
 };
 
-/// The nodes that can run without a write to a variable.
+/// Returns the nodes that neither write a variable nor depend on a write.
 Nodes nodes_without_writes(const Graph& graph, const Outputs& fed) {
-  const PrunedGraph everything({.inputs = fed, .targets = graph.nodes(), .wants_everything = true});
+  const PrunedGraph everything({.inputs = fed, .targets = graph.nodes(), .computes_unused = true});
   std::unordered_set<const Node*> needs_write;
   Nodes nodes;
   for (const Node* node : everything.order()) {
@@ -78,7 +78,7 @@ std::vector<TraceEntry> Session::trace(const std::vector<Feed>& feeds, const Nod
 }
 
 void Session::trace(const std::vector<Feed>& feeds, const Nodes& targets, const std::function<void(TraceEntry)>& take) {
-  Request request{.targets = targets, .wants_everything = true};
+  Request request{.targets = targets, .computes_unused = true};
   for (const Node* target : targets) graph().check_visible(target);
   for (const Feed& feed : feeds) request.inputs.push_back(feed.output);
   check_feedable(graph(), request.inputs);
@@ -87,7 +87,7 @@ void Session::trace(const std::vector<Feed>& feeds, const Nodes& targets, const 
   std::vector<Tensor> inputs;
   for (const Feed& feed : feeds) {
     const Tensor value = feed_tensor(feed);
-    inputs.push_back(admit_feed(feed.output, value));
+    inputs.push_back(prepare_feed(feed.output, value));
     if (feed.output.node->outputs.size() == 1) take({.node = feed.output.node, .outputs = {value}});
   }
 

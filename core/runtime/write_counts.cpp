@@ -6,7 +6,8 @@
 
 namespace gradscope {
 
-/// The bits of a variable's number, from the lowest to the highest that is set, lead to its count.
+/// A node of a binary trie. The bits of a variable's number, from the lowest to the highest that is set, are the path
+/// to its count.
 struct WriteCounts::Trie {
   size_t count = 0;
   std::array<Link, 2> children;
@@ -41,6 +42,7 @@ WriteCounts::Link WriteCounts::merge(const Link& a, const Link& b) {
   if (!a || !b || a == b) return a ? a : b;
   Trie both{.count = std::max(a->count, b->count),
             .children = {merge(a->children[0], b->children[0]), merge(a->children[1], b->children[1])}};
+  // Reuses an existing subtree when the other adds nothing to it, which is the usual case.
   if (both == *a) return a;
   return both == *b ? b : std::make_shared<const Trie>(std::move(both));
 }

@@ -5,13 +5,19 @@
 
 namespace gradscope {
 
-/// For each variable, by number, how many of a run's writes to it a node comes after. It is immutable, and shares all
-/// that it can with the counts that it was made from, so one change or merge costs about as much as it changes.
+/// Says which writes a node must see; lower.h explains the rule. The writes to one variable run in a fixed order, so
+/// one count per variable is enough: a count of 2 means that the node sees the first two writes and no later one. A
+/// node's counts are the largest counts of its dependencies, so `{v: 2}` and `{v: 1, u: 1}` merge to `{v: 2, u: 1}`. A
+/// variable is identified by the slot of its handle.
+///
+/// Every node has its own counts, so they are kept in an immutable trie whose unchanged parts are shared. A change or a
+/// merge then costs time in proportion to what differs, not to the number of variables.
 class WriteCounts {
  public:
   size_t operator[](uint32_t variable) const;
+  /// Returns a copy in which one variable's count is raised to `count`.
   WriteCounts with(uint32_t variable, size_t count) const;
-  /// The larger count for each variable.
+  /// Returns the larger of the two counts for each variable.
   WriteCounts merged_with(const WriteCounts& other) const;
   bool empty() const { return !root_; }
 
