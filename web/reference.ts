@@ -8,7 +8,7 @@ const ID = "virtual:reference";
 const DIST = new URL("../dist/", import.meta.url);
 const DOCUMENTED_MEMBER = /^ {4}\/\*\*((?:(?!\*\/)[\s\S])*)\*\/\r?\n {4}(get )?(\w+)(?:<.*?>(?=\())?(\(.*?\))?[:({]/gm;
 
-/** The members of the class that a declaration file ends with. Parameters keep their names and lose their types. */
+/** Lists the documented members of the class in a declaration file, with parameter names but no types. */
 function membersOf(file: string) {
   const text = readFileSync(new URL(`types/src/${file}.d.ts`, DIST), "utf8");
   const body = text.slice(text.indexOf("export declare class"));

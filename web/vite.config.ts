@@ -22,7 +22,7 @@ function bundleAsText(): Plugin {
         format: "iife",
         target: "es2022",
         loader: { ".wasm": "binary" },
-        // The module's way of finding its wasm on disk or by URL is never taken here: it is given the bytes.
+        // The sandbox gives the module its wasm as bytes, so the code that loads it from disk or a URL never runs.
         external: ["node:*", "module"],
         define: { "import.meta.url": '"file:///"' },
       });

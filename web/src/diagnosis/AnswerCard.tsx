@@ -8,15 +8,15 @@ import { ShortList } from "../ui/ShortList";
 import { Message } from "./Message";
 import { dismiss } from "./questions";
 
-const MOST_COMPARISONS = 8;
-const MOST_LINKS = 6;
+const MAX_COMPARISONS = 8;
+const MAX_LINKS = 6;
 const MARKS = { agrees: "✓", disagrees: "✗", "cannot tell": "?" };
-const URGENCY = { agrees: 0, "cannot tell": 1, disagrees: 2 };
+const SEVERITY = { agrees: 0, "cannot tell": 1, disagrees: 2 };
 
 function Comparisons({ report: { comparisons } }: { report: GradientReport }) {
   const worst = [...comparisons]
-    .sort((a, b) => URGENCY[b.verdict] - URGENCY[a.verdict] || b.error - a.error)
-    .slice(0, MOST_COMPARISONS);
+    .sort((a, b) => SEVERITY[b.verdict] - SEVERITY[a.verdict] || b.error - a.error)
+    .slice(0, MAX_COMPARISONS);
   return (
     <table class="comparisons">
       <caption>
@@ -61,7 +61,7 @@ export function AnswerCard({ answer: { question, explanation, problem } }: { ans
       {explanation && <Message text={explanation.message} />}
       {links.length > 0 && (
         <p class="trail">
-          <ShortList items={links} most={MOST_LINKS} />
+          <ShortList items={links} most={MAX_LINKS} />
         </p>
       )}
       {explanation && "comparisons" in explanation && <Comparisons report={explanation} />}

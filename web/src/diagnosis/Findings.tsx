@@ -3,8 +3,8 @@ import type { DiagnosisInfo } from "../sandbox/running";
 import { diagnosis } from "../state/backprop";
 import { outcome, type View } from "../state/current";
 import { graph } from "../state/graph";
+import { highlightPath } from "../state/highlight";
 import { showView, view } from "../state/panes";
-import { lightPath } from "../state/spotlight";
 import { AnswerCard } from "./AnswerCard";
 import { Message } from "./Message";
 import { answer } from "./questions";
@@ -14,7 +14,7 @@ const VIEWS: View[] = ["Backprop", "Graph", "Layers"];
 function FindingCard({ finding: { kind, message, path } }: { finding: DiagnosisInfo["findings"][number] }) {
   function showIn(name: View) {
     showView(name);
-    lightPath(path.slice(0, 1));
+    highlightPath(path.slice(0, 1));
   }
   return (
     <li class="finding">
@@ -40,7 +40,7 @@ function randomRemark({ randomFeeds }: DiagnosisInfo): string {
   return parts.length > 0 ? `With ${parts.join(" and ")}.` : "";
 }
 
-/** Stands above every view: the answer to the last question, or else the findings of the diagnosis. */
+/** Shows the answer to the last question above the view, or the diagnosis's findings if there is no answer. */
 export function Findings() {
   if (answer.value) {
     return (

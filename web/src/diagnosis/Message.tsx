@@ -1,9 +1,9 @@
-/** A name between quotes, and the line of Python that may end a message. */
+/** Matches a quoted name, or the line of Python that may end a message. */
 const CODE = /(?<=^|[\s(])'([^'\s]+)'|(?<= It comes from )(\S+:\d+: .*)/g;
 
-/** A message of the core, with its names set as code. */
+/** Shows a message from the core, with the names in it formatted as code. */
 export function Message({ text }: { text: string }) {
-  // A sentence that starts with a number would run into one that ends with one.
+  // A sentence that starts with a number gets its own line, so that it cannot run into a number before it.
   const inLines = text.replace(/\. (?=\d)/g, ".\n");
   return (
     <p class="message">

@@ -1,24 +1,24 @@
-// The questions that the user can ask of a graph, and the last answer.
+// Asks the sandbox the user's questions about a graph, and keeps the last answer.
 
 import { toProblem } from "../rpc/problem";
 import { nodeOf } from "../sandbox/names";
-import type { Derivative, Explanation, Fed } from "../sandbox/running";
-import { field, outcome } from "../state/current";
-import { caughtUp, nodesByName, requireWorkingScript } from "../state/graph";
+import type { Derivative, Explanation, FeedRequest } from "../sandbox/running";
+import { currentSignal, outcome } from "../state/current";
+import { ensureBuilt, nodesByName, requireWorkingScript } from "../state/graph";
+import { highlightPath } from "../state/highlight";
 import { frontPane } from "../state/panes";
 import { ask } from "../state/sandbox";
-import { lightPath } from "../state/spotlight";
 import { readFeeds } from "../state/values";
 
-export const answer = field(() => outcome.value.answer);
+export const answer = currentSignal(() => outcome.value.answer);
 
 export function dismiss(): void {
-  lightPath([]);
+  highlightPath([]);
   answer.value = null;
 }
 
-async function pose(question: string, find: (fed: Fed) => Promise<Explanation>): Promise<void> {
-  await caughtUp();
+async function askQuestion(question: string, find: (fed: FeedRequest) => Promise<Explanation>): Promise<void> {
+  await ensureBuilt();
   const asked = outcome.peek();
   try {
     requireWorkingScript();
@@ -27,18 +27,18 @@ async function pose(question: string, find: (fed: Fed) => Promise<Explanation>):
     asked.answer.value = { question, problem: toProblem(error) };
   }
   if (asked !== outcome.peek()) return;
-  lightPath(asked.answer.peek()?.explanation?.path ?? []);
+  highlightPath(asked.answer.peek()?.explanation?.path ?? []);
   frontPane.value = "View";
 }
 
-/** A node in a loop or branch cannot be fetched, so that loop or branch is. */
+/** A node inside a loop or branch cannot be fetched, so the question is asked of the whole loop or branch. */
 export function explainNonFinite(question: string, wanted: string): Promise<void> {
   const output = nodesByName.value.get(nodeOf(wanted))?.hiddenBy ?? wanted;
-  return pose(question, (fed) => ask("explainNonFinite", { output, ...fed }));
+  return askQuestion(question, (fed) => ask("explainNonFinite", { output, ...fed }));
 }
 
 export const explainNoGradient = (derivative: Derivative) =>
-  pose("Why no gradient?", (fed) => ask("explainNoGradient", { ...derivative, ...fed }));
+  askQuestion("Why no gradient?", (fed) => ask("explainNoGradient", { ...derivative, ...fed }));
 
 export const checkGradients = (derivative: Derivative) =>
-  pose("Gradient check", (fed) => ask("checkGradients", { ...derivative, ...fed }));
+  askQuestion("Gradient check", (fed) => ask("checkGradients", { ...derivative, ...fed }));

@@ -1,4 +1,4 @@
-// The lines of script that set a diagnosis up, and running it.
+// Writes the script lines that set up a diagnosis, and runs the diagnosis.
 
 import { batch, computed } from "@preact/signals";
 import type { LossKind } from "gradscope";
@@ -6,8 +6,8 @@ import { toProblem } from "../rpc/problem";
 import { chosenCall, diagnosis } from "../state/backprop";
 import { Outcome } from "../state/current";
 import {
-  caughtUp,
   editScript,
+  ensureBuilt,
   graph,
   nodesByName,
   outputInfo,
@@ -15,16 +15,16 @@ import {
   requireWorkingScript,
   withLine,
 } from "../state/graph";
+import { nodeToShow } from "../state/highlight";
 import { outputNamed, scriptName } from "../state/names";
 import { showPanel, showView, view } from "../state/panes";
 import { ask } from "../state/sandbox";
 import { script } from "../state/sketch";
-import { soughtNode } from "../state/spotlight";
 import { emptyFeeds, outcomeSlot, readFeeds, runInto } from "../state/values";
 
 export interface LossRequest {
   output: string;
-  /** Empty for the one that suits. */
+  /** An empty kind lets the module choose a loss that suits the output. */
   kind: LossKind | "";
   labels: "random" | "classes" | "targets";
   index: number;
@@ -32,7 +32,7 @@ export interface LossRequest {
 
 export const takesLabels = (kind: string): boolean => kind !== "mean" && kind !== "element";
 
-/** The labels are a placeholder, so that they are typed or dropped as any feed is. */
+/** Writes the labels as a placeholder, so that the user can type or drop them like any other feed. */
 function labelsCode({ output, labels }: LossRequest): string {
   const shape = outputInfo(output)?.shape ?? null;
   const classes = shape?.length === 2 ? ", [null]" : "";
@@ -50,7 +50,7 @@ function toLine(request: LossRequest): string {
   return `diagnose(${JSON.stringify(scriptName(output))}${options.length > 0 ? `, { ${options.join(", ")} }` : ""});`;
 }
 
-/** Null for a line that the form would not have written, and so must not replace. */
+/** Parses a `diagnose` line. Returns null for a line that the form would not have written, and must not replace. */
 function fromLine(line: string): LossRequest | null {
   const request: LossRequest = {
     output: outputNamed(/^diagnose\("([^"]*)"/.exec(line)?.[1] ?? ""),
@@ -61,7 +61,7 @@ function fromLine(line: string): LossRequest | null {
   return toLine(request) === line ? request : null;
 }
 
-/** What the form shows. It is null if the script sets the loss in a way of its own, or if there is no output. */
+/** The loss form shows this request. It is null if the script sets the loss in its own way, or has no output. */
 export const lossRequest = computed<LossRequest | null>(() => {
   const { loss, training, defaultOutput } = graph.value;
   if (loss) return script.value.split("\n").map(fromLine).find(Boolean) ?? null;
@@ -90,21 +90,21 @@ function completeScript(): Promise<void> {
   return editScript((text) => lines.reduce(withLine, text));
 }
 
-/** Diagnoses, and then runs. A diagnosis leaves the session as it was, so both see the same random numbers. */
+/** Diagnoses and then runs the graph. A diagnosis restores the session, so both use the same random numbers. */
 export async function diagnoseInto(next: Outcome): Promise<void> {
   const slot = outcomeSlot();
   next.diagnosis.value = await ask("diagnose", { feeds: await readFeeds() });
   await runInto(next, slot);
 }
 
-/** A node at fault that lies in no layer has no row there. */
+/** The Layers view suits a model with layers, unless the node at fault is in no layer and so has no row. */
 function isBestSeenInLayers(): boolean {
   const culprit = nodesByName.value.get(diagnosis.value?.findings[0]?.path[0] ?? "");
   return graph.value.layers.length > 0 && culprit?.layer !== null;
 }
 
 export async function diagnose(): Promise<void> {
-  await caughtUp();
+  await ensureBuilt();
   let slot = outcomeSlot();
   try {
     requireWorkingScript();
@@ -115,7 +115,7 @@ export async function diagnose(): Promise<void> {
     batch(() => {
       chosenCall.value = null;
       showView(view.value !== "Graph" ? view.value : isBestSeenInLayers() ? "Layers" : "Backprop");
-      soughtNode.value = diagnosis.value?.findings[0]?.path[0] ?? null;
+      nodeToShow.value = diagnosis.value?.findings[0]?.path[0] ?? null;
     });
   } catch (error) {
     slot.peek().diagnosisProblem.value = toProblem(error);

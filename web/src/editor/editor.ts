@@ -1,4 +1,4 @@
-// CodeMirror, kept in step with the store.
+// Mounts CodeMirror and keeps it in sync with the sketch's state.
 
 import { isolateHistory } from "@codemirror/commands";
 import { javascript } from "@codemirror/lang-javascript";
@@ -28,13 +28,13 @@ function showScript(view: EditorView, next: string): void {
   });
 }
 
-function diagnose(doc: Text, problem: Problem | null): Diagnostic[] {
+function toDiagnostics(doc: Text, problem: Problem | null): Diagnostic[] {
   if (!problem?.line) return [];
   const { from, to } = doc.line(Math.min(problem.line, doc.lines));
   return [{ from, to, severity: "error", message: problem.message }];
 }
 
-/** Returns the function that removes the editor. */
+/** Creates the editor, and returns the function that removes it. */
 export function mountEditor(parent: HTMLElement): () => void {
   const { script } = current.peek();
   wantedLine.value = null;
@@ -58,7 +58,9 @@ export function mountEditor(parent: HTMLElement): () => void {
     script.subscribe((next) => showScript(view, next)),
     selectedLine.subscribe((line) => markLine(view, line)),
     wantedLine.subscribe((wanted) => wanted && moveCursor(view, wanted.line)),
-    scriptProblem.subscribe((problem) => view.dispatch(setDiagnostics(view.state, diagnose(view.state.doc, problem)))),
+    scriptProblem.subscribe((problem) =>
+      view.dispatch(setDiagnostics(view.state, toDiagnostics(view.state.doc, problem))),
+    ),
   ];
   return () => {
     for (const unsubscribe of subscriptions) unsubscribe();

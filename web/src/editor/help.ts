@@ -1,4 +1,4 @@
-// Completion and hover docs.
+// Provides the editor's completions and hover documentation.
 
 import {
   acceptCompletion,
@@ -27,7 +27,7 @@ function describe({ signature, doc }: Word): HTMLElement {
 
 const MEMBERS = { graph: graphWords, model: modelWords, scope: scopeWords, output: outputWords, other: [] };
 
-/** The words that can start at `from`. */
+/** Lists the words that are valid at position `from`. */
 function wordsAt(state: EditorState, from: number): Word[] {
   if (/Comment|String/.test(syntaxTree(state).resolveInner(from, -1).name)) return [];
   const receiver = receiverAt(state, from);

@@ -7,12 +7,12 @@ import { editScript, graph, nodesByName, withLine } from "../state/graph";
 import { scriptName } from "../state/names";
 import { camelCase, globalWords } from "./vocabulary";
 
-/** JavaScript's own words that are also names of ops. */
+/** These JavaScript keywords are also names of ops, and cannot be names of variables. */
 const KEYWORDS = ["const", "if", "while", "switch", "case"];
 
 export class LineWriter {
   readonly #built = current.peek().build.peek().source?.script ?? "";
-  /** The variables that earlier statements are to be given, by where those start. */
+  /** Maps the start of an earlier statement to the variable that `append` will declare for its value. */
   readonly #declarations = new Map<number, string>();
   readonly #taken = new Set([
     ...KEYWORDS,
@@ -20,16 +20,16 @@ export class LineWriter {
     ...(this.#built.match(/(?<![.\w$"'])[\w$]+/g) ?? []),
   ]);
 
-  /** A name for a variable that the script does not use yet. */
-  newVariable(wish: string): string {
-    const base = camelCase(wish.replace(/\W+/g, "_")).replace(/^(?=\d|$)/, "t");
+  /** Returns a variable name, based on `preferred`, that the script does not use yet. */
+  newVariable(preferred: string): string {
+    const base = camelCase(preferred.replace(/\W+/g, "_")).replace(/^(?=\d|$)/, "t");
     let name = base;
     for (let count = 2; this.#taken.has(name); count++) name = `${base}${count}`;
     this.#taken.add(name);
     return name;
   }
 
-  /** The code for an output. */
+  /** Returns the expression by which the script can refer to an output. */
   refer(output: string): string {
     const node = nodesByName.value.get(nodeOf(output));
     const { holder, access = "" } = graph.value.references.get(output) ?? {};
@@ -42,7 +42,8 @@ export class LineWriter {
     if (!isAutomatic) return JSON.stringify(scriptName(output));
     if (holder === undefined)
       throw new Error(
-        `No variable holds ${node.name}, and an edit could change its name. Keep it in a variable, or name it with withOpName.`,
+        `No variable holds ${node.name}, and an edit could change its name. ` +
+          "Keep it in a variable, or name it with withOpName.",
       );
     if (typeof holder === "string") return holder + access;
     if (!this.#declarations.has(holder))
@@ -50,7 +51,9 @@ export class LineWriter {
     return this.#declarations.get(holder) + access;
   }
 
-  /** Adds the line, and the variables that it needs. Throws if the script then fails, and leaves it as it was. */
+  /**
+   * Appends the line and declares the variables that it needs. If the script then fails, throws and changes nothing.
+   */
   append(line: string): Promise<void> {
     return editScript((script) => {
       let declared = script;
@@ -63,6 +66,6 @@ export class LineWriter {
   }
 }
 
-/** The output that a variable of the script holds. */
+/** Finds the output that a variable of the script holds. */
 export const outputOfVariable = (name: string): string | undefined =>
   [...graph.value.references].find(([, { holder, access }]) => holder === name && access === "")?.[0];

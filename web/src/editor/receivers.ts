@@ -1,4 +1,4 @@
-// Tells what the expression before a dot is, so that ops are offered only where they exist.
+// Infers the type of the expression before a dot, so that completion offers ops only where they exist.
 
 import { syntaxTree } from "@codemirror/language";
 import type { EditorState } from "@codemirror/state";
@@ -6,7 +6,7 @@ import type { SyntaxNode } from "@lezer/common";
 import { graph } from "../state/graph";
 import { opWords } from "./vocabulary";
 
-export type Receiver = "graph" | "model" | "scope" | "output" | "other";
+type Receiver = "graph" | "model" | "scope" | "output" | "other";
 
 const GIVES_SCOPE = /^(?:subScope|with[A-Z]\w+|colocateWith|clearColocation)$/;
 const TAKES_BODIES = /\.(?:cond|whileLoop|customGradient)$/;
@@ -14,17 +14,17 @@ const GIVES_OUTPUT = new Set([
   ...["constant", "variable", "zeros", "ones"],
   ...opWords.filter(({ op }) => op?.outputs.length === 1 && !op.outputs[0]?.list).map(({ name }) => name),
 ]);
-const MOST_DEPTH = 200;
+const MAX_DEPTH = 200;
 
 function receiverOf(state: EditorState, expression: SyntaxNode | null, depth = 0): Receiver {
-  if (!expression || depth > MOST_DEPTH) return "other";
+  if (!expression || depth > MAX_DEPTH) return "other";
   const text = (node: SyntaxNode | null | undefined) => (node ? state.sliceDoc(node.from, node.to) : "");
   const of = (node: SyntaxNode | null | undefined) => receiverOf(state, node ?? null, depth + 1);
 
   function ofVariable(name: string): Receiver {
     for (let outer = expression?.parent; outer; outer = outer.parent) {
       const position = outer.getChild("ParamList")?.getChildren("VariableDefinition").map(text).indexOf(name) ?? -1;
-      // The builder of a body is given a scope, and then tensors.
+      // A callback that builds a body takes a scope as its first parameter, and tensors as the rest.
       if (position >= 0)
         return !TAKES_BODIES.test(text(outer.parent?.prevSibling)) ? "other" : position === 0 ? "scope" : "output";
       const definition = outer
@@ -34,7 +34,7 @@ function receiverOf(state: EditorState, expression: SyntaxNode | null, depth = 0
       const declared = of(definition?.nextSibling?.nextSibling);
       if (definition && (declared !== "other" || outer.parent)) return declared;
     }
-    // The last build knows what the text cannot show, such as what the script's own functions give.
+    // The last build knows types that the text does not show, such as what the script's own functions return.
     const builtIn = name === "s" ? "scope" : name === "graph" || name === "model" ? name : "other";
     const known = graph.peek().variables.get(name) ?? "other";
     return known === "other" ? builtIn : known;
@@ -51,7 +51,7 @@ function receiverOf(state: EditorState, expression: SyntaxNode | null, depth = 0
   return GIVES_SCOPE.test(name) ? "scope" : GIVES_OUTPUT.has(name) ? "output" : "other";
 }
 
-/** Undefined if no dot comes before this position. */
+/** Infers the type of the expression before the dot at a position. Returns undefined if there is no dot. */
 export function receiverAt(state: EditorState, position: number): Receiver | undefined {
   const [access] = /(?<!\.)\.\s*$/.exec(state.sliceDoc(Math.max(0, position - 200), position)) ?? [];
   if (!access) return undefined;

@@ -1,4 +1,4 @@
-// Provided by web/reference.ts.
+// This module is provided by web/reference.ts.
 
 declare module "virtual:reference" {
   export interface Entry {

@@ -1,4 +1,4 @@
-// CodeMirror's parts in the page's tokens, so that one theme serves light and dark.
+// Styles CodeMirror with the page's design tokens, so that one theme serves light and dark.
 
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { EditorView } from "@codemirror/view";
@@ -8,7 +8,7 @@ const parts = EditorView.theme({
   "&": { height: "100%", fontSize: "var(--text-code)" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
-  // The rest of a wrapped line hangs, so that it is not taken for a new statement.
+  // The rest of a wrapped line is indented, so that it does not look like a new statement.
   ".cm-line": { padding: "0 var(--space-1) 0 4ch", textIndent: "-4ch" },
   ".cm-gutters": { border: "none", background: "var(--surface)", color: "var(--muted)" },
   ".cm-lineNumbers .cm-gutterElement": { paddingLeft: "var(--space-3)" },

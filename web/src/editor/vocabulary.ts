@@ -1,4 +1,4 @@
-// Every word that a script can use, with its signature and meaning.
+// Lists every name that a script can use, with its signature and documentation.
 
 import { type Entry, graphMembers, ops, scopeMembers } from "virtual:reference";
 import type { OpInfo } from "gradscope";
@@ -10,7 +10,7 @@ export interface Word extends Entry {
 export const camelCase = (name: string): string =>
   name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()).replace(/^./, (letter) => letter.toLowerCase());
 
-/** In a chain, the first input is the Output that the method is called on. */
+/** Describes an op's builder. A chained builder is called on its first input, so its signature omits that input. */
 function toWord(op: OpInfo, isChained = false): Word {
   const parameters = [
     ...op.inputs
@@ -24,7 +24,7 @@ function toWord(op: OpInfo, isChained = false): Word {
   return { name: op.builder, signature: `${op.builder}(${parameters.join(", ")})`, doc: op.doc + noGradient, op };
 }
 
-/** Scope writes a few builders by hand, and then its own signature is the right one. */
+/** Where Scope defines an op's builder by hand, that method's signature replaces the generated one. */
 export const opWords: Word[] = ops.map((op) => ({
   ...toWord(op),
   ...scopeMembers.find(({ name }) => name === op.builder),
@@ -52,12 +52,16 @@ export const globalWords: Word[] = [
   {
     name: "feed",
     signature: "feed(output, value, { range? })",
-    doc: "The value that Run feeds to an output, unless one is typed in its field. A scalar gets a slider over `range`.",
+    doc:
+      "The value that Run feeds to an output, unless one is typed in its field. " +
+      "A scalar gets a slider over `range`.",
   },
   {
     name: "plot",
     signature: "plot(y, x, { range?, path?, labels? })",
-    doc: "Draws a scalar against one scalar, with its derivatives, or against two, as contours. For points of shape `[null, 2]` it draws a classifier's regions.",
+    doc:
+      "Draws a scalar against one scalar, with its derivatives, or against two, as contours. " +
+      "For points of shape `[null, 2]` it draws a classifier's regions.",
   },
   {
     name: "feedRandom",
@@ -72,7 +76,9 @@ export const globalWords: Word[] = [
   {
     name: "diagnose",
     signature: "diagnose(output, options?)",
-    doc: "Calls `s.loss` with these options, and makes that the loss which Diagnose examines. A scalar is taken as it is.",
+    doc:
+      "Calls `s.loss` with these options, and makes that the loss which Diagnose examines. " +
+      "A scalar is taken as it is.",
   },
   {
     name: "train",
@@ -82,7 +88,9 @@ export const globalWords: Word[] = [
   {
     name: "load",
     signature: "load(fileName, options?)",
-    doc: "Starts `graph` and `s` from an opened model, with its weights, and gives the model. Call it before adding nodes. The options choose its `signature` and `tags`.",
+    doc:
+      "Starts `graph` and `s` from an opened model, with its weights, and gives the model. " +
+      "Call it before adding nodes. The options choose its `signature` and `tags`.",
   },
   { name: "model", signature: "model", doc: "What `load` gave, with its `inputs`, `outputs`, `weights` and `layers`." },
 ];

@@ -20,7 +20,7 @@ async function take(transfer: DataTransfer, feed: string | undefined): Promise<v
   }
 }
 
-/** The whole page takes files. They are caught on the way down, before the editor can paste them. */
+/** Accepts files dropped anywhere on the page. It listens in the capture phase, so the editor cannot paste them. */
 export function DropZone() {
   const hint = useSignal<string | null>(null);
   useEffect(() => {

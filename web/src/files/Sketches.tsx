@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { sketchOf } from "../state/current";
 import { currentId, show, showStored } from "../storage/autosave";
 import { titleOf } from "../storage/format";
-import { type Entry, entries, remove, storedText } from "../storage/sketch-store";
+import { entries, remove, type StoredSketch, storedText } from "../storage/sketch-store";
 import { Dialog } from "../ui/Dialog";
 import { download } from "./download";
 
@@ -10,11 +10,13 @@ const BLANK = "// Untitled\n// Type s. to list the ops, or press Add op.\n\n";
 
 const formatTime = (time: number) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
-const rescue = (id: string) => download("unopened.gradscope.json", new Blob([storedText(id) ?? ""]));
+const downloadStored = (id: string) => download("unopened.gradscope.json", new Blob([storedText(id) ?? ""]));
 
 export function Sketches() {
-  const listed = useSignal<Entry[] | null>(null);
-  /** What undoes each deletion. A deleted entry keeps its row, so that a second click cannot hit another. */
+  const listed = useSignal<StoredSketch[] | null>(null);
+  /**
+   * Maps each deleted sketch to its undo function. A deleted sketch keeps its row, so a double click deletes only one.
+   */
   const deleted = useSignal<ReadonlyMap<string, () => void>>(new Map());
 
   function close() {
@@ -78,7 +80,7 @@ export function Sketches() {
                       type="button"
                       class="quiet"
                       title="Save it as it is stored"
-                      onClick={() => rescue(entry.id)}
+                      onClick={() => downloadStored(entry.id)}
                     >
                       Download
                     </button>

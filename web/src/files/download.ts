@@ -1,4 +1,4 @@
-/** Hands the user a file. */
+/** Makes the browser download a file. */
 export function download(name: string, contents: Blob): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(contents);

@@ -8,13 +8,12 @@ import { fromBase64, titleOf, unixLines } from "../storage/format";
 
 export const EXAMPLE_PREFIX = "#example=";
 
-/** From simple to advanced. An example that is not named here comes last. */
+/** The examples are listed from simple to advanced. An example that is not named here comes last. */
 const ORDER = `squares neuron matmul two-calls second-order forward-mode hessian straight-through scatter scatter-family
-scatter-mistake select-nan embedding spiral newton vanishing dead-relu deep-sigmoid masked-row detached-branch grad-cam`.split(
-  /\s/,
-);
+scatter-mistake select-nan embedding spiral newton vanishing dead-relu deep-sigmoid masked-row detached-branch
+grad-cam`.split(/\s/);
 
-/** The files in examples/models that an example is fed, under their names in a sketch. */
+/** For each example, maps the name of a feed file in the sketch to its path in examples/models. */
 const FEED_FILES: Record<string, Record<string, string>> = {
   "grad-cam": { "feed:image:0/triangle.png": "triangle.png" },
 };
@@ -49,7 +48,7 @@ function toSketch({ id, script, model }: (typeof examples)[number]): Sketch {
 
 export const FIRST_EXAMPLE = sketchOf(examples[0]?.script ?? "");
 
-/** A model's example is diagnosed at once. */
+/** Opens an example, and diagnoses it at once if it loads a model. */
 export function openExample(id: string, fragment = EXAMPLE_PREFIX + id): void {
   const example = examples.find((other) => other.id === id);
   if (!example) return;

@@ -1,22 +1,25 @@
-// The ways in which files reach the page: picked, dropped, or put into it by `gradscope serve`.
+// Collects the files that the user picks or drops, or that `gradscope serve` embeds in the page.
 
 import { fromBase64 } from "../storage/format";
 
-export interface Incoming {
-  /** With its folders, if a folder was given. */
+export interface IncomingFile {
+  /** The path includes folders if the user gave a folder. */
   path: string;
-  /** Reads nothing yet: a folder may hold much that is not needed. */
+  /** Opens the file on demand, because a folder may hold many files that are not needed. */
   open(): Promise<Blob>;
 }
 
-const toIncoming = (file: File): Incoming => ({ path: file.webkitRelativePath || file.name, open: async () => file });
+const toIncoming = (file: File): IncomingFile => ({
+  path: file.webkitRelativePath || file.name,
+  open: async () => file,
+});
 
 /** Shows the browser's file dialog. */
 export function chooseFiles(options: {
   multiple?: true;
   webkitdirectory?: true;
   accept?: string;
-}): Promise<Incoming[]> {
+}): Promise<IncomingFile[]> {
   const input = Object.assign(document.createElement("input"), { type: "file", hidden: true, ...options });
   document.body.append(input);
   return new Promise((resolve) => {
@@ -28,14 +31,14 @@ export function chooseFiles(options: {
   });
 }
 
-async function filesUnder(entry: FileSystemEntry): Promise<Incoming[]> {
+async function filesUnder(entry: FileSystemEntry): Promise<IncomingFile[]> {
   if (entry.isFile) {
     const open = () => new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
     return [{ path: entry.fullPath.slice(1), open }];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
-  const found: Incoming[][] = [];
-  // A reader gives its entries in batches, and then an empty one.
+  const found: IncomingFile[][] = [];
+  // A directory reader returns its entries in batches, and ends with an empty batch.
   for (;;) {
     const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (batch.length === 0) return found.flat();
@@ -43,10 +46,10 @@ async function filesUnder(entry: FileSystemEntry): Promise<Incoming[]> {
   }
 }
 
-async function filesIn(handle: FileSystemHandle | null, folder = ""): Promise<Incoming[]> {
+async function filesIn(handle: FileSystemHandle | null, folder = ""): Promise<IncomingFile[]> {
   const path = folder + handle?.name;
   if (handle instanceof FileSystemFileHandle) return [{ path, open: () => handle.getFile() }];
-  const found: Incoming[][] = [];
+  const found: IncomingFile[][] = [];
   if (handle instanceof FileSystemDirectoryHandle) {
     for await (const child of handle.values()) found.push(await filesIn(child, `${path}/`));
   }
@@ -55,18 +58,18 @@ async function filesIn(handle: FileSystemHandle | null, folder = ""): Promise<In
 
 type DroppedItem = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle | null> };
 
-/** Must be called while the drop is being handled: its items are gone afterwards. */
-export async function droppedFiles({ items }: DataTransfer): Promise<Incoming[]> {
+/** Lists the dropped files. Call it during the drop event, because the browser clears the items afterwards. */
+export async function droppedFiles({ items }: DataTransfer): Promise<IncomingFile[]> {
   const lists = Array.from(items, (item: DroppedItem) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    // Only Chromium has handles, and it cannot read a folder's entries in a page that was opened from disk.
+    // Chromium cannot read a folder's entries in a page opened from disk, so its file handles are used if present.
     if (entry?.isDirectory) return item.getAsFileSystemHandle?.().then(filesIn) ?? filesUnder(entry);
     return file ? [toIncoming(file)] : [];
   });
   return (await Promise.all(lists)).flat();
 }
 
-export const servedFiles = (): Incoming[] =>
+export const servedFiles = (): IncomingFile[] =>
   Array.from(document.querySelectorAll<HTMLElement>("script[data-gradscope-file]"), ({ dataset, textContent }) => ({
     path: dataset.gradscopeFile ?? "",
     open: async () => new Blob([fromBase64(textContent).slice()]),

@@ -1,19 +1,19 @@
-// Opens a model's files: into the sketch on show if they belong to it, and otherwise into a new one.
+// Opens a model's files in the current sketch if they belong to it, and otherwise in a new sketch.
 
 import { batch, signal } from "@preact/signals";
 import type { Files } from "../sandbox/protocol";
 import { current, sketchOf } from "../state/current";
-import { caughtUp } from "../state/graph";
+import { ensureBuilt } from "../state/graph";
 import { notify } from "../state/notice";
 import { findModels, readModel } from "../state/sandbox";
 import { loadedPath } from "../state/sketch";
 import { currentId, save, show, showStored } from "../storage/autosave";
 import { digestOf } from "../storage/file-store";
 import { digestsOf, entries } from "../storage/sketch-store";
-import type { Incoming } from "./incoming";
+import type { IncomingFile } from "./incoming";
 import { opening, readAll } from "./reading";
 
-/** The main files of the models among which the user is asked to choose, and what to call with the choice. */
+/** While the user is asked which model to open, this holds each model's main file and the callback for the choice. */
 export const modelChoice = signal<{ models: string[]; choose(model: string | undefined): void } | null>(null);
 
 async function askWhich(models: string[]): Promise<string | undefined> {
@@ -31,7 +31,7 @@ async function askWhich(models: string[]): Promise<string | undefined> {
 const folderOf = (path: string): string => path.replace(/[^/]*$/, "");
 const fileNameOf = (path: string): string => path.slice(folderOf(path).length);
 
-const openBlobs = async (incoming: Incoming[]) =>
+const openBlobs = async (incoming: IncomingFile[]) =>
   new Map(await Promise.all(incoming.map(async ({ path, open }) => [path, await open()] as const)));
 
 const digestsOfFiles = async (files: Files) =>
@@ -43,8 +43,8 @@ function startSketch(contents: Files): void {
 }
 
 /**
- * Gives a model's files to the sketch on show, if its script loads that model: either it lacks the file, or it has the
- * same one. Weights that differ from those that it has go into a copy of it, so that neither set is lost.
+ * Adds a model's files to the current sketch if its script loads that model, and returns whether it did. Weights that
+ * differ from the sketch's own go into a copy of the sketch, so that neither set is lost.
  */
 async function addToSketch(contents: Files): Promise<boolean> {
   const state = current.peek();
@@ -70,8 +70,11 @@ async function addToSketch(contents: Files): Promise<boolean> {
   return true;
 }
 
-/** Weights that come without a graph are tried with the model of the sketch on show. Null if it has no use for them. */
-async function readWithOwnModel(incoming: Incoming[]): Promise<Files | null> {
+/**
+ * Reads weights that came without a graph, using the current sketch's model. Returns null if the model uses none of
+ * them.
+ */
+async function readWithOwnModel(incoming: IncomingFile[]): Promise<Files | null> {
   const [files, main] = [current.peek().files.peek(), loadedPath(current.peek().script.peek()) ?? ""];
   const graph = files.get(main);
   if (!graph || !incoming.some(({ path }) => /\.(index|data)$/i.test(path))) return null;
@@ -81,29 +84,32 @@ async function readWithOwnModel(incoming: Incoming[]): Promise<Files | null> {
   return contents.size > 1 ? contents : null;
 }
 
-/** Gives false if the user was asked which model is meant, and chose none. */
-export async function openModel(incoming: Incoming[]): Promise<boolean> {
-  // A build makes way for itself, and would stop a request that was slow to be answered.
-  await caughtUp();
+/** Opens a model. Returns false if the user was asked to choose among several models and chose none. */
+export async function openModel(incoming: IncomingFile[]): Promise<boolean> {
+  // Waits for the pending build first, because a build stops any slow request that is ahead of it.
+  await ensureBuilt();
   const models = await findModels(incoming.map(({ path }) => path));
   const file = models.length > 1 ? await askWhich(models) : models[0];
   if (models.length > 1 && file === undefined) return false;
   if (file !== undefined) opening.value = { task: `Opening ${file}` };
   const nearby = incoming.filter(({ path }) => path.startsWith(folderOf(file ?? "")));
-  await caughtUp();
-  // Without `file`, the main file is told by content.
+  await ensureBuilt();
+  // If `file` is undefined, the module finds the main file by its contents.
   const contents =
     (file === undefined && (await readWithOwnModel(incoming))) || (await readModel(await openBlobs(nearby), file));
   if (!(await addToSketch(contents))) {
     startSketch(contents);
     save();
   }
-  await caughtUp();
+  await ensureBuilt();
   return true;
 }
 
-/** These come again with each reload. They open the latest sketch with the very same files, or else start one. */
-export async function openServedModel(incoming: Incoming[]): Promise<void> {
+/**
+ * Opens the files that `gradscope serve` sends with every reload. They reopen the latest sketch that has identical
+ * files, or else start a new one.
+ */
+export async function openServedModel(incoming: IncomingFile[]): Promise<void> {
   const served = await readAll(incoming);
   const digests = [...(await digestsOfFiles(served))];
   const own = entries().filter(({ sketch }) => {
@@ -118,5 +124,5 @@ export async function openServedModel(incoming: Incoming[]): Promise<void> {
       missing: new Map([...digestsOf(sketch)].filter(([path]) => !served.has(path))),
     });
   else startSketch(served);
-  await caughtUp();
+  await ensureBuilt();
 }

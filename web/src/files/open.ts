@@ -1,9 +1,9 @@
-// Tells what the user has given the page: a sketch, a script, a feed's value, or a model.
+// Works out whether the user's files are a sketch, a script, a feed's value or a model, and opens them.
 
 import { isPicture } from "../pictures/feed";
 import type { FeedInfo } from "../sandbox/protocol";
 import { current, sketchOf } from "../state/current";
-import { caughtUp } from "../state/graph";
+import { ensureBuilt } from "../state/graph";
 import { modelFeeds } from "../state/model";
 import { labelOf } from "../state/names";
 import { notify } from "../state/notice";
@@ -13,22 +13,22 @@ import { contentsOf } from "../state/values";
 import { save, show } from "../storage/autosave";
 import { readSketch, unixLines } from "../storage/format";
 import { withFiles } from "../storage/sketch-store";
-import type { Incoming } from "./incoming";
+import type { IncomingFile } from "./incoming";
 import { openModel, openServedModel } from "./open-model";
-import { readAll, reporting } from "./reading";
+import { readAll, withOpeningStatus } from "./reading";
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
-async function openText({ path, open }: Incoming): Promise<void> {
+async function openText({ path, open }: IncomingFile): Promise<void> {
   const [bytes] = (await readAll([{ path, open }])).values();
   const text = new TextDecoder().decode(bytes);
   show(/\.json$/i.test(path) ? await withFiles(readSketch(text)) : sketchOf(unixLines(text)));
   save();
-  await caughtUp();
+  await ensureBuilt();
 }
 
-/** The file takes the place of the feed's present value only if it can be read, and fits. */
-async function feedFrom(feed: FeedInfo | undefined, incoming: Incoming): Promise<void> {
+/** Replaces a feed's value with a file, but only if the file can be read and fits the feed. */
+async function feedFrom(feed: FeedInfo | undefined, incoming: IncomingFile): Promise<void> {
   if (!feed) throw new Error("It holds a value. Drop it on the field of the feed that it is for.");
   const state = current.peek();
   const [bytes = new Uint8Array()] = (await readAll([incoming])).values();
@@ -38,24 +38,27 @@ async function feedFrom(feed: FeedInfo | undefined, incoming: Incoming): Promise
   if (notes.length > 0) notify(notes.join(" "));
 }
 
-export const openFeed = (output: string, file: Incoming): Promise<void> =>
-  reporting(file.path, () =>
+export const openFeed = (output: string, file: IncomingFile): Promise<void> =>
+  withOpeningStatus(file.path, () =>
     feedFrom(
       modelFeeds.value.find(({ name }) => name === output),
       file,
     ),
   );
 
-/** The one feed that a file could be for. */
+/** Finds the feed that a file is for, if there is exactly one candidate. */
 function soleFeed(name: string): FeedInfo | undefined {
   const feeds = modelFeeds.value.filter(({ shape }) => !isPicture({ name }) || shape === null || shape.length >= 3);
   return feeds.length === 1 ? feeds[0] : undefined;
 }
 
-const holdsValue = ({ path }: Incoming): boolean => /\.(np[yz]|csv|tsv|png|jpe?g)$/i.test(path);
+const holdsValue = ({ path }: IncomingFile): boolean => /\.(np[yz]|csv|tsv|png|jpe?g)$/i.test(path);
 
-/** A value that comes with a model is fed to the input of its name or, if there is only one of each, to that one. */
-async function openModelAndFeeds(incoming: Incoming[]): Promise<void> {
+/**
+ * Opens a model with its data files. Each data file is fed to the input of the same name, and a single data file may
+ * also go to a single input.
+ */
+async function openModelAndFeeds(incoming: IncomingFile[]): Promise<void> {
   const values = incoming.filter(holdsValue);
   if (
     (values.length < incoming.length || values.length === 0) &&
@@ -70,27 +73,25 @@ async function openModelAndFeeds(incoming: Incoming[]): Promise<void> {
       unused.push(file.path),
     );
   }
-  const others = unused.length > MOST_NAMED ? ` and ${unused.length - MOST_NAMED} more` : "";
+  const others = unused.length > MAX_NAMED ? ` and ${unused.length - MAX_NAMED} more` : "";
   if (unused.length > 0)
-    notify(
-      `Not fed: ${unused.slice(0, MOST_NAMED).join(", ")}${others}. To feed a file, drop it on its input's field.`,
-    );
+    notify(`Not fed: ${unused.slice(0, MAX_NAMED).join(", ")}${others}. To feed a file, drop it on its input's field.`);
 }
 
-function nameOf(incoming: Incoming[]): string {
+function nameOf(incoming: IncomingFile[]): string {
   const [path = "", ...others] = incoming.map(({ path }) => path);
   if (others.length === 0) return path || "the folder";
   const folder = /^.*?\//.exec(path)?.[0];
   return folder && others.every((other) => other.startsWith(folder)) ? folder.slice(0, -1) : "these files";
 }
 
-export const openFiles = (incoming: Incoming[]): Promise<void> =>
-  reporting(nameOf(incoming), () => {
+export const openFiles = (incoming: IncomingFile[]): Promise<void> =>
+  withOpeningStatus(nameOf(incoming), () => {
     const only = incoming.length === 1 ? incoming[0] : undefined;
     if (only && /\.(json|m?js)$/i.test(only.path)) return openText(only);
     if (only && holdsValue(only)) return feedFrom(soleFeed(only.path), only);
     return openModelAndFeeds(incoming);
   });
 
-export const openServed = (incoming: Incoming[]): Promise<void> =>
-  reporting(nameOf(incoming), () => openServedModel(incoming));
+export const openServed = (incoming: IncomingFile[]): Promise<void> =>
+  withOpeningStatus(nameOf(incoming), () => openServedModel(incoming));

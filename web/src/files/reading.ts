@@ -1,18 +1,18 @@
-// Reads what the user gives the page. What cannot be read is refused with the reason, and changes nothing.
+// Reads the user's files and reports progress. A file that cannot be read gives a notice and changes nothing.
 
 import { signal } from "@preact/signals";
 import { toProblem } from "../rpc/problem";
-import { MOST_MEGABYTES, TOO_LARGE } from "../sandbox/limits";
+import { MAX_MEGABYTES, TOO_LARGE } from "../sandbox/limits";
 import { notify } from "../state/notice";
-import type { Incoming } from "./incoming";
+import type { IncomingFile } from "./incoming";
 
-/** What is being opened. `share` is how much of it has been read, and is absent while that cannot be told. */
+/** Describes what is being opened. `share` is the fraction read so far, and is absent while that is unknown. */
 export const opening = signal<{ task: string; share?: number } | null>(null);
 
-export async function readAll(wanted: Incoming[]): Promise<Map<string, Uint8Array>> {
+export async function readAll(wanted: IncomingFile[]): Promise<Map<string, Uint8Array>> {
   const blobs = await Promise.all(wanted.map(async ({ path, open }) => ({ path, blob: await open() })));
   const total = blobs.reduce((sum, { blob }) => sum + blob.size, 0);
-  if (total > MOST_MEGABYTES * 2 ** 20) throw new Error(TOO_LARGE);
+  if (total > MAX_MEGABYTES * 2 ** 20) throw new Error(TOO_LARGE);
   const contents = new Map<string, Uint8Array>();
   let done = 0;
   for (const { path, blob } of blobs) {
@@ -29,7 +29,7 @@ export async function readAll(wanted: Incoming[]): Promise<Map<string, Uint8Arra
   return contents;
 }
 
-export async function reporting(name: string, work: () => Promise<void>): Promise<void> {
+export async function withOpeningStatus(name: string, work: () => Promise<void>): Promise<void> {
   notify(null);
   opening.value = { task: `Opening ${name}` };
   try {
@@ -37,7 +37,7 @@ export async function reporting(name: string, work: () => Promise<void>): Promis
   } catch (error) {
     const { message } = toProblem(error);
     const cause = message.startsWith(`${name}: `) ? message.slice(name.length + 2) : message;
-    // A first word that is a path keeps its case.
+    // The cause gets a capital letter, unless its first word is a path.
     notify(`Cannot open ${name}. ${cause.replace(/^[a-z](?=[a-z]*\s)/, (c) => c.toUpperCase())}`, "problem");
   } finally {
     opening.value = null;

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import { toProblem } from "../rpc/problem";
 import { nodeOf } from "../sandbox/names";
-import { caughtUp, graph, nodesByName, outputInfo, requireWorkingScript } from "../state/graph";
+import { ensureBuilt, graph, nodesByName, outputInfo, requireWorkingScript } from "../state/graph";
 import { labelOf } from "../state/names";
 import { notify } from "../state/notice";
 import { results } from "../state/results";
@@ -11,20 +11,21 @@ import { readFeeds } from "../state/values";
 import { fileBytes, titleOf, writeSketch } from "../storage/format";
 import { download, downloadBytes } from "./download";
 
-/** As base64 they grow by a third, and must still fit in one string. */
-const MOST_FILE_MEGABYTES = 256;
+/** A saved sketch's files grow by a third as base64, and must still fit in one string. */
+const MAX_FILE_MEGABYTES = 256;
 
 export function saveSketch(): void {
-  const fits = fileBytes(sketch.value) <= MOST_FILE_MEGABYTES * 2 ** 20;
+  const fits = fileBytes(sketch.value) <= MAX_FILE_MEGABYTES * 2 ** 20;
   if (!fits)
-    notify(`Files of over ${MOST_FILE_MEGABYTES} MB are left out. Open them again after the sketch.`, "problem");
+    notify(`Files of over ${MAX_FILE_MEGABYTES} MB are left out. Open them again after the sketch.`, "problem");
   const { script, files, missing } = sketch.value;
   const lacking = new Set(
     [loadedPath(script) ?? [], ...(missing?.keys() ?? [])].flat().filter((path) => !files.has(path)),
   );
   if (lacking.size > 0)
     notify(
-      `The sketch is saved without ${[...lacking].join(", ")}, which is not open. Drop that on the page, and save again.`,
+      `The sketch is saved without ${[...lacking].join(", ")}, which is not open. ` +
+        "Drop that on the page, and save again.",
       "problem",
     );
   const text = writeSketch(fits ? sketch.value : { ...sketch.value, files: new Map() });
@@ -39,7 +40,7 @@ export const GRAPH_FORMATS = [
 
 export const hasVariables = computed(() => graph.value.nodes.some(({ kind }) => kind === "variable"));
 
-/** Whether an exported graph has its variables' values written in. */
+/** If this is true, an exported graph includes the values of its variables. */
 export const exportsWeights = signal(true);
 
 export async function saveGraph({
@@ -49,7 +50,7 @@ export async function saveGraph({
   extension: string;
   format: "binary" | "text";
 }): Promise<void> {
-  await caughtUp();
+  await ensureBuilt();
   const withWeights = hasVariables.value && exportsWeights.value;
   try {
     requireWorkingScript();
@@ -69,10 +70,10 @@ export async function saveGraph({
   }
 }
 
-/** The results of a run, under names that suit a file: a gradient for `x` is `x_grad`. */
+/** Lists the results of a run under names that suit an ONNX file. The gradient for `x` is named `x_grad`. */
 function onnxOutputs(): [name: string, output: string][] {
   const { gradientCalls, feeds } = graph.value;
-  const wishes = new Map(
+  const preferredNames = new Map(
     gradientCalls.flatMap(({ kind, ys, xs, results }) =>
       results.map(
         (output, i) =>
@@ -81,23 +82,23 @@ function onnxOutputs(): [name: string, output: string][] {
     ),
   );
   const taken = new Set(feeds.map(({ name }) => labelOf(name)));
-  // An initialiser or an optimiser's update ends the graph too, but it is no result.
+  // An initialiser or an optimiser's update also has no readers, but it is not a result.
   const wanted = results.value.filter(
     ({ output }) =>
       !nodesByName.value.get(nodeOf(output))?.writes &&
       !["resource", "variant"].includes(outputInfo(output)?.dtype ?? ""),
   );
   return [...new Set(wanted.map(({ output }) => output))].map((output) => {
-    const wish = wishes.get(output) ?? labelOf(output);
-    let name = wish;
-    for (let count = 2; taken.has(name); count++) name = `${wish}_${count}`;
+    const preferred = preferredNames.get(output) ?? labelOf(output);
+    let name = preferred;
+    for (let count = 2; taken.has(name); count++) name = `${preferred}_${count}`;
     taken.add(name);
     return [name, output];
   });
 }
 
 export async function saveOnnx(): Promise<void> {
-  await caughtUp();
+  await ensureBuilt();
   try {
     requireWorkingScript();
     const outputs = onnxOutputs();

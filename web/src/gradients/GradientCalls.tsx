@@ -4,11 +4,11 @@ import { formatNodeCount } from "../layout/metrics";
 import type { GradientCallInfo } from "../sandbox/protocol";
 import { graph, nodesByName } from "../state/graph";
 import { resultLabels } from "../state/names";
+import { colourClass } from "../ui/colours";
 import { NodeLink } from "../ui/NodeLink";
-import { colourClass } from "../ui/palette";
 import { ShortList } from "../ui/ShortList";
 
-/** What each call of `addGradients` or a transform added. */
+/** Lists the nodes that each call of `addGradients` or a transform added. */
 export function GradientCalls() {
   const calls = graph.value.gradientCalls;
   if (calls.length === 0) return null;

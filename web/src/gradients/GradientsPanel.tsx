@@ -4,17 +4,17 @@ import { checkGradients, explainNoGradient } from "../diagnosis/questions";
 import { LineWriter } from "../editor/line-writer";
 import { type Problem, toProblem } from "../rpc/problem";
 import { setUnfolded } from "../state/folding";
-import { caughtUp, graph, outputInfo, scriptProblem } from "../state/graph";
+import { ensureBuilt, graph, outputInfo, scriptProblem } from "../state/graph";
 import { labelOf } from "../state/names";
 import { showView, view } from "../state/panes";
 import { script } from "../state/sketch";
 import { ProblemNote } from "../ui/ProblemNote";
 import { ShortList } from "../ui/ShortList";
 import { GradientCalls } from "./GradientCalls";
-import { ALL_WEIGHTS, type GradientRequest, spelledOut, suggest, toScriptLine } from "./request";
+import { ALL_WEIGHTS, expandAllWeights, type GradientRequest, suggest, toScriptLine } from "./request";
 import { TensorField } from "./TensorField";
 
-const MOST_CHIPS = 6;
+const MAX_CHIPS = 6;
 
 const KINDS: Record<GradientRequest["kind"], { option: string; noun: string }> = {
   gradient: { option: "Gradients (reverse mode)", noun: "gradients" },
@@ -23,7 +23,7 @@ const KINDS: Record<GradientRequest["kind"], { option: string; noun: string }> =
   hessian: { option: "Hessian", noun: "Hessian" },
 };
 
-/** An ordered list of the graph's outputs. */
+/** Lets the user build an ordered list of the graph's outputs. */
 function Picker({ noun, picked, onChange }: { noun: "y" | "x"; picked: string[]; onChange(picked: string[]): void }) {
   const chips = picked.map((name, index) => {
     const label = name === ALL_WEIGHTS ? name : labelOf(name);
@@ -41,7 +41,7 @@ function Picker({ noun, picked, onChange }: { noun: "y" | "x"; picked: string[];
   });
   return (
     <div class="output-picker">
-      <ShortList items={chips} most={MOST_CHIPS} />
+      <ShortList items={chips} most={MAX_CHIPS} />
       <TensorField
         label={`Pick ${noun}`}
         placeholder="Type a name"
@@ -57,7 +57,7 @@ export function GradientsPanel() {
   const edits = useSignal<Partial<GradientRequest>>({});
   const problem = useSignal<Problem | null>(null);
   const adding = useSignal(false);
-  // A refusal is about the script as it was.
+  // An error applies only to the script that caused it, so an edit clears it.
   useEffect(() => script.subscribe(() => (problem.value = null)), []);
 
   const wanted: GradientRequest = { kind: "gradient", seeds: "", class: "", scope: "", ...suggest(), ...edits.value };
@@ -76,7 +76,7 @@ export function GradientsPanel() {
     if (adding.value) return;
     adding.value = true;
     try {
-      await caughtUp();
+      await ensureBuilt();
       const writer = new LineWriter();
       await writer.append(toScriptLine(writer, { ...wanted, ys, xs, scope: wanted.scope.trim() }));
       setUnfolded([`${graph.value.gradientCalls.at(-1)?.scope}/`], true);
@@ -151,7 +151,7 @@ export function GradientsPanel() {
             type="button"
             class="small"
             disabled={!isReady}
-            onClick={() => checkGradients(spelledOut({ ys, xs }))}
+            onClick={() => checkGradients(expandAllWeights({ ys, xs }))}
           >
             Check gradients
           </button>
@@ -159,7 +159,7 @@ export function GradientsPanel() {
             type="button"
             class="small"
             disabled={!isReady}
-            onClick={() => explainNoGradient(spelledOut({ ys, xs }))}
+            onClick={() => explainNoGradient(expandAllWeights({ ys, xs }))}
           >
             Why no gradient?
           </button>

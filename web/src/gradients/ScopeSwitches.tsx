@@ -1,10 +1,10 @@
 import "./scopes.css";
 import { graph } from "../state/graph";
-import { modelNodes, showingSpare, spareNodes } from "../state/model";
+import { modelNodes, showingUnused, unusedNodes } from "../state/model";
 import { hiddenScopes, isAuxiliary, setHidden, showingAuxiliary } from "../state/visibility";
-import { colourClass } from "../ui/palette";
+import { colourClass } from "../ui/colours";
 
-/** The legend of the gradient scopes' colours, where each can be hidden. */
+/** Shows the colour of each gradient scope, with a checkbox that hides the scope. */
 export function ScopeSwitches() {
   return (
     <div class="scope-switches">
@@ -29,14 +29,14 @@ export function ScopeSwitches() {
           Helper nodes
         </label>
       )}
-      {spareNodes.value.size > 0 && (
+      {unusedNodes.value.size > 0 && (
         <label title="What the model does not need, such as its saver and its other signatures">
           <input
             type="checkbox"
-            checked={showingSpare.value}
-            onChange={({ currentTarget }) => (showingSpare.value = currentTarget.checked)}
+            checked={showingUnused.value}
+            onChange={({ currentTarget }) => (showingUnused.value = currentTarget.checked)}
           />
-          Rest of the file <span class="muted">{spareNodes.value.size.toLocaleString("en")}</span>
+          Rest of the file <span class="muted">{unusedNodes.value.size.toLocaleString("en")}</span>
         </label>
       )}
     </div>

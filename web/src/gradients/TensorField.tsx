@@ -2,27 +2,27 @@ import "./gradients.css";
 import { useSignal } from "@preact/signals";
 import { useId } from "preact/hooks";
 import { graph, outputInfo } from "../state/graph";
-import { labelOf, offered, outputLabelled } from "../state/names";
+import { labelOf, outputLabelled, selectableTensors } from "../state/names";
 import { ALL_WEIGHTS } from "./request";
 
-const MOST_LISTED = 40;
+const MAX_LISTED = 40;
 
 interface Props {
   label: string;
   placeholder: string;
   offersAllWeights?: boolean;
   onPick(output: string): void;
-  /** Backspace in the empty field. */
+  /** The field calls this when Backspace is pressed while it is empty. */
   onErase?(): void;
 }
 
-/** The tensors whose name holds every word, with one that is named exactly so first. */
+/** Lists the tensors whose name contains every typed word, with an exact match first. */
 function matching(text: string, offersAllWeights: boolean) {
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const weights = graph.value.named.filter(({ role }) => role === "weight").length;
   const all = [
     ...(offersAllWeights && weights > 0 ? [{ name: ALL_WEIGHTS, output: ALL_WEIGHTS, role: String(weights) }] : []),
-    ...offered.value.map(({ name, output, role }) => ({
+    ...selectableTensors.value.map(({ name, output, role }) => ({
       name: role === "layer" ? name : labelOf(output),
       output,
       role: role === "other" ? "" : role,
@@ -40,12 +40,12 @@ function matching(text: string, offersAllWeights: boolean) {
   ];
 }
 
-/** Picks a tensor by typing a part of its name. */
+/** Lets the user pick a tensor by typing part of its name. */
 export function TensorField({ label, placeholder, offersAllWeights = false, onPick, onErase }: Props) {
   const id = useId();
   const [text, isOpen, active] = [useSignal(""), useSignal(false), useSignal(0)];
   const found = isOpen.value ? matching(text.value, offersAllWeights) : [];
-  const listed = found.slice(0, MOST_LISTED);
+  const listed = found.slice(0, MAX_LISTED);
 
   function pick(index: number) {
     const chosen = listed[index];
@@ -87,7 +87,7 @@ export function TensorField({ label, placeholder, offersAllWeights = false, onPi
         }}
         onClick={() => (isOpen.value = true)}
         onBlur={() => {
-          // A whole name counts though Enter was not pressed.
+          // Leaving the field picks a fully typed name, even without Enter.
           if (listed[0]?.name === text.value.trim()) pick(0);
           isOpen.value = false;
         }}

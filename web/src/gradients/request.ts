@@ -1,4 +1,4 @@
-// What the Gradients form asks for, and the line of script that says the same.
+// Turns the Gradients form's request into a line of script.
 
 import type { LineWriter } from "../editor/line-writer";
 import type { GradientCallInfo } from "../sandbox/protocol";
@@ -7,16 +7,21 @@ import { graph, outputInfo } from "../state/graph";
 import { modelNodes, signature } from "../state/model";
 import { outputLabelled, scriptName } from "../state/names";
 
-/** Stands among the xs for all of a model's trainable weights. No tensor has a space in its name. */
+/**
+ * This entry among the xs means all of a model's trainable weights. It cannot clash, as no tensor's name has a space.
+ */
 export const ALL_WEIGHTS = "all weights";
 
-const MOST_SUGGESTED_XS = 4;
+const MAX_SUGGESTED_XS = 4;
 
 export interface GradientRequest extends Derivative {
   kind: GradientCallInfo["kind"];
-  /** As typed: empty, a value such as `[[1, 0]]`, or a tensor's name. Semicolons part those of several ys or, in a jvp, xs. */
+  /**
+   * The seeds are as typed: empty, a value such as `[[1, 0]]`, or a tensor's name. Semicolons separate the seeds of
+   * several ys or, in a jvp, the tangents of several xs.
+   */
   seeds: string;
-  /** As typed: the class whose score is differentiated, in the place of seeds. */
+  /** This is the typed number of the class whose score is differentiated. It replaces the seeds. */
   class: string;
   scope: string;
 }
@@ -25,12 +30,15 @@ const isFloat = (output: string) => outputInfo(output)?.dtype?.includes("float")
 
 const weights = () => graph.value.named.filter(({ role }) => role === "weight").map(({ output }) => output);
 
-export const spelledOut = ({ ys, xs }: Derivative): Derivative => ({
+export const expandAllWeights = ({ ys, xs }: Derivative): Derivative => ({
   ys,
   xs: xs.flatMap((x) => (x === ALL_WEIGHTS ? weights() : x)),
 });
 
-/** A loss is wanted against the weights, and any other output against the inputs. */
+/**
+ * Suggests the ys and xs of the last gradient call. Without one, it pairs a loss with the weights, and any other output
+ * with the inputs.
+ */
 export function suggest(): Derivative {
   const { gradientCalls, defaultOutput, loss } = graph.value;
   const last = gradientCalls.at(-1);
@@ -47,7 +55,7 @@ export function suggest(): Derivative {
     .flatMap(({ outputs }) => outputs.filter(({ name, dtype }) => dtype === "resource" || isFloat(name)))
     .map(({ name }) => name);
   const wantsWeights = all.length > 0 && (sources.length === 0 || outputInfo(y ?? "")?.shape?.length === 0);
-  return { ys: y ? [y] : [], xs: wantsWeights ? [ALL_WEIGHTS] : sources.slice(0, MOST_SUGGESTED_XS) };
+  return { ys: y ? [y] : [], xs: wantsWeights ? [ALL_WEIGHTS] : sources.slice(0, MAX_SUGGESTED_XS) };
 }
 
 function classSeed(writer: LineWriter, y: string, number: string): string {
@@ -82,7 +90,8 @@ export function toScriptLine(
       .map((text) => typedSeed(writer, text));
   const call = (method: string, parameters: string[], others: string[] = []) => {
     const options = [...(scope ? [`scope: ${JSON.stringify(scope)}`] : []), ...others];
-    return `graph.${method}(${[...parameters, ...(options.length > 0 ? [`{ ${options.join(", ")} }`] : [])].join(", ")});`;
+    const optionsCode = options.length > 0 ? [`{ ${options.join(", ")} }`] : [];
+    return `graph.${method}(${[...parameters, ...optionsCode].join(", ")});`;
   };
   if (kind === "gradient") {
     const seedCodes = number.trim() ? ys.map((y) => classSeed(writer, y, number.trim())) : typed();

@@ -1,90 +1,91 @@
-// Sorts nodes into nested groups: by layer or scope, by the forward box that they serve, and into parts if they are many.
+// Sorts nodes into nested groups by layer or scope. Gradient nodes are grouped like the forward nodes that they were
+// made for, and a group with too many children is cut into parts.
 
 import type { DrawingGroup } from "../layout/drawing";
 import { formatNodeCount } from "../layout/metrics";
 import type { GraphInfo, NodeInfo } from "../sandbox/protocol";
-import { Places } from "./layers";
+import { GroupPaths } from "./layers";
 import { gatherSeries } from "./series";
-import { type Branch, descend, isBranch, isNode, layerId, type Step, scopeId, scopeSteps } from "./tree";
+import { descend, type GroupInfo, isNode, isSubtree, layerId, type Subtree, scopeId, scopePath } from "./tree";
 
-/** A gradient scope with more nodes than this is divided as the forward graph is. That of a model always is. */
-const MOST_UNDIVIDED_GRADIENTS = 40;
+/** A gradient scope with more nodes than this is divided like the forward graph. A model's gradient scope always is. */
+const MAX_UNDIVIDED_GRADIENTS = 40;
 /** A group with more children than this would be slow to lay out, and is cut into parts. */
-const MOST_CHILDREN = 240;
+const MAX_CHILDREN = 240;
 const PART_SIZE = 60;
-const MOST_OPS_NAMED = 2;
+const MAX_OPS_NAMED = 2;
 
 export interface Group extends DrawingGroup {
-  role: Step["role"];
-  /** How many nodes it holds, at any depth. */
+  role: GroupInfo["role"];
+  /** The size counts the group's nodes at any depth. */
   size: number;
   holdsLayers: boolean;
 }
 
 export interface Grouping {
-  /** Each before the groups inside it. */
+  /** Each group comes before the groups inside it. */
   groups: Group[];
-  /** By the id of a node or a group. */
+  /** Maps the id of a node or a group to the id of the group that holds it. */
   parents: Map<string, string | null>;
-  /** For a node that is a whole layer or ONNX op by itself, the label of that. */
+  /** Maps a node that is a whole layer or ONNX op by itself to the label of that layer or op. */
   layerLabels: Map<string, string>;
 }
 
-const isLayerLike = ({ role }: Step) => role === "layer" || role === "series";
+const isLayerLike = ({ role }: GroupInfo) => role === "layer" || role === "series";
 
-function placeNodes(graph: GraphInfo, nodes: readonly NodeInfo[]): { root: Branch; known: Map<string, Branch> } {
-  const root: Branch = { id: "", label: "", role: "scope", children: [] };
-  const known = new Map<string, Branch>();
-  const places = new Places(graph);
-  const steps = new Map(nodes.map((node) => [node, places.of(node)]));
-  const boxes = new Set([...steps.values()].flat().map(({ id }) => id));
-  // A file lists its weights first, which would put its layers out of order.
+function placeNodes(graph: GraphInfo, nodes: readonly NodeInfo[]): { root: Subtree; known: Map<string, Subtree> } {
+  const root: Subtree = { id: "", label: "", role: "scope", children: [] };
+  const known = new Map<string, Subtree>();
+  const groupPaths = new GroupPaths(graph);
+  const groupPath = new Map(nodes.map((node) => [node, groupPaths.of(node)]));
+  const boxes = new Set([...groupPath.values()].flat().map(({ id }) => id));
+  // Weights and constants are placed last. A file lists them first, which would put its layers out of order.
   const isStored = ({ fromFile, kind }: NodeInfo) => fromFile && (kind === "variable" || kind === "constant");
   for (const node of [...nodes.filter((each) => !isStored(each)), ...nodes.filter(isStored)]) {
     // A node and the scope of the same name are one box.
-    const own = boxes.has(scopeId(node.name)) ? scopeSteps(scopeId(node.name)).slice(-1) : [];
-    descend(root, [...(steps.get(node) ?? []), ...own], known).children.push(node);
+    const own = boxes.has(scopeId(node.name)) ? scopePath(scopeId(node.name)).slice(-1) : [];
+    descend(root, [...(groupPath.get(node) ?? []), ...own], known).children.push(node);
   }
   return { root, known };
 }
 
-/** The way to each node and branch. */
-function listPaths(branch: Branch, path: Step[], paths: Map<string, Step[]>): Map<string, Step[]> {
-  for (const child of branch.children) {
+/** Maps the id of each node and subtree to the groups that enclose it, outermost first. */
+function listPaths(subtree: Subtree, path: GroupInfo[], paths: Map<string, GroupInfo[]>): Map<string, GroupInfo[]> {
+  for (const child of subtree.children) {
     paths.set(isNode(child) ? child.name : child.id, path);
-    if (isBranch(child)) listPaths(child, [...path, child], paths);
+    if (isSubtree(child)) listPaths(child, [...path, child], paths);
   }
   return paths;
 }
 
-function divideByOrigin(branch: Branch, pathOf: (node: string) => Step[]): void {
-  const items = branch.children.map((item) => {
-    // The box of a backward loop goes where its own node would.
+function divideByOrigin(subtree: Subtree, pathOf: (node: string) => GroupInfo[]): void {
+  const items = subtree.children.map((item) => {
+    // The group of a backward loop is placed by the origin of the loop's own node.
     const node = isNode(item) ? item : item.children.filter(isNode).find(({ name }) => scopeId(name) === item.id);
-    return { item, steps: node?.origin ? pathOf(node.origin) : null };
+    return { item, groupPath: node?.origin ? pathOf(node.origin) : null };
   });
-  const paths = items.flatMap(({ steps }) => (steps ? [steps] : []));
-  if (paths.length <= MOST_UNDIVIDED_GRADIENTS && !paths.flat().some(isLayerLike)) return;
+  const paths = items.flatMap(({ groupPath }) => (groupPath ? [groupPath] : []));
+  if (paths.length <= MAX_UNDIVIDED_GRADIENTS && !paths.flat().some(isLayerLike)) return;
 
-  // A forward box that holds every origin divides nothing.
+  // Forward groups that hold every origin would divide nothing, so they are skipped.
   const shared = paths[0]?.filter(({ id }, depth) => paths.every((path) => path[depth]?.id === id)).length;
-  const known = new Map<string, Branch>();
-  branch.children = [];
-  for (const { item, steps } of items) {
-    const mirrored = (steps ?? [])
+  const known = new Map<string, Subtree>();
+  subtree.children = [];
+  for (const { item, groupPath } of items) {
+    const mirrored = (groupPath ?? [])
       .slice(shared)
-      .map(({ id, label }): Step => ({ id: `${branch.id}for ${id}`, label: `for ${label}`, role: "mirror" }));
-    descend(branch, mirrored, known).children.push(item);
+      .map(({ id, label }): GroupInfo => ({ id: `${subtree.id}for ${id}`, label: `for ${label}`, role: "mirror" }));
+    descend(subtree, mirrored, known).children.push(item);
   }
 }
 
-/** Parts follow the order of creation, so adding to a graph changes only its last part. */
-function cutIntoParts(branch: Branch): void {
+/** Cuts a large group into parts in order of creation, so that adding to a graph changes only the last part. */
+function cutIntoParts(subtree: Subtree): void {
   for (const word of ["part", "section"]) {
-    if (branch.children.length <= MOST_CHILDREN) return;
-    const whole = branch.children;
-    branch.children = Array.from({ length: Math.ceil(whole.length / PART_SIZE) }, (_, index) => ({
-      id: scopeId(`${branch.id}${word} ${index + 1}`),
+    if (subtree.children.length <= MAX_CHILDREN) return;
+    const whole = subtree.children;
+    subtree.children = Array.from({ length: Math.ceil(whole.length / PART_SIZE) }, (_, index) => ({
+      id: scopeId(`${subtree.id}${word} ${index + 1}`),
       label: `${word} ${index + 1}`,
       role: "part",
       children: whole.slice(index * PART_SIZE, (index + 1) * PART_SIZE),
@@ -92,17 +93,17 @@ function cutIntoParts(branch: Branch): void {
   }
 }
 
-function captionOf(branch: Branch, nodes: NodeInfo[]): string {
+function captionOf(subtree: Subtree, nodes: NodeInfo[]): string {
   const count = formatNodeCount(nodes.length);
-  const owner = nodes.find(({ name }) => scopeId(name) === branch.id);
+  const owner = nodes.find(({ name }) => scopeId(name) === subtree.id);
   if (owner?.box) return `${owner.box}, ${count}`;
   if (owner?.kind === "variable") return "variable";
-  if (branch.role === "ONNX op") return `ONNX op, ${count}`;
-  if (!isLayerLike(branch)) return count;
-  const parts = branch.children.filter(isBranch).filter(isLayerLike);
+  if (subtree.role === "ONNX op") return `ONNX op, ${count}`;
+  if (!isLayerLike(subtree)) return count;
+  const parts = subtree.children.filter(isSubtree).filter(isLayerLike);
   if (parts.length > 1 || parts[0]?.role === "series") {
     const layers = parts.flatMap((part) =>
-      part.role === "series" && !part.id.startsWith("layer ") ? part.children.filter(isBranch) : part,
+      part.role === "series" && !part.id.startsWith("layer ") ? part.children.filter(isSubtree) : part,
     );
     return `${layers.length > 1 ? layers.length : new Set(nodes.map(({ layer }) => layer)).size} layers`;
   }
@@ -112,7 +113,7 @@ function captionOf(branch: Branch, nodes: NodeInfo[]): string {
   );
   const ops = new Set(computing.map(({ op, source }) => source?.op ?? op));
   if (ops.size > 1) ops.delete("Transpose");
-  return ops.size > 0 && ops.size <= MOST_OPS_NAMED ? [...ops].join(", ") : count;
+  return ops.size > 0 && ops.size <= MAX_OPS_NAMED ? [...ops].join(", ") : count;
 }
 
 const soleColour = (colours: (number | null)[]) =>
@@ -128,19 +129,19 @@ export function groupNodes(graph: GraphInfo, nodes: readonly NodeInfo[]): Groupi
     const path = paths.get(origin) ?? (layer ? [...(paths.get(layer.id) ?? []), layer] : []);
     return path.filter(({ id, role }) => role !== "ONNX op" && id !== scopeId(origin));
   };
-  for (const branch of known.values()) if (branch.role === "scope") divideByOrigin(branch, pathOf);
+  for (const subtree of known.values()) if (subtree.role === "scope") divideByOrigin(subtree, pathOf);
 
   const grouping: Grouping = { groups: [], parents: new Map(), layerLabels: new Map() };
 
-  /** Records an item and all in it, and gives its nodes. */
-  function record(item: Branch | NodeInfo, parent: string | null): NodeInfo[] {
+  /** Adds an item and everything in it to the grouping, and returns its nodes. */
+  function record(item: Subtree | NodeInfo, parent: string | null): NodeInfo[] {
     if (isNode(item)) {
       grouping.parents.set(item.name, parent);
       return [item];
     }
     const [only, another] = item.children;
     if ((item.role === "layer" || item.role === "ONNX op") && only && !another) {
-      if (isBranch(only) && (only.role === "ONNX op" || only.role === "layer"))
+      if (isSubtree(only) && (only.role === "ONNX op" || only.role === "layer"))
         return record({ ...item, children: only.children }, parent);
       if (isNode(only)) {
         grouping.layerLabels.set(only.name, item.label);
@@ -149,7 +150,7 @@ export function groupNodes(graph: GraphInfo, nodes: readonly NodeInfo[]): Groupi
     }
     const { id, label, role } = item;
     const informal = role === "part" || role === "mirror";
-    const holdsLayers = item.children.filter(isBranch).some(isLayerLike);
+    const holdsLayers = item.children.filter(isSubtree).some(isLayerLike);
     const group: Group = {
       id,
       label,

@@ -1,10 +1,11 @@
-// Says which boxes a node lies in. A model's nodes go by their layers, and any others by the scopes in their names.
+// Decides which groups a node is in. A model's nodes are grouped by layer, and other nodes by the scopes in their
+// names.
 
 import { nodeOf } from "../sandbox/names";
 import type { GraphInfo, LayerInfo, NodeInfo } from "../sandbox/protocol";
-import { layerId, ownerOfGroup, type Step, scopeId, scopeSteps } from "./tree";
+import { type GroupInfo, layerId, ownerOfGroup, scopeId, scopePath } from "./tree";
 
-/** A layer's name without its parent's, unless that would leave only a number. */
+/** Removes the parent's name from the start of a layer's name, unless that would leave only a number. */
 export function layerLabel({ name, parent }: Pick<LayerInfo, "name" | "parent">): string {
   const outer = parent?.replace(/@\d+$/, "");
   if (outer === undefined || !name.startsWith(outer) || !/^[./]./.test(name.slice(outer.length))) return name;
@@ -12,25 +13,25 @@ export function layerLabel({ name, parent }: Pick<LayerInfo, "name" | "parent">)
   return /^\d+$/.test(own) ? `${outer.replace(/^.*[./](?=\D)/, "")}.${own}` : own;
 }
 
-function sharedStart(a: Step[], b: Step[]): Step[] {
-  const end = a.findIndex((step, depth) => step.id !== b[depth]?.id);
+function sharedStart(a: GroupInfo[], b: GroupInfo[]): GroupInfo[] {
+  const end = a.findIndex((group, depth) => group.id !== b[depth]?.id);
   return end < 0 ? a : a.slice(0, end);
 }
 
-/** The scopes from the one that is named after the node's ONNX op, if that became several nodes. */
-function onnxSteps({ source }: NodeInfo, scopes: Step[]): Step[] {
+/** If an ONNX op became several nodes, returns the scope named after that op and the scopes inside it. */
+function onnxPath({ source }: NodeInfo, scopes: GroupInfo[]): GroupInfo[] {
   const op = source?.op.replace(/^.*\./, "");
   const depth = scopes.findLastIndex(({ label }) => label === op || label.replace(/_\d+$/, "") === op);
-  return depth < 0 ? [] : scopes.slice(depth).map((step, i) => (i === 0 ? { ...step, role: "ONNX op" } : step));
+  return depth < 0 ? [] : scopes.slice(depth).map((group, i) => (i === 0 ? { ...group, role: "ONNX op" } : group));
 }
 
-export class Places {
+export class GroupPaths {
   readonly #nodes: Map<string, NodeInfo>;
   readonly #layers: Map<string, LayerInfo>;
-  readonly #layerSteps = new Map<string, Step[]>();
-  /** For each scope that holds a part of the model, the layers that all of that lies in. */
-  readonly #layersOfScope = new Map<string, Step[]>();
-  /** The layer of the first node that reads each node. */
+  readonly #layerPaths = new Map<string, GroupInfo[]>();
+  /** Maps each scope that holds model nodes to the layers that enclose all of those nodes. */
+  readonly #layersOfScope = new Map<string, GroupInfo[]>();
+  /** Maps each node to the layer of the first node that reads it. */
   readonly #readingLayers = new Map<string, string>();
 
   constructor({ nodes, layers }: GraphInfo) {
@@ -40,49 +41,50 @@ export class Places {
       if (layer === null || gradientScope !== null) continue;
       for (const input of inputs.map(nodeOf))
         if (!this.#readingLayers.has(input)) this.#readingLayers.set(input, layer);
-      const steps = this.#stepsOfLayer(layer);
-      for (const { id } of scopeSteps(hiddenBy ?? name)) {
-        this.#layersOfScope.set(id, sharedStart(this.#layersOfScope.get(id) ?? steps, steps));
+      const groupPath = this.#pathOfLayer(layer);
+      for (const { id } of scopePath(hiddenBy ?? name)) {
+        this.#layersOfScope.set(id, sharedStart(this.#layersOfScope.get(id) ?? groupPath, groupPath));
       }
     }
   }
 
-  /** The outermost first. */
-  of(node: NodeInfo): Step[] {
-    const scopes = scopeSteps(node.name);
+  /** Lists the groups that enclose a node, outermost first. */
+  of(node: NodeInfo): GroupInfo[] {
+    const scopes = scopePath(node.name);
     if (!node.fromFile || node.gradientScope !== null)
-      return scopes.filter((step) => !node.fromFile || !this.#isCall(step));
-    // The nodes of a loop or branch go where it does, and so do a variable's initialiser and its optimiser's state.
+      return scopes.filter((group) => !node.fromFile || !this.#isCall(group));
+    // The nodes in a loop or branch are placed with their owner. A variable's initialiser and optimiser state are
+    // placed with the variable.
     const variable = scopes
       .map(({ id }) => this.#nodes.get(ownerOfGroup(id)))
       .find((each) => each?.kind === "variable");
     const owner = this.#nodes.get(node.hiddenBy ?? "") ?? variable;
     if (owner && node.name.startsWith(scopeId(owner.name))) {
-      const inner = scopes.slice(scopeSteps(owner.name).length);
-      return [...this.of(owner), ...inner.filter((step) => !this.#isCall(step))];
+      const inner = scopes.slice(scopePath(owner.name).length);
+      return [...this.of(owner), ...inner.filter((group) => !this.#isCall(group))];
     }
     const isStored = node.kind === "constant" && scopes.length === 0;
     const layer = node.layer ?? (isStored ? this.#readingLayers.get(node.name) : undefined);
-    const box = onnxSteps(node, scopes);
-    if (layer !== undefined) return [...this.#stepsOfLayer(layer), ...box];
+    const box = onnxPath(node, scopes);
+    if (layer !== undefined) return [...this.#pathOfLayer(layer), ...box];
     const outside = scopes.slice(0, scopes.length - box.length);
     const depth = outside.findLastIndex(({ id }) => this.#layersOfScope.has(id));
-    const own = outside.slice(depth + 1).filter((step) => !this.#isCall(step));
+    const own = outside.slice(depth + 1).filter((group) => !this.#isCall(group));
     return [...(this.#layersOfScope.get(outside[depth]?.id ?? "") ?? []), ...own, ...box];
   }
 
-  #isCall({ id }: Step): boolean {
+  #isCall({ id }: GroupInfo): boolean {
     return this.#nodes.get(ownerOfGroup(id))?.box === "call";
   }
 
-  #stepsOfLayer(name: string): Step[] {
-    let steps = this.#layerSteps.get(name);
-    if (!steps) {
+  #pathOfLayer(name: string): GroupInfo[] {
+    let groupPath = this.#layerPaths.get(name);
+    if (!groupPath) {
       const { parent = null } = this.#layers.get(name) ?? {};
-      const own: Step = { id: layerId(name), label: layerLabel({ name, parent }), role: "layer" };
-      steps = [...(parent === null ? [] : this.#stepsOfLayer(parent)), own];
-      this.#layerSteps.set(name, steps);
+      const own: GroupInfo = { id: layerId(name), label: layerLabel({ name, parent }), role: "layer" };
+      groupPath = [...(parent === null ? [] : this.#pathOfLayer(parent)), own];
+      this.#layerPaths.set(name, groupPath);
     }
-    return steps;
+    return groupPath;
   }
 }

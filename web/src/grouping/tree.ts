@@ -1,30 +1,30 @@
-// The tree of boxes that a drawing's nodes are sorted into.
+// Defines the tree of groups that a drawing's nodes are sorted into.
 
 import type { NodeInfo } from "../sandbox/protocol";
 
-export interface Step {
-  /** It ends in "/", which keeps it apart from a node of the same name. */
+export interface GroupInfo {
+  /** A group's id ends in "/", which keeps it distinct from a node of the same name. */
   id: string;
   label: string;
-  /** A part, a series and a mirror are made by the drawing, and are in no name. A mirror follows a forward box. */
+  /** Parts, series and mirrors exist only in the drawing. A mirror holds the gradient nodes of one forward group. */
   role: "scope" | "layer" | "ONNX op" | "series" | "part" | "mirror";
 }
 
-export interface Branch extends Step {
-  children: (Branch | NodeInfo)[];
+export interface Subtree extends GroupInfo {
+  children: (Subtree | NodeInfo)[];
 }
 
-export const isNode = (item: Branch | NodeInfo): item is NodeInfo => "op" in item;
-export const isBranch = (item: Branch | NodeInfo): item is Branch => !isNode(item);
+export const isNode = (item: Subtree | NodeInfo): item is NodeInfo => "op" in item;
+export const isSubtree = (item: Subtree | NodeInfo): item is Subtree => !isNode(item);
 
 export const scopeId = (scope: string): string => `${scope}/`;
-/** No name of a node has a space. */
+/** A layer's id contains a space, so it cannot clash with a node's name. */
 export const layerId = (layer: string): string => `layer ${layer}/`;
 
-/** The node whose box this group is, if it is one. */
+/** Returns the name of the node that would own this group. Such a node need not exist. */
 export const ownerOfGroup = (id: string): string => id.slice(0, -1);
 
-export function scopeSteps(name: string): Step[] {
+export function scopePath(name: string): GroupInfo[] {
   let id = "";
   return name
     .split("/")
@@ -35,17 +35,17 @@ export function scopeSteps(name: string): Step[] {
     });
 }
 
-/** Makes the branches on the way that `known` lacks, and gives the last. */
-export function descend(root: Branch, steps: readonly Step[], known: Map<string, Branch>): Branch {
-  let branch = root;
-  for (const step of steps) {
-    let next = known.get(step.id);
+/** Follows a path down from the root, creates the subtrees that `known` lacks, and returns the last subtree. */
+export function descend(root: Subtree, groupPath: readonly GroupInfo[], known: Map<string, Subtree>): Subtree {
+  let subtree = root;
+  for (const group of groupPath) {
+    let next = known.get(group.id);
     if (!next) {
-      next = { ...step, children: [] };
-      known.set(step.id, next);
-      branch.children.push(next);
+      next = { ...group, children: [] };
+      known.set(group.id, next);
+      subtree.children.push(next);
     }
-    branch = next;
+    subtree = next;
   }
-  return branch;
+  return subtree;
 }

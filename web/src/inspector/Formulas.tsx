@@ -1,11 +1,11 @@
 import type { NodeInfo } from "../sandbox/protocol";
 import { labelOf } from "../state/names";
 import { ask } from "../state/sandbox";
-import { useAnswer } from "../ui/use-answer";
+import { useAsync } from "../ui/use-async";
 
-/** What a node computes, and its gradient rule. */
+/** Shows the formulas for what a node computes and for its gradient rule. */
 export function Formulas({ node }: { node: NodeInfo }) {
-  const { value: formulas } = useAnswer(() => ask("formulas", node.name), [node]);
+  const { value: formulas } = useAsync(() => ask("formulas", node.name), [node]);
   if (!formulas) return null;
   return (
     <section class="formulas" aria-label="Rule">

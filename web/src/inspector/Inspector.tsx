@@ -8,7 +8,7 @@ import { Formulas } from "./Formulas";
 import { NodeFacts } from "./NodeFacts";
 import { NodeValues } from "./NodeValues";
 
-/** The author's name for its result or, failing that, its layer and its op. */
+/** Titles a node with the author's name for its result or, failing that, with its layer and op. */
 function titleOf({ name, layer, op, source, gradientScope }: NodeInfo): string {
   const label = labelOf(`${name}:0`);
   if (/^[\d.@]+$/.test(label)) return `${label} · ${source?.op ?? op}`;

@@ -9,16 +9,16 @@ import { useAttributes } from "./attributes";
 
 type Fact = [term: string, detail: ComponentChildren];
 
-const MOST_LINKS = 6;
+const MAX_LINKS = 6;
 
 function links(names: string[]) {
   const items = names.map((name, index) => <NodeLink key={`${index} ${name}`} name={name} />);
-  return names.length > 0 && <ShortList items={items} most={MOST_LINKS} />;
+  return names.length > 0 && <ShortList items={items} most={MAX_LINKS} />;
 }
 
 const namesWhere = (test: (node: NodeInfo) => boolean) => graph.value.nodes.filter(test).map(({ name }) => name);
 
-/** Leaves out the facts that have nothing to say. */
+/** Lists facts, and leaves out the empty ones. */
 function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl class="facts">
@@ -38,7 +38,7 @@ export function NodeFacts({ node }: { node: NodeInfo }) {
   const call = node.gradientCall === null ? undefined : graph.value.gradientCalls[node.gradientCall];
   const { texts = {}, colocation = [] } = useAttributes(node) ?? {};
   const attrs = Object.entries(texts);
-  // Of the nodes made for a loop or branch, the backward one comes first, and stands for its parts.
+  // A backward loop or branch is listed once, without the nodes inside it.
   const mine = graph.value.nodes.filter(({ origin }) => origin === node.name);
   const made = mine.filter(({ name }) => !mine.some((other) => other.box && name.startsWith(`${other.name}/`)));
   const knownAs = graph.value.named.filter(

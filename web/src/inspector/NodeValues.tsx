@@ -6,16 +6,19 @@ import { kindOf } from "../scatter/routing";
 import { ScatterPicture } from "../scatter/ScatterPicture";
 import { shownCall } from "../state/backprop";
 import { graph } from "../state/graph";
-import { outputValue, run, steps, stepsByNode } from "../state/values";
+import { nodeRuns, outputValue, run, runsByNode } from "../state/values";
 import { formatType } from "../ui/format";
 import { ProblemNote } from "../ui/ProblemNote";
 import { totalGradient } from "../view/backprop-marks";
 import { GradientView, ValueView } from "./TensorView";
 
-/** It holds from one node to the next, so that their gradients can be compared. */
+/** The choice of value or gradient persists across selections, so that gradients of different nodes can be compared. */
 const showsGradient = signal(false);
 
-/** The gradient on show or, where that does not reach, as at an input after a diagnosis, that of the first call that does. */
+/**
+ * Finds the shown gradient at an output. If a diagnosis has none there, as at an input, it uses the first gradient call
+ * that has this output among its xs.
+ */
 function gradientAt(output: string): { statistics: Statistics; call: number | null } | undefined {
   const shown = totalGradient(output);
   if (shown) return { statistics: shown, call: shownCall.value };
@@ -62,13 +65,13 @@ function OutputValue({ output, title }: { output: OutputInfo; title: string }) {
 }
 
 export function NodeValues({ node }: { node: NodeInfo }) {
-  const step = stepsByNode.value.get(node.name);
-  const leftOut = steps.value.length > 0 && !step && node.hiddenBy === null && !node.unsupported;
+  const nodeRun = runsByNode.value.get(node.name);
+  const leftOut = nodeRuns.value.length > 0 && !nodeRun && node.hiddenBy === null && !node.unsupported;
   const routingKind = kindOf(node.op);
   return (
     <>
       {routingKind && <ScatterPicture node={node} kind={routingKind} />}
-      <ProblemNote problem={node.unsupported ? { message: `Unsupported: ${node.unsupported}` } : step?.problem} />
+      <ProblemNote problem={node.unsupported ? { message: `Unsupported: ${node.unsupported}` } : nodeRun?.problem} />
       {node.warnings.map((warning) => (
         <p class="card" role="note" key={warning}>
           {warning}.
@@ -77,7 +80,7 @@ export function NodeValues({ node }: { node: NodeInfo }) {
       {node.outputs.map((output, index) => (
         <OutputValue key={output.name} output={output} title={node.outputs.length > 1 ? `Output ${index}` : "Output"} />
       ))}
-      {steps.value.length > 0 && !step && node.hiddenBy !== null && (
+      {nodeRuns.value.length > 0 && !nodeRun && node.hiddenBy !== null && (
         <p class="muted">The run, or the trip on show, gave this node no value.</p>
       )}
       {leftOut && (

@@ -11,8 +11,8 @@ import { outcome } from "../state/current";
 import { nodesByName } from "../state/graph";
 import { ask } from "../state/sandbox";
 import { ProblemNote } from "../ui/ProblemNote";
-import { useAnswer } from "../ui/use-answer";
-import { Glance, SummaryLine } from "../values/Glance";
+import { useAsync } from "../ui/use-async";
+import { CompactValue, SummaryLine } from "../values/CompactValue";
 import { gridOf, sizeOf } from "../values/grid";
 import { HeatMap } from "../values/HeatMap";
 import { describeStatistics, Histogram } from "../values/Histogram";
@@ -23,13 +23,13 @@ import { formatGradient } from "../view/log-scale";
 import { SaveValue } from "./SaveValue";
 
 /** A tensor with fewer elements is read more easily than its histogram. */
-const LEAST_FOR_HISTOGRAM = 32;
+const MIN_FOR_HISTOGRAM = 32;
 
 interface Props {
   output: string;
   tensor: Tensor;
   summary: Summary;
-  /** A further way to show it, which comes first. */
+  /** This extra display mode is listed before the standard ones. */
   special?: { name: string; content: ComponentChild } | undefined;
   tools?: ComponentChild;
 }
@@ -41,22 +41,22 @@ function Elements({ output, tensor, summary, special, tools }: Props) {
   const numeric = tensor.dtype !== "string";
   const isWeight = nodesByName.value.get(nodeOf(output))?.kind === "variable";
   const image = numeric && !isWeight && looksLikeImages(tensor.shape) ? imageShape(tensor.shape) : null;
-  const ways = [
+  const modes = [
     ...(special ? [special.name] : []),
     ...(image ? ["Pictures"] : []),
     "Table",
     ...(numeric ? ["Heat map"] : []),
     ...(numeric && tensor.shape.length === 1 && tensor.data.length > 1 ? ["Curve"] : []),
   ];
-  const [way, setWay] = useState(ways[0] === "Table" && numeric && !fitsTable(grid) ? "Heat map" : ways[0]);
-  const isMatrix = way === "Table" || way === "Heat map";
+  const [mode, setMode] = useState(modes[0] === "Table" && numeric && !fitsTable(grid) ? "Heat map" : modes[0]);
+  const isMatrix = mode === "Table" || mode === "Heat map";
   return (
     <>
       <div class="controls">
-        {ways.length > 1 && (
+        {modes.length > 1 && (
           <span class="segmented">
-            {ways.map((name) => (
-              <button key={name} type="button" class="small" aria-pressed={name === way} onClick={() => setWay(name)}>
+            {modes.map((name) => (
+              <button key={name} type="button" class="small" aria-pressed={name === mode} onClick={() => setMode(name)}>
                 {name}
               </button>
             ))}
@@ -73,29 +73,29 @@ function Elements({ output, tensor, summary, special, tools }: Props) {
           />
         ))}
       </div>
-      {way === special?.name && special?.content}
-      {way === "Pictures" && image && <ImageView tensor={tensor} shape={image} summary={summary} />}
-      {way === "Heat map" && <HeatMap grid={grid} summary={summary} />}
-      {way === "Curve" && (
+      {mode === special?.name && special?.content}
+      {mode === "Pictures" && image && <ImageView tensor={tensor} shape={image} summary={summary} />}
+      {mode === "Heat map" && <HeatMap grid={grid} summary={summary} />}
+      {mode === "Curve" && (
         <LinePlot label="Elements by index" height={160} values={Array.from<unknown, number>(tensor.data, Number)} />
       )}
-      {way === "Table" && <ValueTable grid={grid} summary={summary} headed />}
+      {mode === "Table" && <ValueTable grid={grid} summary={summary} headed />}
     </>
   );
 }
 
-function Spread({ statistics, of }: { statistics: Statistics | null; of: "value" | "gradient" }) {
-  return statistics && statistics.count >= LEAST_FOR_HISTOGRAM ? <Histogram statistics={statistics} of={of} /> : null;
+function OptionalHistogram({ statistics, of }: { statistics: Statistics | null; of: "value" | "gradient" }) {
+  return statistics && statistics.count >= MIN_FOR_HISTOGRAM ? <Histogram statistics={statistics} of={of} /> : null;
 }
 
-/** All of an output's value. */
+/** Shows an output's whole value. */
 export function ValueView({ output, value }: { output: string; value: Preview }) {
   const { tensor, problem } = useWholeValue(output);
-  if (sizeOf(value.shape) === 0) return <Glance value={value} />;
+  if (sizeOf(value.shape) === 0) return <CompactValue value={value} />;
   if (value.shape.length === 0) {
     return (
       <div class="controls spread">
-        <Glance value={value} />
+        <CompactValue value={value} />
         <SaveValue output={output} />
       </div>
     );
@@ -104,7 +104,7 @@ export function ValueView({ output, value }: { output: string; value: Preview })
     <>
       <div class="statistics">
         <SummaryLine value={value} />
-        <Spread statistics={value.statistics} of="value" />
+        <OptionalHistogram statistics={value.statistics} of="value" />
       </div>
       <ProblemNote problem={problem} />
       {tensor && (
@@ -119,13 +119,13 @@ export function ValueView({ output, value }: { output: string; value: Preview })
   );
 }
 
-/** All of the gradient on show, at an output. Of one in a loop or branch there are only the statistics. */
+/** Shows an output's whole gradient. Inside a loop or branch, only the gradient's statistics are available. */
 export function GradientView({ output, call, statistics }: GradientOf & { statistics: Statistics }) {
   const isFetchable =
     statistics.count > 1 &&
     nodesByName.value.get(nodeOf(output))?.hiddenBy === null &&
-    outcome.value.steps.value.length > 0;
-  const { value: tensor, problem } = useAnswer(
+    outcome.value.nodeRuns.value.length > 0;
+  const { value: tensor, problem } = useAsync(
     () => (isFetchable ? ask("wholeGradient", { output, call }) : undefined),
     [output, call, outcome.value],
   );
@@ -140,7 +140,7 @@ export function GradientView({ output, call, statistics }: GradientOf & { statis
     <>
       <div class="statistics">
         <p class="summary">{describeStatistics(statistics)}</p>
-        <Spread statistics={statistics} of="gradient" />
+        <OptionalHistogram statistics={statistics} of="gradient" />
       </div>
       <ProblemNote problem={problem} />
       {tensor && <Elements key={`${tensor.shape}`} {...{ output, tensor, special }} summary={summaryOf(statistics)} />}

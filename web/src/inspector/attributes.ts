@@ -1,8 +1,8 @@
 import type { NodeInfo } from "../sandbox/protocol";
 import type { Attributes } from "../sandbox/running";
 import { ask } from "../state/sandbox";
-import { useAnswer } from "../ui/use-answer";
+import { useAsync } from "../ui/use-async";
 
-/** They are absent until they come from the sandbox. */
+/** Fetches a node's attributes from the sandbox. Returns undefined until they arrive. */
 export const useAttributes = (node: NodeInfo): Attributes | undefined =>
-  useAnswer(() => ask("attributes", node.name), [node]).value;
+  useAsync(() => ask("attributes", node.name), [node]).value;

@@ -6,16 +6,16 @@ import type { DiagnosisInfo } from "../sandbox/running";
 import { diagnosis } from "../state/backprop";
 import { chosenFolds, setUnfolded } from "../state/folding";
 import { graph, nodesByName, outputInfo } from "../state/graph";
+import { showNode } from "../state/highlight";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
-import { showNode } from "../state/spotlight";
-import { standIn } from "../state/visibility";
+import { drawnNodeOf } from "../state/visibility";
 import { formatElement, formatShape } from "../ui/format";
 import { Histogram } from "../values/Histogram";
-import { colourOf, type LogScale, logScale, sizeOf } from "../view/log-scale";
+import { colourOf, type LogScale, logScale, normOf } from "../view/log-scale";
 import { type Row, rows, rowsHolding } from "./rows";
 
-/** From this share on, an activation's idle units are worth a look. */
+/** A layer is highlighted when at least this fraction of its units are dead or saturated. */
 const NOTABLE_SHARE = 0.85;
 
 function Bar({ size, scale }: { size: number | null | undefined; scale: LogScale }) {
@@ -31,7 +31,7 @@ function Bar({ size, scale }: { size: number | null | undefined; scale: LogScale
   );
 }
 
-function Idle({ report }: Pick<Row, "report">) {
+function InactiveUnitsCell({ report }: Pick<Row, "report">) {
   const share = report?.deadShare ?? report?.saturatedShare;
   if (!share || share < 0.01) return <td class="idle" />;
   return (
@@ -41,9 +41,9 @@ function Idle({ report }: Pick<Row, "report">) {
   );
 }
 
-/** A layer that has only a number for a name is told by its op. */
+/** Finds the op that computes an output, to identify a layer whose name is only a number. */
 function opOf(output: string): string | undefined {
-  const node = nodesByName.value.get(standIn(nodeOf(output)));
+  const node = nodesByName.value.get(drawnNodeOf(nodeOf(output)));
   return node?.source?.op ?? node?.op;
 }
 
@@ -68,24 +68,33 @@ function Name({ row: { name, label, depth, output, group } }: { row: Row }) {
   );
 }
 
+/** Renders the heading cells that the tables of layers and of weights both start with. */
+function CommonHeadings({ name, shape, normTitle }: { name: string; shape: string; normTitle?: string }) {
+  return (
+    <>
+      <th scope="col">{name}</th>
+      <th scope="col" class="shape">
+        {shape}
+      </th>
+      <th scope="col" class="spread">
+        Values
+      </th>
+      <th scope="col" class="spread">
+        Gradient
+      </th>
+      <th scope="col" class="norm" title={normTitle}>
+        Gradient norm
+      </th>
+    </>
+  );
+}
+
 function Weights({ weights, scale }: { weights: DiagnosisInfo["weights"]; scale: LogScale }) {
   return (
     <table class="layers" aria-label="Weights">
       <thead>
         <tr>
-          <th scope="col">Weight</th>
-          <th scope="col" class="shape">
-            Shape
-          </th>
-          <th scope="col" class="spread">
-            Values
-          </th>
-          <th scope="col" class="spread">
-            Gradient
-          </th>
-          <th scope="col" class="norm">
-            Gradient norm
-          </th>
+          <CommonHeadings name="Weight" shape="Shape" />
           <th scope="col" class="idle" title="The norm of the gradient over that of the weight">
             ‖∇w‖ / ‖w‖
           </th>
@@ -102,7 +111,7 @@ function Weights({ weights, scale }: { weights: DiagnosisInfo["weights"]; scale:
             <td class="spread">
               <Histogram statistics={weight.gradient} of="gradient" />
             </td>
-            <Bar size={weight.gradient ? sizeOf(weight.gradient) : 0} scale={scale} />
+            <Bar size={weight.gradient ? normOf(weight.gradient) : 0} scale={scale} />
             <td class="idle muted">{weight.ratio !== null && formatElement(weight.ratio, "float64", 2)}</td>
           </tr>
         ))}
@@ -123,6 +132,7 @@ export function LayersView() {
   const scale = logScale(reports.map(({ gradient }) => gradient?.norm));
   const hasLayers = graph.value.layers.length > 0;
 
+  const normTitle = `The norm of the gradient at its output. The bars run from 1e${scale.low} to 1e${scale.high}.`;
   const area = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const marked = area.current?.querySelectorAll(selected ? ".layer.selected" : ".layer.at-fault") ?? [];
@@ -150,23 +160,7 @@ export function LayersView() {
         <table class="layers" aria-label="Layers">
           <thead>
             <tr>
-              <th scope="col">{hasLayers ? "Layer" : "Tensor"}</th>
-              <th scope="col" class="shape">
-                Output
-              </th>
-              <th scope="col" class="spread">
-                Values
-              </th>
-              <th scope="col" class="spread">
-                Gradient
-              </th>
-              <th
-                scope="col"
-                class="norm"
-                title={`The norm of the gradient at its output. The bars run from 1e${scale.low} to 1e${scale.high}.`}
-              >
-                Gradient norm
-              </th>
+              <CommonHeadings name={hasLayers ? "Layer" : "Tensor"} shape="Output" normTitle={normTitle} />
               {hasLayers && (
                 <th scope="col" class="norm" title="The norm of the gradient of its own weights">
                   Weight gradient
@@ -190,9 +184,9 @@ export function LayersView() {
                   <td class="spread">
                     <Histogram statistics={report?.gradient ?? null} of="gradient" />
                   </td>
-                  <Bar size={report?.gradient && sizeOf(report.gradient)} scale={scale} />
+                  <Bar size={report?.gradient && normOf(report.gradient)} scale={scale} />
                   {hasLayers && <Bar size={report?.weightGradientNorm} scale={scale} />}
-                  <Idle report={report} />
+                  <InactiveUnitsCell report={report} />
                 </tr>
               );
             })}

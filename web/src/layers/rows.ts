@@ -1,4 +1,4 @@
-// The rows of the Layers view.
+// Builds the rows of the Layers view.
 
 import { computed } from "@preact/signals";
 import { layerLabel } from "../grouping/layers";
@@ -11,9 +11,9 @@ import { groupsOf } from "../state/drawing";
 import { chosenFolds } from "../state/folding";
 import { graph, nodesByName } from "../state/graph";
 import { labelOf } from "../state/names";
-import { standIn } from "../state/visibility";
+import { drawnNodeOf } from "../state/visibility";
 
-const MOST_TENSOR_ROWS = 300;
+const MAX_TENSOR_ROWS = 300;
 
 export interface Row {
   name: string;
@@ -21,11 +21,13 @@ export interface Row {
   depth: number;
   output: string;
   report: (Report & { weightGradientNorm?: number | null }) | undefined;
-  /** For a layer with parts: the id of its box in the drawing. */
+  /** A layer with sublayers has the id of its group in the drawing. */
   group?: string;
 }
 
-/** Each layer comes before its parts. They are left out only if the user has folded it, here or in the drawing. */
+/**
+ * Lists each layer before its sublayers. Sublayers are omitted if the user folded the layer, here or in the drawing.
+ */
 function rowsOfLayers(layers: LayerInfo[]): Row[] {
   const reports = new Map(diagnosis.value?.layers.map((report) => [report.name, report]));
   const parts = Map.groupBy(layers, ({ parent }) => parent);
@@ -40,15 +42,15 @@ function rowsOfLayers(layers: LayerInfo[]): Row[] {
   return under(null, 0);
 }
 
-/** A sketch has no layers, so each tensor that is computed, and that the gradient passes, has a row. */
+/** For a graph without layers, makes a row for each computed tensor that has a gradient. */
 function rowsOfTensors(): Row[] {
   const isComputed = ({ output, gradient }: Report) =>
     gradient !== null && nodesByName.value.get(nodeOf(output))?.kind === "op";
   const isShown = ({ output }: Report) =>
-    groupsOf(standIn(nodeOf(output))).every((id) => chosenFolds.value.get(id) !== false);
+    groupsOf(drawnNodeOf(nodeOf(output))).every((id) => chosenFolds.value.get(id) !== false);
   return [...(diagnosis.value?.tensors.values() ?? [])]
     .filter((report) => isComputed(report) && isShown(report))
-    .slice(0, MOST_TENSOR_ROWS)
+    .slice(0, MAX_TENSOR_ROWS)
     .map((report) => ({ name: report.output, label: labelOf(report.output), depth: 0, output: report.output, report }));
 }
 
@@ -56,7 +58,7 @@ export const rows = computed(() =>
   graph.value.layers.length > 0 ? rowsOfLayers(graph.value.layers) : rowsOfTensors(),
 );
 
-/** The names of the rows that hold these nodes: their own, and those of the layers round them. */
+/** Returns the names of the rows that hold these nodes: the nodes' outputs and their enclosing layers. */
 export function rowsHolding(nodes: readonly string[]): Set<string> {
   const parents = new Map(graph.value.layers.map(({ name, parent }) => [name, parent]));
   const names = new Set<string>();

@@ -1,14 +1,14 @@
-// Links that pass many rows make dagre slow and its layout wide. These choose the ones to send round the side.
+// Links that span many rows make dagre slow and its layout wide. This file picks the links to route around the side.
 
 import type { Level, LevelLayout } from "./level";
 
 type Link = Level["links"][number];
 
-const MOST_ROWS_PASSED = 400;
-const MOST_LONG_INPUTS = 5;
+const MAX_ROWS_PASSED = 400;
+const MAX_LONG_INPUTS = 5;
 const LONGEST_DIRECT = 3;
 
-/** The earliest row that each end of a link can have. Ends on a cycle get the row at which it is entered. */
+/** Computes the earliest row that each end of a link can have. Ends on a cycle are only roughly placed. */
 function earliestRows(links: Link[]): Map<string, number> {
   const ends = new Map(links.flat().map((id) => [id, { row: 0, waiting: 0, targets: [] as string[] }]));
   for (const [from, to] of links) {
@@ -28,22 +28,23 @@ function earliestRows(links: Link[]): Map<string, number> {
 
 export function findDetours(links: Link[]): Set<Link> {
   const earliest = earliestRows(links);
-  // A box without inputs sinks to just above its first reader.
-  const sunk = new Map<string, number>();
+  // A box without inputs is placed in the row just above its first reader.
+  const sourceRows = new Map<string, number>();
   for (const [from, to] of links) {
-    if (earliest.get(from) === 0) sunk.set(from, Math.min(sunk.get(from) ?? Infinity, (earliest.get(to) ?? 0) - 1));
+    if (earliest.get(from) === 0)
+      sourceRows.set(from, Math.min(sourceRows.get(from) ?? Infinity, (earliest.get(to) ?? 0) - 1));
   }
-  const row = (id: string) => sunk.get(id) ?? earliest.get(id) ?? 0;
+  const row = (id: string) => sourceRows.get(id) ?? earliest.get(id) ?? 0;
   const passed = ([from, to]: Link) => Math.max(0, row(to) - row(from) - 1);
   const longInputs = new Map(links.map(([, to]): [string, Link[]] => [to, []]));
   for (const link of links) if (passed(link) > 0) longInputs.get(link[1])?.push(link);
-  // A box that reads every step of a chain, as a folded gradient does, would bend that chain into a staircase.
-  const fans = [...longInputs.values()].filter(({ length }) => length > MOST_LONG_INPUTS);
-  const isCrowded = links.reduce((sum, link) => sum + passed(link), 0) > MOST_ROWS_PASSED;
-  return new Set([...fans.flat(), ...(isCrowded ? links.filter((link) => passed(link) > LONGEST_DIRECT) : [])]);
+  // A box that reads every box of a chain, as a folded gradient does, would pull that chain sideways.
+  const fanIns = [...longInputs.values()].filter(({ length }) => length > MAX_LONG_INPUTS);
+  const isCrowded = links.reduce((sum, link) => sum + passed(link), 0) > MAX_ROWS_PASSED;
+  return new Set([...fanIns.flat(), ...(isCrowded ? links.filter((link) => passed(link) > LONGEST_DIRECT) : [])]);
 }
 
-/** The links that pass a row of a finished layout, bar the shortest into each box and out of each source. */
+/** Finds the links that skip a row in a finished layout, except the shortest into each box and out of each source. */
 export function findLongLinks(links: Link[], { boxes }: LevelLayout): Set<Link> {
   const middle = (id: string) => (boxes.get(id)?.y ?? 0) + (boxes.get(id)?.height ?? 0) / 2;
   const rows = [...new Set(links.flat().map(middle))].sort((a, b) => a - b);

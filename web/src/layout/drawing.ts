@@ -1,4 +1,4 @@
-// The contract of the layout and the view: boxes, nested groups and edges. It knows nothing of ops or gradients.
+// Defines the data that the layout and the view share: boxes, nested groups and edges. It has no ops or gradients.
 
 export interface Drawing {
   nodes: DrawingNode[];
@@ -7,42 +7,42 @@ export interface Drawing {
 }
 
 interface Item {
-  /** Unique among nodes and groups together. */
+  /** The id is unique among nodes and groups together. */
   id: string;
-  /** The group that holds it. */
+  /** The parent is the id of the group that holds the item. */
   parent: string | null;
   label: string;
-  /** An index into the palette, or null for neutral. */
+  /** The colour is an index into the palette, or null for neutral. */
   colour: number | null;
 }
 
 export interface DrawingNode extends Item {
-  /** A small line above the label, which it begins. */
+  /** The prefix is the start of the node's name, drawn in small text above the label. */
   prefix: string;
-  /** A small line below the label. */
+  /** The caption is drawn in small text below the label. */
   caption: string;
-  /** The tooltip, which screen readers add to the text in sight. */
+  /** The description is the tooltip. Screen readers add it to the visible text. */
   description: string;
   look: "plain" | "round" | "faint" | "chip";
 }
 
 export interface DrawingGroup extends Item {
-  /** A few words on what it holds. */
+  /** The caption says in a few words what the group holds. */
   caption: string;
-  /** Holds many boxes that are alike, and is drawn as a stack of them while it is folded. */
+  /** A stacked group holds many similar boxes, and is drawn as a stack while it is folded. */
   stacked: boolean;
-  /** Only a way to tidy the drawing, and so drawn more lightly. */
+  /** An informal group exists only to tidy the drawing, and is drawn more lightly. */
   informal: boolean;
-  /** Its colour while folded, which may be that of only some of its nodes. */
+  /** The group has this colour while folded. It may be the colour of only some of its nodes. */
   foldedColour: number | null;
 }
 
 export interface DrawingEdge {
   from: string;
   to: string;
-  /** What it carries. Edges that are drawn as one keep their label only if they carry the same. */
+  /** This names the tensor that the edge carries. Merged edges keep their label only if they carry the same tensor. */
   tensor: string;
-  /** What the view knows it by. Edges that are drawn as one have all their keys. */
+  /** The view looks up the edge's gradient by these keys. A merged edge has the keys of all its edges. */
   keys: string[];
   label: string;
   dashed: boolean;
@@ -59,16 +59,16 @@ export interface Size {
   height: number;
 }
 
-/** Placed by its top left corner. */
+/** A box is positioned by its top left corner. */
 export type Box = Point & Size;
 
 export type PlacedNode = DrawingNode & Box;
 export type PlacedGroup = DrawingGroup & Box & { unfolded: boolean };
 
-/** Its ends are what is in sight: a node, or the folded group that hides it. */
+/** A placed edge ends at visible boxes: a node, or the folded group that hides the node. */
 export type PlacedEdge = DrawingEdge & { points: Point[] };
 
-/** What is in sight, in one system of coordinates. A group comes before the groups inside it. */
+/** A placement holds everything visible, in one coordinate system. A group comes before the groups inside it. */
 export interface Placement extends Size {
   nodes: PlacedNode[];
   groups: PlacedGroup[];

@@ -1,29 +1,31 @@
-// Lays out the direct children of one group in rows, with dagre. Edges that cross the group's border do so at ports.
+// Lays out one level, the direct children of one group, in rows with dagre. A link joins two boxes, or a box and a
+// port, which is the point where an edge crosses the group's border. Links that would make dagre slow or its layout
+// wide are withheld from it, and run down gutters at the sides.
 
 import { Graph, layout } from "@dagrejs/dagre";
-import { findTeeth } from "./comb";
+import { findChainLeaves } from "./chain-leaves";
 import { findDetours, findLongLinks } from "./detours";
 import type { Box, Point, Size } from "./drawing";
 import { GROUP_PADDING } from "./metrics";
 
 export interface Level {
   boxes: (Size & { id: string })[];
-  /** Ports above every box, and below every box. */
+  /** Entries are the ports above all boxes, and exits are the ports below them. */
   entries: string[];
   exits: string[];
-  /** Between boxes and ports, without repeats. */
+  /** Each link joins two boxes or ports, and is listed once. */
   links: [from: string, to: string][];
-  /** Boxes to set one below another, in this order. */
+  /** These boxes are placed one below another, in this order. */
   stacked: string[];
 }
 
-/** A box, and how far its row reaches above and below it. */
-export type Slot = Box & { slack: number };
+/** A slot is a box with the distance that its row extends above and below it. */
+type Slot = Box & { rowMargin: number };
 
 export interface LevelLayout extends Size {
-  /** Ports too, as boxes of no size on the upper or lower edge. */
+  /** The boxes include the ports, which have no size and lie on the top or bottom edge. */
   boxes: Map<string, Slot>;
-  /** By `linkKey`: the way from the row of one end to the row of the other, clear of every box. */
+  /** Maps a `linkKey` to the link's path from the row of one end to the row of the other, clear of every box. */
   routes: Map<string, Point[]>;
 }
 
@@ -31,21 +33,24 @@ export const linkKey = (from: string, to: string): string => `${from}\n${to}`;
 
 const SPACING = { ranksep: 32, nodesep: 22, edgesep: 14 };
 /** More links to ports than this would fill the group, and slow dagre by the square of their number. */
-const MOST_PORT_LINKS = 20;
-/** Outweighs the unseen edges. Weights are whole numbers, because rounding can keep dagre's ranking from ending. */
+const MAX_PORT_LINKS = 20;
+/**
+ * Real links outweigh the invisible helper edges. Weights are integers, as rounding can make dagre's ranking loop
+ * forever.
+ */
 const LINK_WEIGHT = 100;
-const LEAST_COLUMNS = 4;
+const MIN_COLUMNS = 4;
 /** A level wider than this is tried again with its long links in a gutter, if it is small enough to do twice. */
 const WIDE = 900;
-const MOST_BOXES_RETRIED = 80;
+const MAX_BOXES_RETRIED = 80;
 const WORTHWHILE_NARROWING = 0.8;
 const PORT = { width: 1, height: 1 };
 const [TOP, BOTTOM] = ["top", "bottom"];
 
-/** Dagre keeps nodes in plain objects, so it gets keys of ours and never the user's names. */
+/** Dagre keeps nodes in plain objects, so it gets generated keys and never the user's names. */
 type Keys = (id: string) => string;
 
-/** Pairs of boxes that stand side by side, left first. */
+/** Each pair names two boxes that stand side by side. */
 export type Neighbours = [left: string, right: string][];
 
 export function neighboursIn({ boxes }: LevelLayout): Neighbours {
@@ -59,8 +64,8 @@ export function neighboursIn({ boxes }: LevelLayout): Neighbours {
 
 function solve(level: Level, key: Keys, kept: Neighbours): Graph {
   const { boxes, entries, exits, links, stacked } = level;
-  const teeth = findTeeth(level);
-  const graph = new Graph().setGraph({ ...SPACING, ...(teeth.length > 0 && { align: "UL" }) });
+  const leaves = findChainLeaves(level);
+  const graph = new Graph().setGraph({ ...SPACING, ...(leaves.length > 0 && { align: "UL" }) });
   for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
   for (const port of [...entries, ...exits]) graph.setNode(key(port), { ...PORT });
   for (const [from, to] of links) graph.setEdge(key(from), key(to), { weight: LINK_WEIGHT });
@@ -69,16 +74,16 @@ function solve(level: Level, key: Keys, kept: Neighbours): Graph {
     if (next !== undefined) graph.setEdge(key(id), key(next), {});
   });
 
-  // Boxes without links would all stand in one row. Unseen edges wrap them into a block.
+  // Boxes without links would all stand in one row. Invisible edges wrap them into a block.
   const linked = new Set([...links.flat(), ...stacked]);
-  const loners = boxes.filter(({ id }) => !linked.has(id));
-  const columns = Math.max(LEAST_COLUMNS, Math.ceil(Math.sqrt(loners.length / 2)));
-  loners.forEach(({ id }, index) => {
-    const below = loners[index + columns];
+  const isolated = boxes.filter(({ id }) => !linked.has(id));
+  const columns = Math.max(MIN_COLUMNS, Math.ceil(Math.sqrt(isolated.length / 2)));
+  isolated.forEach(({ id }, index) => {
+    const below = isolated[index + columns];
     if (below) graph.setEdge(key(id), key(below.id), {});
   });
 
-  // Dagre cannot be told a node's row. Unseen edges hold the ports in the outermost rows, and the boxes out of them.
+  // Dagre cannot be told a node's row. Invisible edges hold the ports in the outermost rows, and keep boxes out.
   const boxKeys = boxes.map(({ id }) => key(id));
   const [firsts, lasts] = [new Set(graph.sources()), new Set(graph.sinks())];
   const [tight, loose] = [{ weight: LINK_WEIGHT * (links.length + 1) }, { minlen: 2, weight: 1 }];
@@ -92,15 +97,17 @@ function solve(level: Level, key: Keys, kept: Neighbours): Graph {
     for (const port of exits) graph.setEdge(key(port), BOTTOM, { ...tight });
     for (const box of boxKeys) if (lasts.has(box)) graph.setEdge(box, BOTTOM, { ...loose });
   }
-  const toothIds = new Set(teeth.map(([, tooth]) => tooth));
-  const constraints = [...teeth, ...kept.filter(([left]) => !toothIds.has(left))]
+  const leafIds = new Set(leaves.map(([, leaf]) => leaf));
+  const constraints = [...leaves, ...kept.filter(([left]) => !leafIds.has(left))]
     .map(([left, right]) => ({ left: key(left), right: key(right) }))
     .filter(({ left, right }) => graph.hasNode(left) && graph.hasNode(right));
   layout(graph, { constraints });
   return graph;
 }
 
-/** Boxes in `kept` that still share a row keep their order, so that an edit does not shuffle the drawing. */
+/**
+ * Lays out a level. Pairs in `kept` that still share a row keep their order, so an edit does not shuffle the drawing.
+ */
 export function layOutLevel(level: Level, kept: Neighbours): LevelLayout {
   const ports = new Set([...level.entries, ...level.exits]);
   const inner = level.links.filter((ends) => !ends.some((id) => ports.has(id)));
@@ -110,19 +117,21 @@ export function layOutLevel(level: Level, kept: Neighbours): LevelLayout {
   }
 
   const detours = findDetours(inner);
-  const crowded = detours.size > 0 || level.links.length - inner.length > MOST_PORT_LINKS;
+  const crowded = detours.size > 0 || level.links.length - inner.length > MAX_PORT_LINKS;
   const plain = crowded ? withGutters(detours) : layOutWithPorts(level, kept);
-  if (plain.width < Math.max(WIDE, plain.height) || level.boxes.length > MOST_BOXES_RETRIED) return plain;
+  if (plain.width < Math.max(WIDE, plain.height) || level.boxes.length > MAX_BOXES_RETRIED) return plain;
 
   const narrow = withGutters(findLongLinks(inner, plain));
   return narrow.width < plain.width * WORTHWHILE_NARROWING ? narrow : plain;
 }
 
-/** Routes the links that dagre was spared: entries down a gutter on the left, the others down one on the right. */
+/**
+ * Routes the links that dagre was not given. Links from entry ports use the left gutter, and all other links the right.
+ */
 function addGutters(level: Level, { boxes, routes, width, height }: LevelLayout): LevelLayout {
   const [left, right] = [-SPACING.edgesep, width + SPACING.edgesep];
-  const above = ({ y, slack }: Slot) => y - slack - SPACING.ranksep;
-  const below = (box: Slot) => Math.min(box.y + box.height + box.slack + SPACING.ranksep, height + GROUP_PADDING);
+  const above = ({ y, rowMargin }: Slot) => y - rowMargin - SPACING.ranksep;
+  const below = (box: Slot) => Math.min(box.y + box.height + box.rowMargin + SPACING.ranksep, height + GROUP_PADDING);
 
   for (const [from, to] of level.links) {
     if (routes.has(linkKey(from, to))) continue;
@@ -135,7 +144,7 @@ function addGutters(level: Level, { boxes, routes, width, height }: LevelLayout)
   return crop({ boxes, routes }, 0, height);
 }
 
-const portAt = (x: number, y: number): Slot => ({ x, y, width: 0, height: 0, slack: 0 });
+const portAt = (x: number, y: number): Slot => ({ x, y, width: 0, height: 0, rowMargin: 0 });
 
 function layOutWithPorts(level: Level, kept: Neighbours): LevelLayout {
   const ids = [...level.boxes.map(({ id }) => id), ...level.entries, ...level.exits];
@@ -165,8 +174,8 @@ function layOutWithPorts(level: Level, kept: Neighbours): LevelLayout {
   const boxes = new Map<string, Slot>();
   for (const { id, width, height } of level.boxes) {
     const { x, y } = centre(id);
-    const slack = ((rowHeights.get(y) ?? height) - height) / 2;
-    boxes.set(id, { x: x - width / 2, y: y - height / 2, width, height, slack });
+    const rowMargin = ((rowHeights.get(y) ?? height) - height) / 2;
+    boxes.set(id, { x: x - width / 2, y: y - height / 2, width, height, rowMargin });
   }
   const top = least([...boxes.values()].map(({ y }) => y));
   const bottom = most([...boxes.values()].map(({ y, height }) => y + height));
@@ -178,7 +187,7 @@ function layOutWithPorts(level: Level, kept: Neighbours): LevelLayout {
 const least = (values: number[]) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (values: number[]) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 
-/** Moves the origin to the corner of what is seen. */
+/** Moves the origin to the top left corner of the content. */
 function crop({ boxes, routes }: Omit<LevelLayout, keyof Size>, top: number, bottom: number): LevelLayout {
   const points: (Point & Partial<Size>)[] = [...boxes.values(), ...[...routes.values()].flat()];
   const left = least(points.map(({ x }) => x));

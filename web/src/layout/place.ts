@@ -1,4 +1,7 @@
-// Places a whole drawing one group at a time: sizes go from the inside out, then positions from the outside in.
+// Lays out a whole drawing one level at a time, where a level is the direct children of one group. The first pass works
+// from the innermost groups outwards: it lays out each unfolded group, which then counts as one box of that size in its
+// parent's level. The second pass works inwards and turns each level's positions into absolute ones. Edges are routed
+// last.
 
 import type { Box, Drawing, Placement, Size } from "./drawing";
 import { type Level, type LevelLayout, layOutLevel, linkKey, type Neighbours, neighboursIn } from "./level";
@@ -6,30 +9,30 @@ import { foldedSize, GROUP_HEADER, GROUP_PADDING, headerWidth, nodeSize } from "
 import {
   ENTRY,
   EXIT,
-  type Frame,
   type Group,
-  known,
-  type Leg,
-  routeWires,
-  splitIntoLegs,
-  spreadArrivals,
+  type PlacedLevel,
+  required,
+  routeEdges,
+  type Segment,
+  splitIntoSegments,
+  spreadArrowheads,
 } from "./route";
-import { childrenByGroup, type Item, visibleWires } from "./visible-edges";
+import { childrenByGroup, findVisibleEdges, type Item } from "./visible-edges";
 
-const MOST_WIDTH_SIDE_BY_SIDE = 600;
+const MAX_WIDTH_SIDE_BY_SIDE = 600;
 
-function toLevel(boxes: Level["boxes"], legs: Leg[], stacked: string[]): Level {
-  const links = new Map(legs.map(({ from, to }): [string, [string, string]] => [linkKey(from, to), [from, to]]));
+function toLevel(boxes: Level["boxes"], segments: Segment[], stacked: string[]): Level {
+  const links = new Map(segments.map(({ from, to }): [string, [string, string]] => [linkKey(from, to), [from, to]]));
   const ends = [...new Set([...links.values()].flat())];
   const ports = (kind: string) => ends.filter((id) => id.startsWith(kind));
   return { boxes, entries: ports(ENTRY), exits: ports(EXIT), links: [...links.values()], stacked };
 }
 
-/** The levels of the last placement. An edit or a fold lays out again only the groups that it changed. */
-let remembered = new Map<string, LevelLayout>();
+/** Caches the levels of the last placement, so that an edit or a fold lays out only the groups that it changed. */
+let levelCache = new Map<string, LevelLayout>();
 let lastLayouts = new Map<Group, LevelLayout>();
 
-/** The order to keep from a group's last layout, unless it has mostly new boxes and is better started afresh. */
+/** Returns the left-to-right order to keep from a group's last layout. A group of mostly new boxes keeps none. */
 function orderToKeep(group: Group, { boxes }: Level): Neighbours {
   const last = lastLayouts.get(group);
   return last && boxes.filter(({ id }) => last.boxes.has(id)).length > boxes.length / 2 ? neighboursIn(last) : [];
@@ -37,9 +40,10 @@ function orderToKeep(group: Group, { boxes }: Level): Neighbours {
 
 export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placement {
   const children = childrenByGroup(drawing);
-  const wires = visibleWires(drawing, unfolded).map(splitIntoLegs);
-  const legsByGroup = new Map([...children.keys()].map((group): [Group, Leg[]] => [group, []]));
-  for (const leg of wires.flatMap(({ legs }) => legs)) legsByGroup.get(leg.group)?.push(leg);
+  const splitEdges = findVisibleEdges(drawing, unfolded).map(splitIntoSegments);
+  const segmentsByGroup = new Map([...children.keys()].map((group): [Group, Segment[]] => [group, []]));
+  for (const segment of splitEdges.flatMap(({ segments }) => segments))
+    segmentsByGroup.get(segment.group)?.push(segment);
 
   const used = new Map<string, LevelLayout>();
   const layouts = new Map<Group, LevelLayout>();
@@ -51,10 +55,10 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
     // Gradient scopes stand side by side only if they are narrow, since wide ones would shrink the whole drawing.
     const scopes = items.filter(({ id, colour }) => colour !== null && unfolded.has(id)).map(({ id }) => id);
     const width = boxes.reduce((sum, box) => sum + (scopes.includes(box.id) ? box.width : 0), 0);
-    const stacked = width > MOST_WIDTH_SIDE_BY_SIDE ? scopes : [];
-    const level = toLevel(boxes, legsByGroup.get(group) ?? [], stacked);
+    const stacked = width > MAX_WIDTH_SIDE_BY_SIDE ? scopes : [];
+    const level = toLevel(boxes, segmentsByGroup.get(group) ?? [], stacked);
     const key = JSON.stringify(level);
-    const layout = remembered.get(key) ?? layOutLevel(level, orderToKeep(group, level));
+    const layout = levelCache.get(key) ?? layOutLevel(level, orderToKeep(group, level));
     used.set(key, layout);
     layouts.set(group, layout);
     return { width: layout.width, height: layout.height };
@@ -71,17 +75,17 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
   }
 
   const placement: Placement = { ...measureInside(null), nodes: [], groups: [], edges: [] };
-  remembered = used;
+  levelCache = used;
   lastLayouts = layouts;
-  const frames = new Map<Group, Frame>();
+  const placedLevels = new Map<Group, PlacedLevel>();
 
-  function position(group: Group, border: Box, headroom: number): void {
+  function position(group: Group, border: Box, topPadding: number): void {
     const layout = layouts.get(group);
     if (!layout) return;
-    const origin = { x: border.x + (border.width - layout.width) / 2, y: border.y + headroom };
-    frames.set(group, { layout, origin, border });
+    const origin = { x: border.x + (border.width - layout.width) / 2, y: border.y + topPadding };
+    placedLevels.set(group, { layout, origin, border });
     for (const item of children.get(group) ?? []) {
-      const { x, y, width, height } = known(layout.boxes, item.id);
+      const { x, y, width, height } = required(layout.boxes, item.id);
       const box = { x: origin.x + x, y: origin.y + y, width, height };
       if ("look" in item) {
         placement.nodes.push({ ...item, ...box });
@@ -93,7 +97,7 @@ export function place(drawing: Drawing, unfolded: ReadonlySet<string>): Placemen
   }
 
   position(null, { x: 0, y: 0, width: placement.width, height: placement.height }, 0);
-  placement.edges = routeWires(wires, frames);
-  spreadArrivals(placement);
+  placement.edges = routeEdges(splitEdges, placedLevels);
+  spreadArrowheads(placement);
   return placement;
 }

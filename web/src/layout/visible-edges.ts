@@ -1,12 +1,12 @@
-// What is visible of a drawing, given which groups are unfolded.
+// Works out which parts of a drawing are visible, given which groups are unfolded.
 
 import type { Drawing, DrawingEdge, DrawingGroup, DrawingNode } from "./drawing";
 import { linkKey } from "./level";
 
 export type Item = DrawingNode | DrawingGroup;
 
-/** An edge with the chains of items, outermost first, that lead to each of its ends. */
-export interface Wire {
+/** `source` and `target` list the items that lead down to each end of the edge, outermost first. */
+export interface VisibleEdge {
   edge: DrawingEdge;
   source: string[];
   target: string[];
@@ -18,8 +18,8 @@ export function childrenByGroup({ nodes, groups }: Drawing): Map<string | null, 
   return children;
 }
 
-/** Edges end at the folded group that hides their node, and those with the same ends become one. */
-export function visibleWires({ nodes, groups, edges }: Drawing, unfolded: ReadonlySet<string>): Wire[] {
+/** Ends each edge at the folded group that hides its node, and merges edges that then have the same ends. */
+export function findVisibleEdges({ nodes, groups, edges }: Drawing, unfolded: ReadonlySet<string>): VisibleEdge[] {
   const parents = new Map([...nodes, ...groups].map(({ id, parent }) => [id, parent]));
 
   function chainTo(node: string): string[] {
@@ -28,19 +28,20 @@ export function visibleWires({ nodes, groups, edges }: Drawing, unfolded: Readon
     return chain.slice(0, chain.findIndex((id) => !unfolded.has(id)) + 1);
   }
 
-  const wires = new Map<string, Wire>();
+  const visibleEdges = new Map<string, VisibleEdge>();
   for (const edge of edges) {
     const [source, target] = [chainTo(edge.from), chainTo(edge.to)];
     const [from, to] = [source.at(-1), target.at(-1)];
     if (from === undefined || to === undefined || from === to) continue;
-    const twin = wires.get(linkKey(from, to));
-    if (twin) {
-      twin.edge.keys.push(...edge.keys);
-      if (twin.edge.dashed) Object.assign(twin.edge, { tensor: edge.tensor, label: edge.label, dashed: edge.dashed });
-      else if (!edge.dashed && twin.edge.tensor !== edge.tensor) twin.edge.label = "";
+    const existing = visibleEdges.get(linkKey(from, to));
+    if (existing) {
+      existing.edge.keys.push(...edge.keys);
+      if (existing.edge.dashed)
+        Object.assign(existing.edge, { tensor: edge.tensor, label: edge.label, dashed: edge.dashed });
+      else if (!edge.dashed && existing.edge.tensor !== edge.tensor) existing.edge.label = "";
     } else {
-      wires.set(linkKey(from, to), { edge: { ...edge, from, to, keys: [...edge.keys] }, source, target });
+      visibleEdges.set(linkKey(from, to), { edge: { ...edge, from, to, keys: [...edge.keys] }, source, target });
     }
   }
-  return [...wires.values()];
+  return [...visibleEdges.values()];
 }

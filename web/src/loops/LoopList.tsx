@@ -1,13 +1,13 @@
 import { graph } from "../state/graph";
-import { stepsByNode } from "../state/values";
+import { runsByNode } from "../state/values";
 import { formatTrips } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ShortList } from "../ui/ShortList";
 
-/** The loops of the last run, each a way to its trips. */
+/** Lists the loops of the last run, with their trip counts and links to their nodes. */
 export function LoopList() {
   const items = graph.value.nodes.flatMap(({ name: node }) => {
-    const trips = stepsByNode.value.get(node)?.trips;
+    const trips = runsByNode.value.get(node)?.trips;
     return trips === undefined
       ? []
       : [

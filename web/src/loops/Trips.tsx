@@ -8,31 +8,31 @@ import { diagnosis } from "../state/backprop";
 import { loopVariables } from "../state/bodies";
 import { type Outcome, outcome } from "../state/current";
 import { ask } from "../state/sandbox";
-import { pickTrip, steps, stepsByNode } from "../state/values";
+import { nodeRuns, pickTrip, runsByNode } from "../state/values";
 import { formatElement, formatTrips } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 
-const MOST_PLOTS = 8;
+const MAX_PLOTS = 8;
 const PLOT_HEIGHT = 90;
 
 const localName = (output: string) => shortName(output).slice(output.lastIndexOf("/") + 1);
 
 type Series = History & { output: string };
 
-/** A loop is told by its variables, those of floats first, and any other node by its own outputs. */
+/** Picks the outputs to plot: a loop's variables (only the floats, if it has any), or any other node's own outputs. */
 function outputsToPlot(node: NodeInfo): string[] {
   const outputs = (node.box === "loop" ? loopVariables(node) : [node]).flatMap(({ outputs }) => outputs);
   const floats = outputs.filter(({ dtype }) => dtype?.includes("float"));
-  return (node.box === "loop" && floats.length > 0 ? floats : outputs).slice(0, MOST_PLOTS).map(({ name }) => name);
+  return (node.box === "loop" && floats.length > 0 ? floats : outputs).slice(0, MAX_PLOTS).map(({ name }) => name);
 }
 
 function useSeries(node: NodeInfo): Series[] {
-  const [run, values] = [outcome.value, steps.value];
+  const [run, values] = [outcome.value, nodeRuns.value];
   const [fetched, setFetched] = useState<{ node: NodeInfo; run: Outcome; series: Series[] }>();
   useEffect(() => {
     if (values.length === 0) return;
     const asked = outputsToPlot(node).map(async (output) => {
-      // A request that Stop ends leaves nothing to plot.
+      // A request that the user stops has nothing to plot.
       const history = await ask("history", output).catch(() => null);
       return history ? [{ ...history, output }] : [];
     });
@@ -41,10 +41,10 @@ function useSeries(node: NodeInfo): Series[] {
   return fetched?.node === node && fetched.run === run ? fetched.series : [];
 }
 
-/** For a loop, or a node in one: its values from trip to trip, and the trip that the page shows. */
+/** Plots the values of a loop, or of a node in one, from trip to trip, and lets the user pick the trip to show. */
 export function Trips({ node }: { node: NodeInfo }) {
   const series = useSeries(node);
-  const made = stepsByNode.value.get(node.name)?.trips;
+  const made = runsByNode.value.get(node.name)?.trips;
   const [first] = series;
   if (!first) return made === undefined ? null : <h3>{formatTrips(made)}</h3>;
   const { length } = first.values;
@@ -53,10 +53,14 @@ export function Trips({ node }: { node: NodeInfo }) {
     <section class="stack trips" aria-label="Trips">
       <h3>
         {formatTrips(made ?? length)}
-        {first.isCut && (made === undefined ? " kept, of more" : `, the first ${length.toLocaleString("en")} kept`)}
-        {!first.isCut && made !== undefined && made < length && ` this time, ${length.toLocaleString("en")} in all`}
+        {first.isTruncated &&
+          (made === undefined ? " kept, of more" : `, the first ${length.toLocaleString("en")} kept`)}
+        {!first.isTruncated &&
+          made !== undefined &&
+          made < length &&
+          ` this time, ${length.toLocaleString("en")} in all`}
       </h3>
-      {first.isCut && (
+      {first.isTruncated && (
         <p class="type muted">The last trip is not among them. The loop's own outputs are its results.</p>
       )}
       <label class="trip-picker">

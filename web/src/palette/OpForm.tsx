@@ -2,19 +2,19 @@ import { useSignal } from "@preact/signals";
 import type { OpInfo } from "gradscope";
 import { LineWriter } from "../editor/line-writer";
 import { type Problem, toProblem } from "../rpc/problem";
-import { caughtUp, graph, outputInfo } from "../state/graph";
-import { offered } from "../state/names";
-import { showNode } from "../state/spotlight";
+import { ensureBuilt, graph, outputInfo } from "../state/graph";
+import { showNode } from "../state/highlight";
+import { selectableTensors } from "../state/names";
 import { formatType } from "../ui/format";
 import { ProblemNote } from "../ui/ProblemNote";
-import { type Answers, type Field, fieldsOf, toLine, VARIABLE } from "./line";
+import { type Field, type FormValues, fieldsOf, toLine, VARIABLE } from "./line";
 
 export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
-  const answers = useSignal<Answers>({});
+  const formValues = useSignal<FormValues>({});
   const name = useSignal("");
   const problem = useSignal<Problem | null>(null);
   const adding = useSignal(false);
-  const line = (writer = new LineWriter()) => toLine(writer, op, name.value.trim(), answers.value);
+  const line = (writer = new LineWriter()) => toLine(writer, op, name.value.trim(), formValues.value);
 
   function preview(): string {
     try {
@@ -28,7 +28,7 @@ export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
     event.preventDefault();
     adding.value = true;
     try {
-      await caughtUp();
+      await ensureBuilt();
       const writer = new LineWriter();
       await writer.append(line(writer));
       const added = graph.value.nodes.at(-1);
@@ -47,7 +47,7 @@ export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
         list={type.startsWith("input") ? "palette-outputs" : `palette-${name}-choices`}
         placeholder={type === "type" ? choices.slice(0, 2).join(", ") : hint}
         autocomplete="off"
-        onInput={({ currentTarget }) => (answers.value = { ...answers.value, [name]: currentTarget.value })}
+        onInput={({ currentTarget }) => (formValues.value = { ...formValues.value, [name]: currentTarget.value })}
       />
       <datalist id={`palette-${name}-choices`}>
         {choices.map((choice) => (
@@ -74,7 +74,7 @@ export function OpForm({ op, onAdded }: { op: OpInfo; onAdded(): void }) {
         .filter(({ optional }) => optional)
         .map(row)}
       <datalist id="palette-outputs">
-        {offered.value.map(({ name, output }) => {
+        {selectableTensors.value.map(({ name, output }) => {
           const info = outputInfo(output);
           return info && <option key={name} value={name} label={formatType(info)} />;
         })}

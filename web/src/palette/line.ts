@@ -1,4 +1,4 @@
-// What the palette asks about an op, and the line of script that the answers make.
+// Defines the fields of an op's form, and turns their values into a line of script.
 
 import type { OpInfo } from "gradscope";
 import JSON5 from "json5";
@@ -9,16 +9,16 @@ import { outputNamed } from "../state/names";
 
 export interface Field {
   name: string;
-  /** "input", "inputs" for a list of them, or an attribute's type. */
+  /** The type is "input", "inputs" for a list of inputs, or an attribute's type. */
   type: string;
   optional: boolean;
   choices: string[];
   hint: string;
 }
 
-export type Answers = Record<string, string>;
+export type FormValues = Record<string, string>;
 
-const EXAMPLES: Answers = { shape: "[2, 3]", tensor: "[1, 2, 3]", "list(int)": "[1, 1]", int: "1", float: "0.5" };
+const EXAMPLES: FormValues = { shape: "[2, 3]", tensor: "[1, 2, 3]", "list(int)": "[1, 1]", int: "1", float: "0.5" };
 
 /** `s.variable` adds several nodes, and is offered as if it were one op. */
 export const VARIABLE: OpInfo = {
@@ -32,7 +32,7 @@ export const VARIABLE: OpInfo = {
   exportsToOnnx: true,
 };
 
-/** In the order that the op's builder takes them. */
+/** Lists an op's fields in the order that its builder takes them. */
 export function fieldsOf({ name, inputs, attrs }: OpInfo): Field[] {
   const fields = [
     ...inputs.map(({ name, list, optional = false }) => ({
@@ -59,7 +59,7 @@ export function fieldsOf({ name, inputs, attrs }: OpInfo): Field[] {
 const write = (value: unknown): string =>
   Array.isArray(value) ? `[${value.map(write).join(", ")}]` : JSON5.stringify(value, { quote: '"' });
 
-/** The output that a variable of the script holds, or else the one of that name. */
+/** Finds the output that a script variable of this name holds, or else the output with this name. */
 const tensorCalled = (name: string) => outputOfVariable(name) ?? outputInfo(outputNamed(name))?.name;
 
 function toCode(writer: LineWriter, { name, type }: Field, text: string): string {
@@ -78,12 +78,12 @@ function toCode(writer: LineWriter, { name, type }: Field, text: string): string
   }
 }
 
-/** Throws if an answer is missing or cannot be read. */
-export function toLine(writer: LineWriter, op: OpInfo, nodeName: string, answers: Answers): string {
+/** Writes the line that adds an op. Throws if a field is missing or cannot be parsed. */
+export function toLine(writer: LineWriter, op: OpInfo, nodeName: string, formValues: FormValues): string {
   const parameters: string[] = [];
   const options: string[] = [];
   for (const field of fieldsOf(op)) {
-    const text = answers[field.name]?.trim();
+    const text = formValues[field.name]?.trim();
     if (!text && !field.optional) throw new Error(`${op.name} needs ${field.name}.`);
     if (!text) continue;
     const value = toCode(writer, field, text);

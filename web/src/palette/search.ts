@@ -3,7 +3,7 @@ import { VARIABLE } from "./line";
 
 const WORDS: Word[] = [...opWords, { name: VARIABLE.name, signature: "", doc: VARIABLE.doc, op: VARIABLE }];
 
-/** What people call the ops whose names do not say it. */
+/** The search also finds ops by these everyday names. */
 const EVERYDAY_NAMES: Record<string, string> = {
   Add: "plus, addition",
   Sub: "subtract, subtraction, minus, difference",
@@ -39,7 +39,9 @@ const EVERYDAY_NAMES: Record<string, string> = {
   [VARIABLE.name]: "variable, weight, parameter",
 };
 
-/** First the ops that the query names, then those that have it in a name, the shortest first, and then in their doc. */
+/**
+ * Searches the ops. Exact names rank first, then partial names from the shortest up, then matches in the documentation.
+ */
 export function search(query: string): Word[] {
   const terms = query.toLowerCase().match(/[^\s_]+/g);
   if (!terms) return WORDS;

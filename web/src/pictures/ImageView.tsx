@@ -6,17 +6,17 @@ import { modelFeeds } from "../state/model";
 import { ask } from "../state/sandbox";
 import { outputValue } from "../state/values";
 import { ProblemNote } from "../ui/ProblemNote";
-import { useAnswer } from "../ui/use-answer";
+import { useAsync } from "../ui/use-async";
 import { HeatScale } from "../values/HeatMap";
 import { IndexField } from "../values/IndexField";
 import { useWholeValue } from "../values/whole";
 import { Pixels } from "./Pixels";
-import { MOST_MAPS, paintGlow, paintMaps, paintPicture } from "./paint";
+import { MAX_MAPS, paintMaps, paintPicture, paintSaliency } from "./paint";
 import { type ImageShape, imageShape, looksLikeImages } from "./shape";
 
 const hasColours = ({ channels }: ImageShape<number>) => channels === 1 || channels === 3;
 
-/** The first input of the last run that is a batch of pictures. */
+/** Finds the first input of the last run that is a batch of pictures. */
 export const pictureInput = (): string | undefined =>
   modelFeeds.value
     .map(({ name }) => name)
@@ -38,7 +38,7 @@ function SampleField({
   return shape.batch > 1 ? <IndexField label="Sample" value={sample} length={shape.batch} onChange={onChange} /> : null;
 }
 
-/** A picture if the tensor has one or three channels, and otherwise a grid with a map for each. */
+/** Shows a tensor with one or three channels as a picture, and any other tensor as a grid with one map per channel. */
 export function ImageView({ tensor, shape, summary }: { tensor: Tensor; shape: ImageShape<number>; summary: Summary }) {
   const [sample, setSample] = useState(0);
   const [first, setFirst] = useState(0);
@@ -59,7 +59,7 @@ export function ImageView({ tensor, shape, summary }: { tensor: Tensor; shape: I
       </div>
       <div class="controls summary">
         <SampleField shape={shape} sample={sample} onChange={setSample} />
-        {shape.channels > MOST_MAPS && (
+        {shape.channels > MAX_MAPS && (
           <IndexField label="From channel" value={first} length={shape.channels} onChange={setFirst} />
         )}
         {!hasColours(shape) && <HeatScale summary={summary} />}
@@ -68,11 +68,11 @@ export function ImageView({ tensor, shape, summary }: { tensor: Tensor; shape: I
   );
 }
 
-/** The gradient of an image-shaped output, laid over the input: as saliency for the input itself, and otherwise as Grad-CAM. */
+/** Overlays a gradient on the input picture: as saliency for the input itself, and as Grad-CAM for any other output. */
 export function Overlay({ output, call, shape, input }: GradientOf & { shape: ImageShape<number>; input: string }) {
   const [sample, setSample] = useState(0);
   const method = output === input ? "saliency" : "Grad-CAM";
-  const { value: map, problem } = useAnswer(
+  const { value: map, problem } = useAsync(
     () => ask("saliency", { output, call, method, channelsFirst: shape.channelsFirst }),
     [output, call, outcome.value],
   );
@@ -82,19 +82,19 @@ export function Overlay({ output, call, shape, input }: GradientOf & { shape: Im
     () => tensor && base && summary && paintPicture(tensor, base, sample, summary),
     [tensor, sample],
   );
-  const glow = useMemo(() => map && paintGlow(map, sample), [map, sample]);
+  const overlay = useMemo(() => map && paintSaliency(map, sample), [map, sample]);
   return (
     <>
       <ProblemNote problem={problem} />
       {picture && map && (
         <div class="picture overlaid">
           <Pixels image={picture} label="The input" />
-          {glow && <Pixels image={glow} label={`${method} over the input`} class="glow" />}
+          {overlay && <Pixels image={overlay} label={`${method} over the input`} class="glow" />}
         </div>
       )}
       <div class="controls summary">
         <SampleField shape={shape} sample={sample} onChange={setSample} />
-        {glow === null
+        {overlay === null
           ? "It is 0 everywhere."
           : method === "saliency"
             ? "Brightest where a pixel has the steepest slope."

@@ -6,7 +6,7 @@ import { editScript, graph, replaceLine } from "../state/graph";
 import { labelOf, scriptName } from "../state/names";
 import { notify } from "../state/notice";
 import { ProblemNote } from "../ui/ProblemNote";
-import { useAnswer } from "../ui/use-answer";
+import { useAsync } from "../ui/use-async";
 import { pictureOptions, resized } from "./feed";
 import { Pixels } from "./Pixels";
 
@@ -16,7 +16,7 @@ const LABELS = { fit: "Fit", scale: "Scale", layout: "Layout", channels: "Colour
 function choose(feed: FeedInfo, change: Partial<PictureOptions>): void {
   const start = `picture(${JSON.stringify(scriptName(feed.name))}`;
   function edit(script: string): string {
-    // An earlier choice may have been written since this one was made.
+    // The options are read here because an earlier edit may have changed them since this edit was queued.
     const chosen = graph.peek().feeds.find(({ name }) => name === feed.name)?.picture;
     const options = Object.entries({ ...chosen, ...change }).map(
       ([name, value]) => `${name}: ${JSON.stringify(value).replace(",", ", ")}`,
@@ -30,9 +30,9 @@ function choose(feed: FeedInfo, change: Partial<PictureOptions>): void {
   editScript(edit).catch((error) => notify(toProblem(error).message, "problem"));
 }
 
-/** The picture as the model gets it, and how it is made into numbers. */
+/** Shows the picture as the model receives it, with the options that convert it to numbers. */
 export function PictureFeed({ feed, file }: { feed: FeedInfo; file: FeedFile }) {
-  const { value, problem } = useAnswer(
+  const { value, problem } = useAsync(
     async () => {
       const options = pictureOptions(feed);
       return { options, image: await resized(file, options) };

@@ -1,7 +1,7 @@
 import "./pictures.css";
 import { useEffect, useRef } from "preact/hooks";
 
-/** Pixels at the size that the CSS gives them. */
+/** Draws image data on a canvas whose displayed size is set by CSS. */
 export function Pixels({ image, label, class: className = "" }: { image: ImageData; label: string; class?: string }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => canvas.current?.getContext("2d")?.putImageData(image, 0, 0), [image]);

@@ -10,18 +10,21 @@ import { imageShape } from "./shape";
 
 const USUAL_SIDE = 224;
 const IMAGENET = { means: [0.485, 0.456, 0.406], deviations: [0.229, 0.224, 0.225] };
-/** The shares of red, green and blue in grey, as Pillow and TensorFlow have them. */
+/** These are the weights of red, green and blue in grey, as in Pillow and TensorFlow. */
 const LUMA = [0.299, 0.587, 0.114];
 
 export const isPicture = ({ name }: { name: string }): boolean => /\.(png|jpe?g)$/i.test(name);
 
-/** An input with three axes is taken to lack the channels if those would be too many, and otherwise the batch. */
+/**
+ * Extends an input's shape to four axes. Three axes lack the batch if the first or last is 3, and otherwise the
+ * channels.
+ */
 function withFourAxes({ shape }: FeedInfo): readonly (number | null)[] {
   if (shape?.length !== 3) return shape ?? [null, null, null, null];
   return [shape[0], shape[2]].includes(3) ? [1, ...shape] : [...shape, 1];
 }
 
-/** What the script chose, and for the rest what suits the input. */
+/** Returns the script's picture options, with defaults that suit the input for the rest. */
 export function pictureOptions(feed: FeedInfo): PictureOptions {
   const { layout } = feed.picture;
   const isGreyWithoutAxis = feed.shape?.length === 3 && withFourAxes(feed)[3] === 1;
@@ -40,7 +43,7 @@ export function pictureOptions(feed: FeedInfo): PictureOptions {
   };
 }
 
-/** The picture at its new size. What is transparent in it is white. */
+/** Decodes and resizes a picture. Transparent areas become white. */
 export async function resized(
   { bytes }: FeedFile,
   { size: [height, width], fit }: Pick<PictureOptions, "size" | "fit">,
@@ -67,7 +70,9 @@ function scaled(level: number, colour: number, scale: PictureOptions["scale"]): 
   return scale === "0..1" ? level / 255 : scale === "-1..1" ? level / 127.5 - 1 : level;
 }
 
-/** Null for a file that is no picture. A batch of a fixed size is filled with copies. */
+/**
+ * Converts a picture to a tensor, repeated to fill a batch of fixed size. Returns null if the file is not a picture.
+ */
 export async function pictureFeed(feed: FeedInfo, file: FeedFile): Promise<Tensor | null> {
   if (!isPicture(file)) return null;
   const options = pictureOptions(feed);

@@ -5,7 +5,7 @@ import type { Summary } from "../sandbox/running";
 import { heat } from "../values/heat";
 import type { ImageShape } from "./shape";
 
-export const MOST_MAPS = 64;
+export const MAX_MAPS = 64;
 
 function reader({ data }: Tensor, { channelsFirst, channels, height, width }: ImageShape<number>, sample: number) {
   const [area, start] = [height * width, sample * height * width * channels];
@@ -13,7 +13,9 @@ function reader({ data }: Tensor, { channelsFirst, channels, height, width }: Im
     Number(data[start + (channelsFirst ? channel * area + pixel : pixel * channels + channel)]);
 }
 
-/** One or three channels as grey or colour, from black for the least element to white for the greatest. */
+/**
+ * Paints one channel as grey or three as colour, scaled so that the least element is black and the greatest is white.
+ */
 export function paintPicture(tensor: Tensor, shape: ImageShape<number>, sample: number, { range }: Summary): ImageData {
   const at = reader(tensor, shape, sample);
   const { min = 0, max = 0 } = range ?? {};
@@ -28,7 +30,7 @@ export function paintPicture(tensor: Tensor, shape: ImageShape<number>, sample: 
   return image;
 }
 
-/** A heat map for each channel from `first` on, all on one scale. */
+/** Paints a heat map for each channel from `first` on, all on one scale. */
 export function paintMaps(
   tensor: Tensor,
   shape: ImageShape<number>,
@@ -37,7 +39,7 @@ export function paintMaps(
   summary: Summary,
 ): ImageData[] {
   const at = reader(tensor, shape, sample);
-  return Array.from({ length: Math.min(MOST_MAPS, shape.channels - first) }, (_, index) => {
+  return Array.from({ length: Math.min(MAX_MAPS, shape.channels - first) }, (_, index) => {
     const image = new ImageData(shape.width, shape.height);
     for (let pixel = 0; pixel < shape.width * shape.height; pixel++)
       image.data.set(heat(at(pixel, first + index), summary), 4 * pixel);
@@ -45,8 +47,11 @@ export function paintMaps(
   });
 }
 
-/** From `[batch, height, width]`: clear where it is 0, through red, to yellow where it is greatest. Null if it is all 0. */
-export function paintGlow({ shape: [, height = 1, width = 1], data }: Tensor, sample: number): ImageData | null {
+/**
+ * Paints one sample of a `[batch, height, width]` map, from clear at 0 through red to yellow at the maximum. Returns
+ * null if the sample is all 0.
+ */
+export function paintSaliency({ shape: [, height = 1, width = 1], data }: Tensor, sample: number): ImageData | null {
   const values = Array.from({ length: height * width }, (_, pixel) => Number(data[sample * height * width + pixel]));
   const top = values.reduce((a, b) => (Number.isFinite(b) ? Math.max(a, b) : a), 0);
   if (values.every((value) => value === 0)) return null;

@@ -1,4 +1,4 @@
-// Reads a tensor's shape as that of a batch of images.
+// Interprets a tensor's shape as the shape of a batch of images.
 
 import type { Shape } from "gradscope";
 import { graph } from "../state/graph";
@@ -13,7 +13,9 @@ export interface ImageShape<Size> {
 
 const isColours = (size: number | null | undefined) => size === 1 || size === 3;
 
-/** The channels lie where the model's format has them, unless only the other place could hold colours. */
+/**
+ * Assumes the channel order of the model's format, unless the sizes show that only the other axis could hold colours.
+ */
 export function imageShape<Size extends number | null>(
   shape: readonly Size[],
   first?: boolean,
@@ -28,10 +30,10 @@ export function imageShape<Size extends number | null>(
     : { channelsFirst, batch, height: a, width: b, channels: c };
 }
 
-/** Smaller ones, such as the weights of a convolution, are better read as numbers. */
-const LEAST_SIDE = 4;
+/** A tensor with a shorter side than this, such as a convolution's weights, is shown as numbers and not as pictures. */
+const MIN_SIDE = 4;
 
 export function looksLikeImages(shape: Shape): boolean {
   const { height, width } = imageShape(shape ?? []) ?? {};
-  return Math.min(height ?? 0, width ?? 0) >= LEAST_SIDE;
+  return Math.min(height ?? 0, width ?? 0) >= MIN_SIDE;
 }

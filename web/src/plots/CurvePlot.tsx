@@ -1,7 +1,7 @@
 import type { CurveData } from "../sandbox/plots";
 import { labelOf } from "../state/names";
 import { formatElement } from "../ui/format";
-import { fillDot, type Pen, Plot, strokeLine } from "./Plot";
+import { fillDot, Plot, type PlotCanvas, strokeLine } from "./Plot";
 
 const ORDERS = [
   { prime: "", colour: 1, width: 3, dash: [] },
@@ -9,21 +9,21 @@ const ORDERS = [
   { prime: "″", colour: 2, width: 2, dash: [5, 4] },
 ];
 
-/** A function with its first two derivatives, and its tangent at the present x. */
+/** Plots a function with its first two derivatives, and its tangent at the current x. */
 export function CurvePlot({ data: { y, xs, positions, orders, at } }: { data: CurveData }) {
   const [value = Number.NaN, slope = Number.NaN] = at.orders;
   const [name, xName] = [labelOf(y), labelOf(xs[0] ?? "")];
 
-  function draw(pen: Pen) {
+  function draw(canvas: PlotCanvas) {
     const ends = [positions[0] ?? 0, positions.at(-1) ?? 0];
     strokeLine(
-      pen,
+      canvas,
       ends.map((x) => [x, value + slope * (x - at.x)]),
       "ink",
       1,
     );
     for (const [order, here] of at.orders.entries())
-      fillDot(pen, [at.x, here], ORDERS[order]?.colour ?? 0, order === 0 ? 6 : 4);
+      fillDot(canvas, [at.x, here], ORDERS[order]?.colour ?? 0, order === 0 ? 6 : 4);
   }
 
   return (

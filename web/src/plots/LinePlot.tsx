@@ -1,23 +1,23 @@
-import { type Pen, Plot } from "./Plot";
+import { Plot, type PlotCanvas } from "./Plot";
 
-const MOST_DOTS = 40;
+const MAX_DOTS = 40;
 /** Losses and norms fall through powers of ten, so the scale is logarithmic where they span this factor. */
-const LEAST_SPAN_FOR_LOG = 100;
+const MIN_SPAN_FOR_LOG = 100;
 
 interface Props {
   label: string;
   height: number;
   values: (number | null)[];
-  /** By default they count up from `firstX`. */
+  /** By default the xs count up from `firstX`. */
   xs?: number[];
   firstX?: number;
-  /** The index of a value to mark. */
+  /** The value at this index is marked with a line. */
   marked?: number;
-  isBare?: boolean;
+  hidesAxes?: boolean;
   onPick?(index: number): void;
 }
 
-/** Values against steps, trips or indices. A red line marks the first that is not finite. */
+/** Plots values against steps, trips or indices. A red line marks the first value that is not finite. */
 export function LinePlot({
   label,
   height,
@@ -25,14 +25,14 @@ export function LinePlot({
   firstX = 0,
   xs = values.map((_, i) => firstX + i),
   marked,
-  isBare = false,
+  hidesAxes = false,
   onPick,
 }: Props) {
   const finite = values.filter((value): value is number => Number.isFinite(value));
   const least = finite.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
   const firstNonFinite = values.findIndex((value) => value !== null && !Number.isFinite(value));
 
-  function draw({ context, x, colour, box }: Pen) {
+  function draw({ context, x, colour, box }: PlotCanvas) {
     for (const [index, token] of [
       [marked, "muted"],
       [firstNonFinite, "danger"],
@@ -46,16 +46,16 @@ export function LinePlot({
 
   return (
     <Plot
-      {...{ label, height, xs, isBare, draw }}
+      {...{ label, height, xs, hidesAxes, draw }}
       lines={[
         {
           values,
-          colour: isBare ? "wire" : "accent",
-          width: isBare ? 1.25 : 2,
-          hasDots: !isBare && values.length <= MOST_DOTS,
+          colour: hidesAxes ? "wire" : "accent",
+          width: hidesAxes ? 1.25 : 2,
+          hasDots: !hidesAxes && values.length <= MAX_DOTS,
         },
       ]}
-      isLogarithmic={least > 0 && finite.some((value) => value > LEAST_SPAN_FOR_LOG * least)}
+      isLogarithmic={least > 0 && finite.some((value) => value > MIN_SPAN_FOR_LOG * least)}
       hasWholeXs
       onPick={onPick && ((x) => onPick(Math.max(0, Math.min(Math.round(x - firstX), values.length - 1))))}
     />

@@ -1,16 +1,16 @@
-// Plots over two variables.
+// Draws the plots over two variables: contours and class regions.
 
 import { type ContourMultiPolygon, contours } from "d3-contour";
 import type { ContourData, Grid, RegionData } from "../sandbox/plots";
 import { labelOf } from "../state/names";
 import { formatElement } from "../ui/format";
-import { fillDot, type Pen, Plot, strokeLine } from "./Plot";
+import { fillDot, Plot, type PlotCanvas, strokeLine } from "./Plot";
 
 const LEVELS = 12;
 const ARROW = { length: 52, head: 9 };
-const MOST_STEP_DOTS = 60;
+const MAX_STEP_DOTS = 60;
 
-function outline({ context, box }: Pen, { size }: Grid, { coordinates }: ContourMultiPolygon): void {
+function outline({ context, box }: PlotCanvas, { size }: Grid, { coordinates }: ContourMultiPolygon): void {
   context.beginPath();
   for (const ring of coordinates.flat()) {
     for (const [index, [column = 0, row = 0]] of ring.entries())
@@ -30,15 +30,15 @@ function Plane({
 }: {
   grid: Grid;
   label: string;
-  draw(pen: Pen): void;
+  draw(canvas: PlotCanvas): void;
 }) {
   return <Plot {...{ label, xRange, yRange, draw }} xs={xRange} lines={[{ values: [null, null], colour: "ink" }]} />;
 }
 
-/** It has one length, since a gradient is not in the units of the axes. */
-function drawArrow({ context, x, y, colour }: Pen, { at, gradient }: ContourData): void {
+/** Draws the gradient's direction. The arrow has a fixed length, since a gradient is not in the units of the axes. */
+function drawArrow({ context, x, y, colour }: PlotCanvas, { at, gradient }: ContourData): void {
   if (!gradient || !Math.hypot(...gradient)) return;
-  // Scaled so, the arrow is at a right angle to the contours even where the two axes differ in scale.
+  // Dividing by each axis's scale keeps the arrow at a right angle to the contours, even if the two scales differ.
   const angle = Math.atan2(gradient[1] / (y(1) - y(0)), gradient[0] / (x(1) - x(0)));
   context.save();
   context.translate(x(at[0]), y(at[1]));
@@ -51,12 +51,12 @@ function drawArrow({ context, x, y, colour }: Pen, { at, gradient }: ContourData
 
 const formatPoint = (point: number[]) => `(${point.map((part) => formatElement(part, "float64", 3)).join(", ")})`;
 
-/** A function's contours, darker where it is higher, with its gradient and the optimiser's path. */
+/** Plots a function's contours, darker where it is higher, with its gradient and the optimiser's path. */
 export function ContourPlot({ data }: { data: ContourData }) {
   const { y, xs, size, values, at, gradient, path } = data;
-  function draw(pen: Pen) {
-    const { context, colour } = pen;
-    // Bands of equal area show a narrow valley as well as the slopes round it.
+  function draw(canvas: PlotCanvas) {
+    const { context, colour } = canvas;
+    // The levels are quantiles of the values, so that a narrow valley shows as well as the slopes around it.
     const sorted = values.filter(Number.isFinite).sort((a, b) => a - b);
     const levels = Array.from(
       { length: LEVELS },
@@ -67,17 +67,17 @@ export function ContourPlot({ data }: { data: ContourData }) {
     for (const band of contours()
       .size([size, size])
       .thresholds([...new Set(levels)])(values)) {
-      outline(pen, data, band);
+      outline(canvas, data, band);
       context.globalAlpha = 0.035;
       context.fill("evenodd");
       context.globalAlpha = 0.45;
       context.stroke();
     }
     context.globalAlpha = 1;
-    strokeLine(pen, path, "ink");
-    for (const point of path.slice(0, MOST_STEP_DOTS)) fillDot(pen, point, "ink", 3.5);
-    drawArrow(pen, data);
-    fillDot(pen, at, 0, 6);
+    strokeLine(canvas, path, "ink");
+    for (const point of path.slice(0, MAX_STEP_DOTS)) fillDot(canvas, point, "ink", 3.5);
+    drawArrow(canvas, data);
+    fillDot(canvas, at, 0, 6);
   }
   const names = xs.map(labelOf).join(", ");
   return (
@@ -94,14 +94,14 @@ export function ContourPlot({ data }: { data: ContourData }) {
   );
 }
 
-/** Points in the colours of their labels, on the regions in which each class has the highest score. */
+/** Plots points in the colours of their labels, over the regions in which each class has the highest score. */
 export function RegionPlot({ data }: { data: RegionData }) {
   const { y, xs, size, values, points, labels } = data;
-  function draw(pen: Pen) {
-    pen.context.globalAlpha = 0.2;
+  function draw(canvas: PlotCanvas) {
+    canvas.context.globalAlpha = 0.2;
     for (const winner of new Set(values)) {
       outline(
-        pen,
+        canvas,
         data,
         contours()
           .size([size, size])
@@ -110,11 +110,11 @@ export function RegionPlot({ data }: { data: RegionData }) {
             0.5,
           ),
       );
-      pen.context.fillStyle = pen.colour(winner);
-      pen.context.fill("evenodd");
+      canvas.context.fillStyle = canvas.colour(winner);
+      canvas.context.fill("evenodd");
     }
-    pen.context.globalAlpha = 1;
-    for (const [index, point] of points.entries()) fillDot(pen, point, labels[index] ?? "ink", 3.5);
+    canvas.context.globalAlpha = 1;
+    for (const [index, point] of points.entries()) fillDot(canvas, point, labels[index] ?? "ink", 3.5);
   }
   return (
     <figure>

@@ -1,4 +1,4 @@
-// The page's one use of uPlot. It follows the size of its place, and the theme.
+// Wraps uPlot for the whole page. A plot is redrawn when its container's size or the theme changes.
 
 import "uplot/dist/uPlot.min.css";
 import "./plots.css";
@@ -6,17 +6,17 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { formatElement } from "../ui/format";
 
-/** Draws on a plot in CSS pixels. */
-export interface Pen {
+/** A plot's `draw` callback gets this to draw with, in CSS pixels. */
+export interface PlotCanvas {
   context: CanvasRenderingContext2D;
   x(value: number): number;
   y(value: number): number;
-  /** A canvas cannot read the page's colours itself. This takes a token such as `accent`, or a palette's index. */
+  /** Resolves a design token such as `accent`, or a palette index, because a canvas cannot read CSS variables. */
   colour(token: string | number): string;
   box: { left: number; top: number; width: number; height: number };
 }
 
-export interface Line {
+interface Line {
   values: (number | null)[];
   colour: string | number;
   width?: number;
@@ -26,7 +26,7 @@ export interface Line {
 
 interface Props {
   label: string;
-  /** By default it fills its place. */
+  /** Without a height, the plot fills its container. */
   height?: number;
   xs: number[];
   lines: Line[];
@@ -34,9 +34,8 @@ interface Props {
   yRange?: [number, number];
   isLogarithmic?: boolean;
   hasWholeXs?: boolean;
-  /** Without axes. */
-  isBare?: boolean;
-  draw?(pen: Pen): void;
+  hidesAxes?: boolean;
+  draw?(canvas: PlotCanvas): void;
   onPick?: ((x: number) => void) | undefined;
 }
 
@@ -52,12 +51,12 @@ function resolveColour(host: HTMLElement, token: string | number): string {
 }
 
 function create(host: HTMLElement, props: Props): uPlot {
-  const { xs, lines, xRange, yRange, isLogarithmic, isBare, draw, onPick } = props;
+  const { xs, lines, xRange, yRange, isLogarithmic, hidesAxes, draw, onPick } = props;
   const colours = new Map<string | number, string>();
   const colour = (token: string | number) =>
     colours.get(token) ?? (colours.set(token, resolveColour(host, token)).get(token) as string);
   const axis: uPlot.Axis = {
-    show: !isBare,
+    show: !hidesAxes,
     stroke: colour("muted"),
     font: `12px ${getComputedStyle(host).fontFamily}`,
     grid: { stroke: colour("rule"), width: 1 },
@@ -85,7 +84,7 @@ function create(host: HTMLElement, props: Props): uPlot {
     {
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: isBare ? [2, 0, 2, 0] : [8, 14, 0, 0],
+      padding: hidesAxes ? [2, 0, 2, 0] : [8, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       scales: {
@@ -152,7 +151,7 @@ export function Plot(props: Props) {
 }
 
 export function strokeLine(
-  { context, x, y, colour }: Pen,
+  { context, x, y, colour }: PlotCanvas,
   points: readonly (readonly number[])[],
   token: string | number,
   width = 2,
@@ -166,7 +165,7 @@ export function strokeLine(
 }
 
 export function fillDot(
-  { context, x, y, colour }: Pen,
+  { context, x, y, colour }: PlotCanvas,
   [across, up]: [number, number],
   token: string | number,
   radius = 5,

@@ -6,7 +6,7 @@ import { current, outcome } from "../state/current";
 import { graph } from "../state/graph";
 import { ask } from "../state/sandbox";
 import { readFeeds } from "../state/values";
-import { course } from "../training/progress";
+import { trainingState } from "../training/progress";
 import { oneAtATime } from "../ui/one-at-a-time";
 import { ProblemNote } from "../ui/ProblemNote";
 import { CurvePlot } from "./CurvePlot";
@@ -32,10 +32,10 @@ function AnyPlot({ data }: { data: PlotData }) {
   return data.kind === "contours" ? <ContourPlot data={data} /> : <RegionPlot data={data} />;
 }
 
-/** The plots that the script asks for. They follow the script, the feeds and the training. */
+/** Shows the plots that the script asks for, and resamples them when the script, the feeds or the training change. */
 export function Plots() {
   const { id, typedFeeds } = current.value;
-  useEffect(() => void resample(), [graph.value, typedFeeds.value, outcome.value, course.value.readings.value]);
+  useEffect(() => void resample(), [graph.value, typedFeeds.value, outcome.value, trainingState.value.metrics.value]);
   if (!graph.value.hasPlots) return null;
   const { plots = [], problem = null } = sampled.value?.sketch === id ? sampled.value : {};
   return (

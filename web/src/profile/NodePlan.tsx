@@ -4,7 +4,7 @@ import { formatTime } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ShortList } from "../ui/ShortList";
 
-const MOST_LINKS = 4;
+const MAX_LINKS = 4;
 
 const MEANINGS: Record<NodeTime["fate"], string> = {
   ran: "Ran by itself.",
@@ -15,7 +15,7 @@ const MEANINGS: Record<NodeTime["fate"], string> = {
   sparse: "Sparse: only the rows that it touches are written.",
 };
 
-/** What the measured plan did with a node. */
+/** Shows what the profiled execution plan did with a node. */
 export function NodePlan({ name }: { name: string }) {
   const entry = profileByNode.value.get(name);
   if (!entry) return null;
@@ -40,7 +40,7 @@ export function NodePlan({ name }: { name: string }) {
         <div>
           <h3>With</h3>
           <ul>
-            <ShortList items={others} most={MOST_LINKS} wrap={(button) => <li>{button}</li>} />
+            <ShortList items={others} most={MAX_LINKS} wrap={(button) => <li>{button}</li>} />
           </ul>
         </div>
       )}

@@ -7,7 +7,7 @@ import { NodeLink } from "../ui/NodeLink";
 import { ProblemNote } from "../ui/ProblemNote";
 import { ShortList } from "../ui/ShortList";
 
-const MOST_NODES = 5;
+const MAX_NODES = 5;
 
 export function ProfilePanel() {
   const measured = profile.value.length > 0;
@@ -55,7 +55,7 @@ function Times() {
         <span class="muted">{Array.from(counts, ([fate, count]) => `${count}\u00a0${fate}`).join(", ")}</span>
       </p>
       <ul aria-label="Slowest nodes">
-        <ShortList items={items} most={MOST_NODES} wrap={(button) => <li>{button}</li>} />
+        <ShortList items={items} most={MAX_NODES} wrap={(button) => <li>{button}</li>} />
       </ul>
     </>
   );

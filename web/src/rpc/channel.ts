@@ -1,4 +1,4 @@
-// Typed requests to a worker. An API is an interface of functions that each take one argument of plain data.
+// Sends typed requests to a worker. An API is an interface of functions that each take one argument of plain data.
 
 import { type Problem, ProblemError, toProblem } from "./problem";
 
@@ -12,10 +12,10 @@ type Progress = { progress: string };
 
 let servedPort: MessagePort | undefined;
 
-/** Tells the page what a request that takes long is doing. It arrives even if the worker stays busy. */
+/** Tells the page what a slow request is doing. The message arrives even while the worker stays busy. */
 export const reportProgress = (progress: string): void => servedPort?.postMessage({ progress } satisfies Progress);
 
-/** The worker's side. Waits for a port, then answers its requests one at a time, in order. */
+/** Runs in the worker. It waits for a port, and then answers that port's requests one at a time, in order. */
 export function serve<Api extends Record<keyof Api, (params: never) => unknown>>(api: Api, ready?: Promise<unknown>) {
   let queue = Promise.resolve();
 
@@ -37,13 +37,15 @@ export function serve<Api extends Record<keyof Api, (params: never) => unknown>>
 /** Starts a worker, hands it the port, and returns the function that ends it. */
 export type Launch = (port: MessagePort) => () => void;
 
-/** A worker that has died, say for want of memory, cannot be told from a busy one. After this long, the user is told. */
-export const SILENCE_MS = 8000;
+/** A dead worker looks the same as a busy one, so the user is told after this long without an answer. */
+export const UNRESPONSIVE_MS = 8000;
 
-/** The rejection of each request that was open when its worker was stopped. */
+/** Requests that are open when their worker is stopped reject with this error. */
 export class Stopped extends Error {}
 
-/** The page's side. The worker starts with the first request, and again with the first one after `stop`. */
+/**
+ * Calls a worker from the page. The worker starts with the first request, and again with the first one after `stop`.
+ */
 export class Remote<Api> {
   #worker?: { port: MessagePort; end: () => void };
   #open = new Map<number, { resolve: (result: never) => void; reject: (error: Error) => void }>();
@@ -76,12 +78,12 @@ export class Remote<Api> {
     this.#open.clear();
   }
 
-  /** Makes way for newer work: lets the open requests finish if they are quick, and stops them if they are not. */
-  async makeWay(patienceMs: number): Promise<void> {
+  /** Waits for the open requests to finish, and stops the worker if they take longer than the timeout. */
+  async finishOrStop(timeoutMs: number): Promise<void> {
     while (this.#open.size > 0) {
       const awaited = this.#lastId;
-      const patience = new Promise((resolve) => setTimeout(resolve, patienceMs));
-      await Promise.race([Promise.allSettled([this.#lastRequest]), patience]);
+      const timeout = new Promise((resolve) => setTimeout(resolve, timeoutMs));
+      await Promise.race([Promise.allSettled([this.#lastRequest]), timeout]);
       if (this.#open.has(awaited)) this.stop();
     }
   }

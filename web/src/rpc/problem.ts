@@ -1,15 +1,15 @@
-/** An error as plain data, fit to cross a thread and to be shown in place. */
+/** A problem is an error as plain data, which can be posted between threads and shown on the page. */
 export interface Problem {
   message: string;
-  /** A GradscopeError's code. */
+  /** The code comes from a GradscopeError. */
   code?: string;
-  /** The name of the node at fault. */
+  /** This names the node at fault. */
   node?: string;
-  /** The line of the script at fault, counted from 1. */
+  /** This is the script line at fault, counted from 1. */
   line?: number;
 }
 
-/** Takes whatever was thrown: a script may throw anything. */
+/** Converts any thrown value to a problem, since a script may throw anything. */
 export function toProblem(thrown: unknown): Problem {
   const { message, code, node, line } = Object(thrown) as Record<string, unknown>;
   return {

@@ -1,4 +1,4 @@
-// One step back through a forward node: the gradient that arrives, and what the node makes of it for each input.
+// Shows the chain rule at a forward node: its upstream gradient, and its contribution to each input's gradient.
 
 import type { Statistics } from "gradscope";
 import { Fragment } from "preact";
@@ -11,13 +11,13 @@ import { derivativeLabel, labelOf } from "../state/names";
 import { ask } from "../state/sandbox";
 import { outputValue } from "../state/values";
 import { formatElement, formatShape } from "../ui/format";
-import { useAnswer } from "../ui/use-answer";
+import { useAsync } from "../ui/use-async";
 import { formatGradient } from "../view/log-scale";
 
 interface Contribution {
   node: string;
   input: string;
-  /** Null stands for zero. */
+  /** Null means that the contribution is zero. */
   statistics: Statistics | null;
   summedAxes: readonly number[];
 }
@@ -40,8 +40,8 @@ const shapeOf = (output: string) => outputValue(output)?.shape ?? outputInfo(out
 const isScalar = (output: string) => shapeOf(output)?.length === 0;
 const formatShare = (statistics: Statistics | null | undefined) => (statistics ? formatGradient(statistics) : "0");
 
-/** A tensor's gradient, as the sum of what the nodes that take it have given. */
-function Arriving({ output, shares }: { output: string; shares: Contribution[] }) {
+/** Shows a tensor's gradient as the sum of the contributions from the nodes that read it. */
+function UpstreamGradient({ output, shares }: { output: string; shares: Contribution[] }) {
   const isY = shownYs.value.includes(output);
   const terms = [...(isY ? ["seed"] : []), ...shares.map(({ statistics }) => formatShare(statistics))];
   const sum = terms.length > 1 && isScalar(output) ? `${terms.join(" + ").replaceAll("+ -", "− ")} = ` : "";
@@ -67,7 +67,7 @@ export function ChainRule({ node: { name, outputs } }: { node: NodeInfo }) {
   const given = all.filter(({ node, input }) => node === name && nodesByName.value.has(nodeOf(input)));
   const isInNumbers = reached.length === 1 && isScalar(output) && given.every(({ input }) => isScalar(input));
   const index = shownCall.value;
-  const { value: slopes = [] } = useAnswer(
+  const { value: slopes = [] } = useAsync(
     () => (isInNumbers && index !== null ? ask("localDerivatives", { call: index, node: name }) : undefined),
     [name, index, outcome.value],
   );
@@ -110,7 +110,7 @@ export function ChainRule({ node: { name, outputs } }: { node: NodeInfo }) {
   return (
     <section class="stack" aria-label="Chain rule">
       {reached.map((each) => (
-        <Arriving key={each} output={each} shares={all.filter(({ input }) => input === each)} />
+        <UpstreamGradient key={each} output={each} shares={all.filter(({ input }) => input === each)} />
       ))}
       {given.length > 0 && (
         <table class="chain-rule">

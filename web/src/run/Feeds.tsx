@@ -16,7 +16,7 @@ import { emptyFeeds, run } from "../state/values";
 import { formatType } from "../ui/format";
 import { hasSlider, Slider } from "./Slider";
 
-const MOST_LINES = 5;
+const MAX_LINES = 5;
 
 function runOnEnter(event: KeyboardEvent): void {
   if (event.key !== "Enter" || event.shiftKey) return;
@@ -98,16 +98,16 @@ function Feed({ feed }: { feed: FeedInfo }) {
   );
 }
 
-/** The script's value, if it is shown in full and as it would be typed. */
+/** Returns the script's value for a feed if its text is complete and could be typed back in. */
 const editableText = ({ scripted, dtype }: FeedInfo) => (dtype === "string" || scripted?.includes("…") ? "" : scripted);
 
-/** A field starts from the script's own value. Emptied, it leaves that value in force. */
+/** The field starts with the script's value for the feed. If the user empties it, the script's value still applies. */
 function FeedField({ feed }: { feed: FeedInfo }) {
   const editing = useSignal(false);
   const text = typedFeeds.value.get(feed.name) || (!editing.value && editableText(feed)) || "";
   return (
     <textarea
-      rows={Math.min(text.trimEnd().split("\n").length, MOST_LINES)}
+      rows={Math.min(text.trimEnd().split("\n").length, MAX_LINES)}
       wrap="off"
       aria-label={`Feed ${labelOf(feed.name)}`}
       autocomplete="off"

@@ -3,9 +3,9 @@ import { diagnose } from "../diagnosis/request";
 import { panel, showPanel } from "../state/panes";
 import { openRequests, stop } from "../state/sandbox";
 import { run } from "../state/values";
-import { course, pause } from "../training/progress";
+import { pause, trainingState } from "../training/progress";
 
-/** Most work ends sooner, and Stop should not flicker at each keystroke. */
+/** Stop is enabled only after this delay, so that it does not flicker at each keystroke. */
 const SLOW_MS = 300;
 
 const busy = computed(() => openRequests.value > 0);
@@ -25,7 +25,11 @@ export function RunControls() {
   });
   return (
     <>
-      <button type="button" disabled={!slow.value && !course.value.playing.value} onClick={slow.value ? stop : pause}>
+      <button
+        type="button"
+        disabled={!slow.value && !trainingState.value.playing.value}
+        onClick={slow.value ? stop : pause}
+      >
         Stop
       </button>
       <button

@@ -1,6 +1,6 @@
 import { batch, useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import { intervalRound } from "../sandbox/plots";
+import { sliderRange } from "../sandbox/plots";
 import type { FeedInfo } from "../sandbox/protocol";
 import { Outcome, outcome } from "../state/current";
 import { labelOf } from "../state/names";
@@ -8,7 +8,7 @@ import { feedFiles, typedFeeds, typeFeed } from "../state/sketch";
 import { outcomeSlot, runInto } from "../state/values";
 import { oneAtATime } from "../ui/one-at-a-time";
 
-const LEAST_STEPS = 100;
+const MIN_STEPS = 100;
 
 export const hasSlider = ({ name, shape, dtype }: FeedInfo): boolean =>
   shape?.length === 0 && /float|int/.test(dtype ?? "") && !feedFiles.value.has(name);
@@ -16,11 +16,13 @@ export const hasSlider = ({ name, shape, dtype }: FeedInfo): boolean =>
 export const scalarFed = ({ name, scripted }: FeedInfo): number =>
   Number(typedFeeds.value.get(name)?.trim() || scripted) || 0;
 
-/** The old values stay on show for the moment that the new ones take, and a walk stays at its step. */
+/**
+ * Feeds a value and runs. The old values stay visible until the new ones arrive, and the stepper keeps its position.
+ */
 async function feedAndRun(name: string, value: number): Promise<void> {
   const [last, next] = [outcome.peek(), new Outcome()];
   next.currentNode.value = last.currentNode.peek();
-  next.isWalkingBack.value = last.isWalkingBack.peek();
+  next.isBackwardStep.value = last.isBackwardStep.peek();
   batch(() => {
     typeFeed(name, String(value));
     outcomeSlot().value = last;
@@ -29,23 +31,22 @@ async function feedAndRun(name: string, value: number): Promise<void> {
 }
 
 export function Slider({ feed }: { feed: FeedInfo }) {
-  /** Where the handle is, while the runs are behind it. */
-  const ahead = useSignal<number | null>(null);
+  /** This holds the handle's value until a run has caught up with it. */
+  const pendingValue = useSignal<number | null>(null);
   const follow = useMemo(
     () =>
       oneAtATime(async () => {
-        const value = ahead.peek();
+        const value = pendingValue.peek();
         if (value !== null) await feedAndRun(feed.name, value);
-        if (ahead.peek() === value) ahead.value = null;
+        if (pendingValue.peek() === value) pendingValue.value = null;
       }),
     [feed.name],
   );
-  const value = ahead.value ?? scalarFed(feed);
-  const own = feed.slider.range ?? intervalRound(Number(feed.scripted) || 0);
-  const [min, max] = value >= own[0] && value <= own[1] ? own : intervalRound(value);
+  const value = pendingValue.value ?? scalarFed(feed);
+  const [min, max] = sliderRange(feed.slider.range, Number(feed.scripted) || 0, value);
   const step = Math.max(
     feed.dtype?.includes("int") ? 1 : 0,
-    Number(`1e${Math.floor(Math.log10((max - min) / LEAST_STEPS))}`),
+    Number(`1e${Math.floor(Math.log10((max - min) / MIN_STEPS))}`),
   );
   return (
     <input
@@ -54,7 +55,7 @@ export function Slider({ feed }: { feed: FeedInfo }) {
       aria-label={`Slider for ${labelOf(feed.name)}`}
       {...{ min, max, step, value }}
       onInput={({ currentTarget }) => {
-        ahead.value = currentTarget.valueAsNumber;
+        pendingValue.value = currentTarget.valueAsNumber;
         void follow();
       }}
     />

@@ -2,9 +2,9 @@ import { graph } from "../state/graph";
 import { derivativeLabel } from "../state/names";
 import { outputValue } from "../state/values";
 import { NodeLink } from "../ui/NodeLink";
-import { Glance } from "../values/Glance";
+import { CompactValue } from "../values/CompactValue";
 import { ChainRule } from "./ChainRule";
-import { endWalk, position, walk, walkBy, walkTo } from "./walk";
+import { goToStep, position, stepBy, stepSequence, stopStepping } from "./stepping";
 
 function StepButtons() {
   return (
@@ -15,7 +15,7 @@ function StepButtons() {
         aria-label="Step back"
         aria-keyshortcuts=","
         title="Previous node ( , )"
-        onClick={() => walkBy(-1)}
+        onClick={() => stepBy(-1)}
       >
         ‹
       </button>
@@ -25,7 +25,7 @@ function StepButtons() {
         aria-label="Step forward"
         aria-keyshortcuts="."
         title="Next node ( . )"
-        onClick={() => walkBy(1)}
+        onClick={() => stepBy(1)}
       >
         Step ›
       </button>
@@ -34,7 +34,7 @@ function StepButtons() {
 }
 
 function CurrentStep() {
-  const step = walk.value[position.value];
+  const step = stepSequence.value[position.value];
   if (!step) return null;
   const { node, isBack } = step;
   const call = node.gradientCall === null ? undefined : graph.value.gradientCalls[node.gradientCall];
@@ -44,9 +44,9 @@ function CurrentStep() {
       <div class="controls spread">
         <h3>
           {node.gradientScope === null && !isBack ? "Forward" : "Backward"} · {position.value + 1} of{" "}
-          {walk.value.length}
+          {stepSequence.value.length}
         </h3>
-        <button type="button" class="small" aria-keyshortcuts="Escape" onClick={endWalk}>
+        <button type="button" class="small" aria-keyshortcuts="Escape" onClick={stopStepping}>
           Done
         </button>
       </div>
@@ -55,9 +55,9 @@ function CurrentStep() {
         class="slider"
         aria-label="Step"
         aria-valuetext={node.name}
-        max={walk.value.length - 1}
+        max={stepSequence.value.length - 1}
         value={position.value}
-        onInput={(event) => walkTo(event.currentTarget.valueAsNumber)}
+        onInput={(event) => goToStep(event.currentTarget.valueAsNumber)}
       />
       <div class="controls spread" role="status" aria-label="Current step">
         <span>
@@ -68,7 +68,7 @@ function CurrentStep() {
               : node.op}
           </span>
         </span>
-        {value && !isBack && <Glance key={node.name} value={value} />}
+        {value && !isBack && <CompactValue key={node.name} value={value} />}
       </div>
       {isBack && <ChainRule node={node} />}
     </div>

@@ -1,5 +1,7 @@
-// A script may be someone else's. It runs in a worker, so that it cannot freeze the page, inside a frame with no
-// origin and no network, so that it can reach neither the page, nor its storage, nor any server.
+// Starts the sandbox, which runs scripts that may be someone else's. A script runs in a worker, so it cannot freeze the
+// page. That worker lives in a hidden frame with an opaque origin and a policy that forbids network access, so it
+// cannot reach the page, its storage or any server. The page talks to the worker over one message port, and stops it by
+// removing the frame.
 
 import type { Launch } from "../rpc/channel";
 import workerSource from "./worker/main.ts?bundle";

@@ -1,3 +1,3 @@
-export const MOST_MEGABYTES = 512;
+export const MAX_MEGABYTES = 512;
 
-export const TOO_LARGE = `The page opens files of up to ${MOST_MEGABYTES} MB.`;
+export const TOO_LARGE = `The page opens files of up to ${MAX_MEGABYTES} MB.`;

@@ -6,8 +6,8 @@ export const indexOf = (output: string): number => Number(/:(\d+)$/.exec(output)
 
 export const fullName = (output: string): string => `${nodeOf(output)}:${indexOf(output)}`;
 
-/** As people write it, without ":0". */
+/** Drops the ":0" from an output's name, as people do when they write it. */
 export const shortName = (output: string): string => output.replace(/:0$/, "");
 
-/** "a/b/" for "a/b/c". */
+/** Returns the scope of a name, such as "a/b/" for "a/b/c". */
 export const scopeOf = (name: string): string => name.slice(0, name.lastIndexOf("/") + 1);

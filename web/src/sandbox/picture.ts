@@ -1,6 +1,6 @@
 import type { PictureOptions } from "./protocol";
 
-/** The values of each option of `picture` that has a list of them. */
+/** Lists the allowed values of each `picture` option other than `size`. */
 export const PICTURE_CHOICES = {
   fit: ["crop", "stretch"],
   scale: ["0..1", "0..255", "-1..1", "imagenet"],

@@ -1,5 +1,5 @@
-// All that passes between the page and the sandbox, which alone holds the module, the graph and the session.
-// To add a request, declare it in SandboxApi and write its handler in worker/main.ts.
+// Declares everything that passes between the page and the sandbox, which alone holds the module, the graph and the
+// session. To add a request, declare it in SandboxApi and write its handler in worker/main.ts.
 
 import type { GradientCall, LossKind, NodeKind, NodeSource, Shape } from "gradscope";
 import type { Interval } from "./plots";
@@ -7,55 +7,57 @@ import type { RunningApi, TrainingInfo } from "./running";
 
 export interface SandboxApi extends RunningApi {
   /**
-   * Runs a script. Its graph replaces the current one only if the script succeeds. `files` is left out if the sandbox
-   * has them, and a model of theirs is then not opened again.
+   * Runs a script, whose graph replaces the current one only if the script succeeds. The page omits `files` if the
+   * sandbox already has them, and their model is then not opened again.
    */
   build(source: { script: string; files?: Files }): Promise<GraphInfo>;
-  /** The main file of each model among some paths. */
+  /** Finds the main file of each model among the paths. */
   findModels(paths: string[]): string[];
-  /** Opens a model, and gives the files that it needs, the main one first. The sandbox then has them. */
+  /** Opens a model and returns the files that it needs, the main one first. The sandbox keeps those files. */
   readModel(request: { blobs: ReadonlyMap<string, Blob>; file: string | undefined }): Promise<Files>;
 }
 
-/** Contents by path. */
+/** Maps each file's path to its contents. */
 export type Files = ReadonlyMap<string, Uint8Array>;
 
 export interface Source {
   script: string;
-  /** What the script can `load`. */
+  /** The script can `load` these files. */
   files: Files;
 }
 
 export interface GraphInfo {
-  /** In order of creation or of the file; the nodes of a body follow their owner. */
+  /** Nodes are in the order of creation or of the file. The nodes of a body follow their owner. */
   nodes: NodeInfo[];
   gradientCalls: GradientCallInfo[];
-  /** Those that a file came with, then those of the calls. A scope's index is its colour. */
+  /**
+   * The file's gradient scopes come first, and then the scopes of the gradient calls. A scope's index is its colour.
+   */
   gradientScopes: string[];
   feeds: FeedInfo[];
-  /** The one that the model was opened with comes first. */
+  /** The signature that the model was opened with comes first. */
   signatures: SignatureInfo[];
   named: NamedTensor[];
-  /** The model's, each after its parts. */
+  /** Each of the model's layers comes after its sublayers. */
   layers: LayerInfo[];
-  /** Whether an image has its channels before its pixels, unless its shape says otherwise. */
+  /** If this is true, an image is assumed to have its channels first unless its shape says otherwise. */
   prefersChannelsFirst: boolean;
-  /** What a user most likely wants to differentiate. */
+  /** This is the output that a user most likely wants to differentiate. */
   defaultOutput: string | null;
-  /** Whether an input without a value gets a random one. */
+  /** If this is true, an input without a value gets a random one. */
   hasRandomFeeds: boolean;
   hasPlots: boolean;
-  /** How the script can refer to its outputs, by name. */
+  /** Maps an output's name to the expression by which the script can refer to it. */
   references: Map<string, Reference>;
-  /** What each of the script's top-level variables holds. */
+  /** Maps each of the script's top-level variables to the kind of value that it holds. */
   variables: Map<string, "scope" | "output" | "other">;
   training?: TrainingInfo | undefined;
   loss?: LossInfo | undefined;
 }
 
-/** An expression for a tensor: a holder, and then the code that leads from it to the tensor, such as `[0]`. */
+/** A reference is an expression for a tensor: a holder, followed by the code that reaches the tensor, such as `[0]`. */
 export interface Reference {
-  /** A variable's name, or the position in the script of a statement that has yet to be given a variable. */
+  /** The holder is a variable's name, or the script position of a statement whose value has no variable yet. */
   holder: string | number;
   access: string;
 }
@@ -70,19 +72,19 @@ export interface LayerInfo {
   parent: string | null;
 }
 
-/** What the script's `diagnose` call set up. */
+/** Describes the loss that the script's `diagnose` call set up. */
 export interface LossInfo {
   loss: string;
-  /** What it is a loss of. */
+  /** The loss is computed from this output. */
   output: string;
   kind: LossKind;
   hasRandomLabels: boolean;
   line: number | null;
 }
 
-/** How a PNG or JPEG becomes the value of a feed. */
+/** These options say how a PNG or JPEG becomes the value of a feed. */
 export interface PictureOptions {
-  /** Height and width. */
+  /** The size is the height and then the width. */
   size: [number, number];
   fit: "crop" | "stretch";
   scale: "0..1" | "0..255" | "-1..1" | "imagenet";
@@ -94,48 +96,51 @@ export interface NodeInfo {
   name: string;
   op: string;
   kind: NodeKind;
-  /** Names of outputs, always with their index: "a:0". */
+  /** Inputs are names of outputs, always with their index, as in "a:0". */
   inputs: string[];
-  /** Names of nodes. */
+  /** Control inputs are names of nodes. */
   controlInputs: string[];
   outputs: OutputInfo[];
-  /** For a constant that is a scalar or a vector, its value as short text. */
+  /** A short scalar or vector constant has its value here as text. */
   constant: string | null;
-  /** The innermost of the model's layers that it lies in. */
+  /** This is the innermost model layer that contains the node. */
   layer: string | null;
-  /** The ONNX node that it was translated from or, for a gradient node, that its forward node was. */
+  /** This is the ONNX node that the node was translated from. A gradient node has the source of its forward node. */
   source: NodeSource | null;
   device: string;
   assignedDevice: string;
-  /** For a node of a body, the node that owns the body. */
+  /** A node in a body names the node that owns the body. */
   owner: string | null;
-  /** The outermost loop, branch or custom gradient that it lies in. Only a node without one can be fetched or fed. */
+  /**
+   * This is the outermost loop, branch or custom gradient around the node. If it is set, the node cannot be fetched or
+   * fed.
+   */
   hiddenBy: string | null;
-  /** For a node that owns bodies. */
+  /** A node that owns bodies says here what kind of owner it is. */
   box: "call" | "loop" | "branch" | "custom gradient" | null;
-  /** The outputs that its bodies give back to it. */
+  /** The node's bodies return these outputs to it. */
   bodyResults: string[];
-  /** For a node of a body, the role of that body: "cond". */
+  /** A node in a body has the role of that body, such as "cond". */
   body: string | null;
-  /** For a body's parameter, the owner's input that it starts from. */
+  /** A body's parameter names the owner's input that gives it its first value. */
   argument: string | null;
   fromFile: boolean;
-  /** For a node of a file that only passes tensors on, or computes sizes. */
+  /** This is set for a file's node that only passes tensors on or computes shapes. */
   auxiliary: "identity" | "shape" | null;
-  /** Why it can be neither run nor differentiated. */
+  /** If the node can be neither run nor differentiated, this says why. */
   unsupported: string | null;
   writes: boolean;
-  /** What its file asks for and does not get. */
+  /** Each warning names something that the file asks of this node and that is not honoured. */
   warnings: string[];
-  /** The line of the script that made the node. */
+  /** This script line made the node. */
   line: number | null;
-  /** For a gradient node, the index of its call in `gradientCalls`. */
+  /** A gradient node has the index of its call in `gradientCalls`. */
   gradientCall: number | null;
-  /** For a gradient node, ours or a file's, its index in `gradientScopes`. */
+  /** A gradient node, whether from the script or a file, has the index of its scope in `gradientScopes`. */
   gradientScope: number | null;
-  /** For a gradient node, the forward node that it was made for. */
+  /** A gradient node names the forward node that it was made for. */
   origin: string | null;
-  /** For a gradient node, the forward output whose gradient it serves. */
+  /** A gradient node names the forward output whose gradient it helps to compute. */
   derivativeOf: string | null;
 }
 
@@ -145,15 +150,15 @@ export interface OutputInfo {
   shape: Shape;
 }
 
-/** A tensor that the model's author has a name for. One tensor may have several. */
+/** Describes a tensor that the model's author named. One tensor may have several names. */
 export interface NamedTensor {
   role: "input" | "output" | "weight" | "frozen" | "layer";
-  /** A script can use it for `output`. */
+  /** A script can use this name to refer to `output`. */
   name: string;
   output: string;
 }
 
-/** One call of `addGradients` or a transform. There is a result for each x or, in a jvp, for each y. */
+/** Describes one call of `addGradients` or a transform. There is a result for each x or, in a jvp, for each y. */
 export interface GradientCallInfo {
   kind: GradientCall["kind"];
   scope: string;
@@ -161,24 +166,24 @@ export interface GradientCallInfo {
   xs: string[];
   results: string[];
   nodes: string[];
-  /** The gradient of each forward output that the call passed through. */
+  /** Maps each forward output that the call passed through to its gradient. */
   gradients: Map<string, string>;
-  /** What each node's rule gives to an input. Null stands for zero. */
+  /** Each entry is what one node's gradient rule contributes to one input. A null gradient means zero. */
   contributions: { node: string; input: string; gradient: string | null; summedAxes: readonly number[] }[];
 }
 
-/** A way to call a SavedModel: the names of outputs, by key. */
+/** A signature is one way to call a SavedModel. It pairs each input and output key with a tensor's name. */
 export interface SignatureInfo {
   name: string;
   inputs: [key: string, output: string][];
   outputs: [key: string, output: string][];
 }
 
-/** A placeholder, or any other output that the script feeds. */
+/** A feed is a placeholder, or any other output that the script feeds. */
 export interface FeedInfo extends OutputInfo {
-  /** The script's own value as short text, if it gave one. */
+  /** If the script gives the feed a value, this is that value as short text. */
   scripted: string | null;
   slider: SliderOptions;
-  /** What the script's `picture` call chose. */
+  /** The script's `picture` call chose these options. */
   picture: Partial<PictureOptions>;
 }

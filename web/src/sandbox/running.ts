@@ -1,4 +1,4 @@
-// The requests that run, train and examine the current graph.
+// Declares the requests that run, train and examine the current graph.
 
 import type {
   FindingKind,
@@ -14,75 +14,80 @@ import type { Problem } from "../rpc/problem";
 import type { PlotData } from "./plots";
 
 export interface RunningApi {
-  /** A model has too many attributes to send them all with its graph. */
+  /** Fetches one node's attributes. A model has too many attributes to send them all with its graph. */
   attributes(node: string): Attributes;
   formulas(node: string): RuleFormulas | null;
-  /** For a node of scalars, at the values of the last run: its slope for each of its contributions to a gradient call. */
+  /**
+   * Returns a scalar node's local derivative for each of its contributions to a gradient call, at the last run's
+   * values.
+   */
   localDerivatives(request: { call: number; node: string }): (number | null)[];
-  plots(request: Fed): PlotData[];
-  /** Gives every node its value. Variables that have none are initialised first. */
+  plots(request: FeedRequest): PlotData[];
+  /** Computes every node's value. Variables without a value are initialised first. */
   run(request: RunRequest): NodeRun[];
-  /** All of a value of the last run. */
+  /** Returns an output's whole value from the last run. */
   wholeValue(output: string): Tensor;
-  /** All of an output's gradient, at the values of the last run. */
+  /** Returns an output's whole gradient, at the values of the last run. */
   wholeGradient(request: GradientOf): Tensor;
-  /** How much each pixel of an image-shaped output matters, as `[batch, height, width]`. */
+  /** Computes how much each pixel of an image-shaped output matters, as `[batch, height, width]`. */
   saliency(request: GradientOf & { method: "saliency" | "Grad-CAM"; channelsFirst: boolean }): Tensor;
-  /** Of the loss that the script named, or else the one that it trains. */
-  diagnose(request: Fed): DiagnosisInfo;
-  /** A value of the last run, as a file. */
+  /** Diagnoses the loss that the script passed to `diagnose`, or else the loss that it trains. */
+  diagnose(request: FeedRequest): DiagnosisInfo;
+  /** Writes a value of the last run as a file. */
   writeValue(request: { output: string; format: TensorFormat }): Uint8Array;
-  /** The graph as the script made it, as a GraphDef. `withWeights` writes the variables' present values in. */
-  writeGraph(request: Fed & { format: "binary" | "text"; withWeights: boolean }): {
+  /** Writes the script's graph as a GraphDef. `withWeights` includes the variables' current values. */
+  writeGraph(request: FeedRequest & { format: "binary" | "text"; withWeights: boolean }): {
     bytes: Uint8Array;
     warnings: WriteWarning[];
   };
-  /** What these outputs need, with the variables' present values, as an ONNX model. They are given with their names. */
-  writeOnnx(request: Fed & { outputs: [name: string, output: string][] }): Uint8Array;
-  /** How an output changed from trip to trip in the last run; null if it is in no loop. */
+  /** Writes the part of the graph that the named outputs need as an ONNX model, with the variables' current values. */
+  writeOnnx(request: FeedRequest & { outputs: [name: string, output: string][] }): Uint8Array;
+  /** Returns an output's value in each trip of the last run, or null if the output is in no loop. */
   history(output: string): History | null;
-  /** Makes one trip's values those of the last run, for every node of that output's loop. */
+  /** Selects the trip whose values are shown for every node in an output's loop. */
   pickTrip(request: { output: string; trip: number }): { replaced: string[]; runs: NodeRun[] };
-  /** Throws if a feed cannot be read, or does not fit. Gives a note for each of which something was skipped. */
-  checkFeeds(request: Fed): string[];
+  /** Throws if a feed cannot be read or does not fit. Returns a note for each feed in which something was skipped. */
+  checkFeeds(request: FeedRequest): string[];
   /** Times a run of `fetches` or, if the script trains, a training step. Its effects are not kept. */
-  profile(request: Fed & { fetches: string[] }): NodeTime[];
-  /** Takes up to `steps` steps: fewer if they are slow, or if one is not finite. */
-  train(request: Fed & { steps: number }): Progress;
+  profile(request: FeedRequest & { fetches: string[] }): NodeTime[];
+  /** Takes up to `steps` training steps. It takes fewer if they are slow, or if training has to pause. */
+  train(request: FeedRequest & { steps: number }): TrainingProgress;
   resetTraining(request: null): void;
-  explainNonFinite(request: Fed & { output: string }): Explanation;
-  explainNoGradient(request: Fed & Derivative): Explanation;
-  checkGradients(request: Fed & Derivative): GradientReport;
+  explainNonFinite(request: FeedRequest & { output: string }): Explanation;
+  explainNoGradient(request: FeedRequest & Derivative): Explanation;
+  checkGradients(request: FeedRequest & Derivative): GradientReport;
 }
 
 export interface Attributes {
-  /** Each value as short text. */
+  /** Maps each attribute's name to its value as short text. */
   texts: Record<string, string>;
-  /** Names of the nodes whose colocation groups it is in. */
+  /** The node is in the colocation groups of these nodes. */
   colocation: string[];
 }
 
-export interface Fed {
-  /** Typed text, a file's bytes or a picture's pixels, by output name. These take the place of the script's own feeds. */
+export interface FeedRequest {
+  /**
+   * Pairs an output's name with typed text, a file's bytes or a picture's pixels. These override the script's feeds.
+   */
   feeds: [string, string | Uint8Array | Tensor][];
 }
 
 export interface GradientOf {
   output: string;
-  /** The index of a gradient call, or null for the loss that is diagnosed. */
+  /** This is the index of a gradient call, or null for the diagnosed loss. */
   call: number | null;
 }
 
-/** A forward tensor and its gradient. */
+/** A report has the statistics of a forward tensor and of its gradient. */
 export interface Report {
   name: string;
   output: string;
   shape: Shape;
   value: Statistics;
   gradient: Statistics | null;
-  /** What each node that takes it gives to that gradient. */
+  /** Each node that reads the tensor makes one contribution to its gradient. */
   contributions: [node: string, gradient: Statistics][];
-  /** In a loop: the norm of its gradient in each of the first trips. */
+  /** A tensor in a loop has the norm of its gradient in each of the first trips. */
   gradientByTrip: number[];
   deadShare: number | null;
   saturatedShare: number | null;
@@ -94,34 +99,34 @@ export interface DiagnosisInfo {
   notes: string[];
   layers: (Report & { weightGradientNorm: number | null })[];
   weights: (Report & { ratio: number | null })[];
-  /** By output name, in forward order. */
+  /** The reports are keyed by output name, in forward order. */
   tensors: Map<string, Report>;
-  /** The outputs that were fed random values. */
+  /** These outputs were fed random values. */
   randomFeeds: string[];
 }
 
-export interface RunRequest extends Fed {
-  /** Nodes to run for their effect, before the values are read. */
+export interface RunRequest extends FeedRequest {
+  /** These nodes are run for their effect, before the values are read. */
   targets: string[];
-  /** Nodes whose values are wanted even if they write a variable. */
+  /** These nodes are computed even if they write a variable. */
   wanted: string[];
 }
 
 export interface Summary {
-  /** Of the finite elements; null if there are none. */
+  /** The range covers the finite elements, and is null if there are none. */
   range: { min: number; max: number } | null;
   nans: number;
   infinities: number;
 }
 
-/** A tensor whose `data` is empty if it is large, since a run keeps only the statistics of those. */
+/** A preview's `data` is empty if the tensor is large, because a run keeps only the statistics of large tensors. */
 export type Preview = Tensor & { summary: Summary; statistics: Statistics | null };
 
 export interface NodeRun {
   node: string;
   outputs: (Preview | null)[];
   problem: Problem | null;
-  /** For a loop. */
+  /** Only a loop has a trip count. */
   trips?: number | undefined;
 }
 
@@ -131,32 +136,32 @@ export interface NodeTime extends Pick<ProfileEntry, "fate" | "milliseconds"> {
 }
 
 export interface History {
-  /** The trip whose values are on show, counted from 0, or -1 if none is. */
+  /** This is the trip whose values are shown, counted from 0, or -1 if none is shown. */
   shown: number;
-  /** Whether the loop made more trips than were kept. */
-  isCut: boolean;
-  /** For each trip that was kept: a scalar's value, or a tensor's largest magnitude. Null if it has neither. */
+  /** This is true if the loop made more trips than were kept. */
+  isTruncated: boolean;
+  /** Each kept trip has a scalar's value or a tensor's largest magnitude, or null if the output has neither. */
   values: (number | null)[];
   scalar: boolean;
 }
 
-/** What the script's `train` call set up, as names of outputs. */
+/** Names the loss and the variables of the script's `train` call. */
 export interface TrainingInfo {
   loss: string;
   variables: string[];
 }
 
-/** The state after `step` updates. There is one gradient norm per variable. */
-export interface Reading {
+/** Holds the loss and each variable's gradient norm after `step` updates. */
+export interface StepMetrics {
   step: number;
   loss: number;
   norms: number[];
 }
 
-export interface Progress {
-  readings: Reading[];
-  /** Why training should pause. A step that is not finite has not been taken. */
-  trouble: string | null;
+export interface TrainingProgress {
+  metrics: StepMetrics[];
+  /** If training should pause, this says why. A step that was not finite has been undone. */
+  pauseReason: string | null;
 }
 
 export interface Derivative {
@@ -166,7 +171,7 @@ export interface Derivative {
 
 export interface Explanation {
   message: string;
-  /** Nodes, starting with the one at fault. Empty if nothing is wrong. */
+  /** The path lists nodes, starting with the one at fault. It is empty if nothing is wrong. */
   path: string[];
 }
 

@@ -7,9 +7,9 @@ const CELL_HEIGHT = 22;
 const CHARACTER = 6.7;
 const HEAD = 26;
 const FOOT = 16;
-const LEAST_WIDTH = 284;
-const LEAST_SPAN = 44;
-const MOST_CHARACTERS = 10;
+const MIN_WIDTH = 284;
+const MIN_SPAN = 44;
+const MAX_CHARACTERS = 10;
 const STUB = 14;
 const TIP = 5;
 
@@ -18,13 +18,13 @@ interface Props {
   gathers: boolean;
   dtype: string;
   tableTitle: string;
-  /** The node refused its indices, rather than ignoring those that are out of range. */
+  /** This is true if the node failed, as opposed to ignoring indices that are out of range. */
   failed: boolean;
 }
 
 function cellText(element: unknown, dtype: string, digits: number): string {
   const text = element === undefined ? "" : formatElement(element, dtype, digits);
-  return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS - 1)}…` : text;
+  return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text;
 }
 
 const indexText = (index: number[]) => index.join(",");
@@ -45,7 +45,7 @@ export function RoutingFigure({
   const label = widest(rows.map(({ index }) => indexText(index))) + 8;
   const slice = cell * (moves[0]?.elements.length ?? 1);
   const tableWidth = cell * columns.length;
-  const width = Math.max(LEAST_WIDTH, slice + 4 + chip + LEAST_SPAN + tableWidth + label);
+  const width = Math.max(MIN_WIDTH, slice + 4 + chip + MIN_SPAN + tableWidth + label);
 
   // Wires to single cells run in lanes between the rows.
   const [movePitch, rowPitch] = [CELL_HEIGHT + 6, CELL_HEIGHT + (byCell ? 16 : 6)];
@@ -92,26 +92,26 @@ export function RoutingFigure({
     </g>
   );
 
-  function fateOf({ place, overwritten, sharers }: Move): string {
+  function fateOf({ place, overwritten, hitCount }: Move): string {
     if (!place) return failed ? "bad" : "ignored";
     if (overwritten) return "overwritten";
-    return sharers > 1 ? "repeated" : "single";
+    return hitCount > 1 ? "repeated" : "single";
   }
 
   function useOf(row: number, column: number | undefined): string {
     const move = moves.find(({ place }) => place?.row === row && (place.column === null || place.column === column));
     if (!move) return "untouched";
-    return move.sharers > 1 ? "repeated" : "single";
+    return move.hitCount > 1 ? "repeated" : "single";
   }
 
   const [leftTitle, rightTitle] = gathers ? [tableTitle, "index → result"] : ["updates → index", tableTitle];
-  const spoken = moves.map((move) => `${indexText(move.index)} (${fateOf(move)})`).join("; ");
+  const description = moves.map((move) => `${indexText(move.index)} (${fateOf(move)})`).join("; ");
   return (
     <svg
       class="routing"
       viewBox={`0 0 ${width} ${HEAD + body + (byCell ? FOOT : 0)}`}
       role="img"
-      aria-label={`Indices: ${spoken}`}
+      aria-label={`Indices: ${description}`}
     >
       <text class="title" y={10}>
         {leftTitle}

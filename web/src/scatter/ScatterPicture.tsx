@@ -1,7 +1,7 @@
 import "./scatter.css";
 import { useAttributes } from "../inspector/attributes";
 import type { NodeInfo } from "../sandbox/protocol";
-import { outputValue, stepsByNode } from "../state/values";
+import { outputValue, runsByNode } from "../state/values";
 import { formatShape } from "../ui/format";
 import { useWholeValue } from "../values/whole";
 import { RoutingFigure } from "./RoutingFigure";
@@ -10,12 +10,12 @@ import { type Kind, type Routing, route } from "./routing";
 const times = (count: number) => (count === 2 ? "twice" : `${count} times`);
 
 function remarks({ moves, moveCount, cropped }: Routing, { gathers, repeats }: Kind, failed: boolean): string[] {
-  const shared = moves.filter(({ sharers }) => sharers > 1);
+  const shared = moves.filter(({ hitCount }) => hitCount > 1);
   const fate = repeats ? `the updates ${repeats}` : "the last update overwrites the others";
-  const sentences = shared.map(({ index, sharers }) =>
+  const sentences = shared.map(({ index, hitCount }) =>
     gathers
-      ? `${formatShape(index)} is read ${times(sharers)}.`
-      : `${formatShape(index)} is hit ${times(sharers)}: ${fate}.`,
+      ? `${formatShape(index)} is read ${times(hitCount)}.`
+      : `${formatShape(index)} is hit ${times(hitCount)}: ${fate}.`,
   );
   if (failed && !gathers)
     sentences.splice(0, sentences.length, "The node failed, so nothing was written, not even at the good indices.");
@@ -46,7 +46,7 @@ export function ScatterPicture({ node, kind }: { node: NodeInfo; kind: Kind }) {
   const routing = route(kind, { indices, tableShape, axis, table, list });
   if (routing.moves.length === 0) return null;
 
-  const failed = Boolean(stepsByNode.value.get(node.name)?.problem);
+  const failed = Boolean(runsByNode.value.get(node.name)?.problem);
   const tableTitle = `${table === given && given ? "table" : "result"} ${formatShape(tableShape)}`;
   const sentences = remarks(routing, kind, failed);
   if (axis > 0) sentences.unshift(`Each row is a slice along axis ${axis}.`);

@@ -1,20 +1,20 @@
-// Reads a scatter or a gather as moves between a list of slices and a table. Every value shown is one the core gave.
+// Describes a scatter or a gather as moves between a list of slices and a table. The core computed every value shown.
 
 import type { Tensor } from "gradscope";
 import { flatten, sizeOf, unflatten, upTo } from "../values/grid";
 
-const MOST_MOVES = 10;
-const MOST_ROWS = 10;
-const MOST_COLUMNS = 4;
-const MOST_SLICE_COLUMNS = 3;
+const MAX_MOVES = 10;
+const MAX_ROWS = 10;
+const MAX_COLUMNS = 4;
+const MAX_SLICE_COLUMNS = 3;
 
 export interface Kind {
   gathers: boolean;
-  /** The last axis of the indices runs over axes of the table. */
+  /** If this is true, the last axis of the indices addresses several axes of the table. */
   nd: boolean;
-  /** What becomes of updates that meet. Null if the last one wins. */
+  /** This phrase says how updates to the same place combine. It is null if the last update wins. */
   repeats: string | null;
-  /** Positions among the node's inputs. */
+  /** These numbers are positions among the node's inputs. */
   inputs: { indices: number; table?: number; updates?: number; shape?: number; axis?: number };
 }
 
@@ -40,12 +40,12 @@ export function kindOf(op: string): Kind | null {
   return { gathers: false, nd, repeats: REPEATS[combiner] ?? null, inputs: { table: 0, indices: 1, updates: 2 } };
 }
 
-export interface Operands {
+interface Operands {
   indices: Tensor;
   tableShape: readonly number[];
-  /** The first axis of the table that an index addresses. */
+  /** This is the first axis of the table that an index addresses. */
   axis: number;
-  /** Either is absent if it is the output of a node that failed. */
+  /** The table or the list is undefined if it is the output of a node that failed. */
   table: Tensor | undefined;
   list: Tensor | undefined;
 }
@@ -53,33 +53,35 @@ export interface Operands {
 export interface Move {
   position: number;
   index: number[];
-  /** Null for an index outside the table. `column` is null where a whole row moves. */
+  /** The place is null for an index outside the table. `column` is null if a whole row moves. */
   place: { row: number; column: number | null } | null;
-  /** How many moves share the place, drawn or not. */
-  sharers: number;
+  /** This counts the moves that use the same place, whether or not they are drawn. */
+  hitCount: number;
   overwritten: boolean;
   elements: unknown[];
 }
 
-/** The part of a scatter or gather that is drawn. */
+/** A routing is the part of a scatter or gather that is drawn. */
 export interface Routing {
   moves: Move[];
   moveCount: number;
   rows: { row: number; index: number[]; elements: unknown[] }[];
   columns: number[];
-  /** An index picks a single cell of a matrix. */
+  /** This is true if each index picks a single cell and not a whole row. */
   byCell: boolean;
-  /** Some rows or columns are not drawn. */
+  /** This is true if some rows or columns are not drawn. */
   cropped: boolean;
 }
 
-/** Every position if there are few, and otherwise those in use. */
+/** Picks the rows or columns to draw: all of them if there are few, and otherwise the ones in use. */
 function positions(length: number, most: number, used: number[]): number[] {
   if (length <= most || used.length === 0) return upTo(Math.min(length, most));
   return [...new Set(used)].sort((a, b) => a - b);
 }
 
-/** How many axes an index addresses. A scatter reads a vector of indices as a column, and a gather as one index. */
+/**
+ * Counts the axes that an index addresses. A scatter reads a vector of indices as a column, and a gather as one index.
+ */
 function depthOf({ nd, gathers }: Kind, { shape }: Tensor): number {
   return nd && (gathers || shape.length > 1) ? (shape.at(-1) ?? 1) : 1;
 }
@@ -103,11 +105,11 @@ export function route(kind: Kind, { indices, tableShape, axis, table, list }: Op
     tensor?.data[
       tensor.shape.length === 0 ? 0 : (Math.floor(column / inner) * slices + slice) * inner + (column % inner)
     ];
-  const sliceColumns = upTo(Math.min(sliceSize, MOST_SLICE_COLUMNS));
+  const sliceColumns = upTo(Math.min(sliceSize, MAX_SLICE_COLUMNS));
 
-  const drawn = upTo(Math.min(moveCount, MOST_MOVES));
+  const drawn = upTo(Math.min(moveCount, MAX_MOVES));
   const firstBad = targets.indexOf(null);
-  if (firstBad >= MOST_MOVES) drawn.push(firstBad);
+  if (firstBad >= MAX_MOVES) drawn.push(firstBad);
   const placeOf = (target: number) =>
     byCell ? { row: Math.floor(target / width), column: target % width } : { row: target, column: null };
   const moves = drawn.map((position): Move => {
@@ -117,7 +119,7 @@ export function route(kind: Kind, { indices, tableShape, axis, table, list }: Op
       position,
       index: indexAt(position),
       place: target === null ? null : placeOf(target),
-      sharers: target === null ? 0 : targets.filter((other) => other === target).length,
+      hitCount: target === null ? 0 : targets.filter((other) => other === target).length,
       overwritten: replaces && target !== null && targets.lastIndexOf(target) > position,
       elements: sliceColumns.map((column) => elementOf(list, moveCount, position, column)),
     };
@@ -127,13 +129,13 @@ export function route(kind: Kind, { indices, tableShape, axis, table, list }: Op
   const columns = byCell
     ? positions(
         width,
-        MOST_COLUMNS,
+        MAX_COLUMNS,
         places.map(({ column }) => column ?? 0),
       )
     : sliceColumns;
   const rows = positions(
     sizeOf(rowShape),
-    MOST_ROWS,
+    MAX_ROWS,
     places.map(({ row }) => row),
   ).map((row) => ({
     row,

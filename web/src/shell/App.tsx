@@ -8,7 +8,7 @@ import { ModelChoice } from "../files/ModelChoice";
 import { Inspector } from "../inspector/Inspector";
 import { Palette } from "../palette/Palette";
 import { RunControls } from "../run/RunControls";
-import { listenForWalkKeys } from "../run/walk";
+import { listenForStepKeys } from "../run/stepping";
 import { current } from "../state/current";
 import { frontPane, hidesScript, PANES } from "../state/panes";
 import { selectedNode } from "../state/selection";
@@ -64,7 +64,7 @@ function PaneTabs() {
 
 export function App() {
   useEffect(listenForShortcuts, []);
-  useEffect(listenForWalkKeys, []);
+  useEffect(listenForStepKeys, []);
   return (
     <div class="app" data-saving={savesUnderWay}>
       <header class="bar masthead">

@@ -1,4 +1,4 @@
-// The page in a frame of course notes: the drawing, its plots and its sliders, already run.
+// Shows the page as embedded in course notes: only the drawing, its plots and its sliders, already run.
 
 import "./embed.css";
 import { useEffect, useRef } from "preact/hooks";
@@ -11,7 +11,7 @@ import { labelOf } from "../state/names";
 import { view } from "../state/panes";
 import { failures, run, runProblem } from "../state/values";
 import { EMBED_SUFFIX } from "../storage/link";
-import { course, pause, play } from "../training/progress";
+import { pause, play, trainingState } from "../training/progress";
 import { ProblemNote } from "../ui/ProblemNote";
 import { DrawingView } from "../view/DrawingView";
 import { Notice } from "./Notice";
@@ -19,7 +19,7 @@ import { Notice } from "./Notice";
 export function Embed() {
   const scene = useRef<SVGGElement>(null);
   const { nodes, training, loss } = graph.value;
-  const isPlaying = course.value.playing.value;
+  const isPlaying = trainingState.value.playing.value;
   useEffect(() => {
     if (nodes.length === 0) return;
     view.value = shownCall.value === null && !loss ? "Graph" : "Backprop";

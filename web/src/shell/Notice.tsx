@@ -1,7 +1,7 @@
 import { opening } from "../files/reading";
 import { notice, notify } from "../state/notice";
 
-/** The refusal of another framework's file ends with the indented lines of Python that export it. */
+/** Matches the indented Python export code that ends the error for another framework's file. */
 const ENDS_IN_CODE = /^(.*:)\n\n((?: {4}.*\n)+)$/;
 
 export function Notice() {
@@ -15,11 +15,11 @@ export function Notice() {
     );
   }
   if (!notice.value) return null;
-  const { message, tone } = notice.value;
+  const { message, severity } = notice.value;
   const [, text = message, code] = ENDS_IN_CODE.exec(message) ?? [];
   return (
-    <aside class={`bar notice notice-${tone}`} aria-label="Notice">
-      <p role={tone === "problem" ? "alert" : "status"}>
+    <aside class={`bar notice notice-${severity}`} aria-label="Notice">
+      <p role={severity === "problem" ? "alert" : "status"}>
         {text}
         {code && <code class="code">{code.replace(/^ {4}/gm, "")}</code>}
       </p>

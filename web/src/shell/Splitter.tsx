@@ -2,23 +2,23 @@ import type { Signal } from "@preact/signals";
 
 interface Props {
   name: string;
-  /** Its place in the grid of panes. */
+  /** This names the splitter's area in the CSS grid of panes. */
   area: string;
-  /** The edge of the panes from which `share`, in percent, is measured. */
+  /** `share` is measured in percent from this edge of the panes. */
   from: "left" | "right" | "bottom";
   share: Signal<number>;
 }
 
-const [LEAST, MOST, KEY_STEP] = [15, 80, 2];
+const [MIN_PERCENT, MAX_PERCENT, KEY_STEP] = [15, 80, 2];
 const GROWING_KEYS = {
   left: ["ArrowRight", "ArrowLeft"],
   right: ["ArrowLeft", "ArrowRight"],
   bottom: ["ArrowUp", "ArrowDown"],
 };
 
-/** The rule between two panes, which is moved by dragging or with the arrow keys. */
+/** Draws the divider between two panes, which the user moves by dragging or with the arrow keys. */
 export function Splitter({ name, area, from, share }: Props) {
-  const resize = (percent: number) => (share.value = Math.max(LEAST, Math.min(percent, MOST)));
+  const resize = (percent: number) => (share.value = Math.max(MIN_PERCENT, Math.min(percent, MAX_PERCENT)));
 
   function drag({ currentTarget, pointerId, clientX, clientY }: PointerEvent & { currentTarget: HTMLElement }) {
     const panes = currentTarget.parentElement?.getBoundingClientRect();

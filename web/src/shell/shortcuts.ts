@@ -8,7 +8,7 @@ const WITH_CONTROL = new Map<string, () => unknown>([
   ["s", saveSketch],
 ]);
 
-/** Keys that work anywhere on the page. They are caught on the way down, before the editor can take them. */
+/** Listens for the page-wide shortcuts. It listens in the capture phase, so the editor cannot take the keys first. */
 export function listenForShortcuts(): () => void {
   function onKeyDown(event: KeyboardEvent) {
     const action = WITH_CONTROL.get(event.key);

@@ -1,17 +1,19 @@
-// The gradient that the Backprop view draws: that of the diagnosis, or else that of one of the script's gradient calls.
+// Selects the gradient that the Backprop view draws, from the diagnosis or from one of the script's gradient calls.
 
 import { computed } from "@preact/signals";
 import type { Statistics } from "gradscope";
 import { nodeOf } from "../sandbox/names";
-import { field, outcome } from "./current";
+import { currentSignal, outcome } from "./current";
 import { graph, nodesByName } from "./graph";
 import { outputValue } from "./values";
 
 export const diagnosis = computed(() => outcome.value.diagnosis.value);
 
-export const chosenCall = field((state) => state.shownCall);
+export const chosenCall = currentSignal((state) => state.shownCall);
 
-/** The index of the gradient call on show. It is null while the diagnosis is, and if there is no call. */
+/**
+ * This is the index of the gradient call that is shown. It is null if the diagnosis is shown, or if there is no call.
+ */
 export const shownCall = computed(() => {
   const calls = graph.value.gradientCalls;
   const chosen = calls.findIndex(({ scope, kind }) => scope === chosenCall.value && kind === "gradient");
@@ -22,7 +24,7 @@ export const shownCall = computed(() => {
 
 export const call = computed(() => (shownCall.value === null ? undefined : graph.value.gradientCalls[shownCall.value]));
 
-/** The outputs whose gradient is on show. */
+/** The shown gradient is the gradient of these outputs. */
 export const shownYs = computed<string[]>(() => {
   const loss = graph.value.loss?.loss ?? graph.value.training?.loss;
   return call.value?.ys ?? (loss ? [loss] : []);
@@ -33,7 +35,7 @@ export const edgeKey = (input: string, node: string): string => `${input}\n${nod
 export const valueStatistics = (output: string): Statistics | null =>
   outputValue(output)?.statistics ?? diagnosis.value?.tensors.get(output)?.value ?? null;
 
-/** The gradient of each forward output, and by `edgeKey` what each node that takes it gives to that. */
+/** Maps each forward output to its gradient, and each `edgeKey` to that reader's contribution to the gradient. */
 export const gradients = computed<ReadonlyMap<string, Statistics>>(() => {
   const found = new Map<string, Statistics>();
   const note = (key: string, statistics: Statistics | null | undefined) => statistics && found.set(key, statistics);
@@ -44,7 +46,7 @@ export const gradients = computed<ReadonlyMap<string, Statistics>>(() => {
     }
     return found;
   }
-  // A run keeps the last trip of a loop, and the last trip of its gradient belongs to the first.
+  // Tensors in loops are skipped: a run keeps the last forward trip, but the last backward trip matches the first.
   const ofRun = (forward: string, gradient: string | null) =>
     gradient && nodesByName.value.get(nodeOf(forward))?.hiddenBy === null ? outputValue(gradient)?.statistics : null;
   for (const [forward, gradient] of call.value.gradients) note(forward, ofRun(forward, gradient));
@@ -52,5 +54,5 @@ export const gradients = computed<ReadonlyMap<string, Statistics>>(() => {
   return found;
 });
 
-/** Whether each node's share of a gradient is known. It is not for a call that was read from a file. */
+/** Each node's contribution to a gradient is known, except for a gradient call that was read from a file. */
 export const knowsContributions = computed(() => call.value?.contributions.length !== 0);

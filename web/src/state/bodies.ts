@@ -1,4 +1,4 @@
-// How the nodes inside calls, loops and branches join those around them.
+// Connects the nodes inside calls, loops and branches to the nodes around them.
 
 import { computed } from "@preact/signals";
 import type { NodeInfo } from "../sandbox/protocol";
@@ -7,16 +7,16 @@ import { graph, nodesByName } from "./graph";
 const ownerOf = ({ owner }: NodeInfo): NodeInfo | undefined =>
   owner === null ? undefined : nodesByName.value.get(owner);
 
-/** The node itself or, if it is in a body, the top-level node that holds it. */
+/** Returns the top-level node that holds a node, or the node itself if it is in no body. */
 export function outermost(node: NodeInfo): NodeInfo {
   const owner = ownerOf(node);
   return owner ? outermost(owner) : node;
 }
 
-/** It only renames a tensor, so the drawing leaves it out. A loop's parameters change, and are drawn. */
+/** A call's parameter only renames a tensor, so the drawing omits it. A loop's parameters change, and are drawn. */
 export const isCallParameter = (node: NodeInfo): boolean => node.argument !== null && node.body === "f";
 
-/** Leaves out the calls round a node, whose names are long and alike. */
+/** Shortens a node's name by dropping the enclosing calls, whose names are long and alike. */
 export function nameWithinCall(name: string): string {
   const node = nodesByName.value.get(name);
   const owner = node && ownerOf(node);
@@ -37,12 +37,14 @@ const nodesIn = ({ name }: NodeInfo): NodeInfo[] => bodyNodes.value.get(name) ??
 
 const ownInputs = ({ inputs, argument }: NodeInfo) => (argument === null ? inputs : [argument]);
 
-/** An owner's inputs are drawn to the nodes inside that read them, and the results of its bodies to the owner. */
+/**
+ * Lists the edges drawn into a node. An owner gets its bodies' results, and only the inputs that no inner node reads.
+ */
 export function drawnInputs(node: NodeInfo): string[] {
   const read = new Set(nodesIn(node).flatMap(ownInputs));
   return [...ownInputs(node).filter((input) => !read.has(input)), ...new Set(node.bodyResults)];
 }
 
-/** The parameters of a loop's body. Any further outputs of the loop only pass on what it read from outside. */
+/** Lists the parameters of a loop's body. Any further outputs of the loop only pass on what it read from outside. */
 export const loopVariables = (loop: NodeInfo): NodeInfo[] =>
   nodesIn(loop).filter(({ body, argument }) => body === "body" && argument !== null);

@@ -1,15 +1,16 @@
-// All that the page knows about the sketch on show is in one object, which opening a sketch replaces. It has three
-// layers: what the user made and chose, the graph that the script built, and what a run of that graph gave. An answer
-// from the sandbox is written into the layer that asked, so a late one can never show beside another sketch or graph.
+// One object holds all the state of the current sketch, and opening a sketch replaces it. It has three parts:
+// SketchState is what the user made and chose, Build is the graph that the script built, and Outcome is what a run
+// gave. A reply from the sandbox is written into the part that asked, so a late reply never shows beside another sketch
+// or graph.
 
 import { computed, type Signal, signal, untracked } from "@preact/signals";
 import type { Problem } from "../rpc/problem";
 import type { GraphInfo, Source } from "../sandbox/protocol";
-import type { DiagnosisInfo, Explanation, GradientReport, NodeRun, NodeTime, Reading } from "../sandbox/running";
+import type { DiagnosisInfo, Explanation, GradientReport, NodeRun, NodeTime, StepMetrics } from "../sandbox/running";
 
 export interface Sketch extends Source {
   feeds: ReadonlyMap<string, string>;
-  /** The digests of files that belong to it, but that the browser no longer has. */
+  /** Maps the path of each file that the sketch names, but that the browser does not have, to its digest. */
   missing?: ReadonlyMap<string, string>;
 }
 
@@ -27,28 +28,28 @@ export interface Answer {
 export type View = "Graph" | "Backprop" | "Layers";
 export type Panel = "Run" | "Diagnose" | "Gradients" | "Time";
 
-/** What was computed from one graph and one set of feeds. */
+/** Holds what was computed from one graph and one set of feeds. */
 export class Outcome {
-  /** In the order that the nodes ran. A node that needs a failed one is left out. */
-  readonly steps = signal<readonly NodeRun[]>([]);
-  /** Why the run did not take place at all. */
+  /** The nodes are in the order that they ran. A node that needs a failed node is left out. */
+  readonly nodeRuns = signal<readonly NodeRun[]>([]);
+  /** If the run did not take place at all, this says why. */
   readonly problem = signal<Problem | null>(null);
   readonly diagnosis = signal<DiagnosisInfo | null>(null);
   readonly diagnosisProblem = signal<Problem | null>(null);
   readonly profile = signal<readonly NodeTime[]>([]);
   readonly profileProblem = signal<Problem | null>(null);
   readonly answer = signal<Answer | null>(null);
-  readonly litPath = signal<readonly string[]>([]);
-  /** The node that a walk through the graph has come to. */
+  readonly highlightedPath = signal<readonly string[]>([]);
+  /** The stepper is at this node. */
   readonly currentNode = signal<string | null>(null);
-  /** In the Backprop view a walk passes each node twice. */
-  readonly isWalkingBack = signal(false);
+  /** The Backprop view steps through each node twice, and this is true on the backward visit. */
+  readonly isBackwardStep = signal(false);
 }
 
-/** One course of training, from the first step on. */
-export class Course {
+/** Holds the progress of training since the last build or reset. */
+export class TrainingState {
   readonly playing = signal(false);
-  readonly readings = signal<readonly Reading[]>([]);
+  readonly metrics = signal<readonly StepMetrics[]>([]);
   readonly problem = signal<Problem | null>(null);
 }
 
@@ -68,9 +69,9 @@ const NO_GRAPH: GraphInfo = {
   variables: new Map(),
 };
 
-/** A graph, and the source that built it. */
+/** Holds a graph and the source that built it. */
 export class Build {
-  readonly course = signal(new Course());
+  readonly trainingState = signal(new TrainingState());
 
   constructor(
     readonly graph: GraphInfo = NO_GRAPH,
@@ -78,7 +79,7 @@ export class Build {
   ) {}
 }
 
-/** How a feed's file is named among a sketch's files: "feed:x:0/batch.npy". */
+/** Matches the path of a feed's file among a sketch's files, such as "feed:x:0/batch.npy". */
 const FEED_FILE = /^feed:(.+:\d+)\/([^/]+)$/;
 
 let sketchesOpened = 0;
@@ -88,36 +89,36 @@ export class SketchState {
   readonly script = signal("");
   readonly files = signal<Source["files"]>(new Map());
   readonly missing = signal<ReadonlyMap<string, string>>(new Map());
-  /** The text of the feed fields that the user has typed in, and the files that feeds come from, by output name. */
+  /** The typed feeds and the feed files are keyed by output name. */
   readonly typedFeeds = signal<ReadonlyMap<string, string>>(new Map());
   readonly feedFiles = signal<ReadonlyMap<string, FeedFile>>(new Map());
 
   readonly view = signal<View>("Graph");
-  /** Null until the user has chosen one. */
+  /** The panel is null until the user chooses one. */
   readonly panel = signal<Panel | null>(null);
   readonly signatureName = signal<string | null>(null);
-  /** The scope of the gradient call that the Backprop view shows, if the user has chosen one. */
+  /** If the user chose a gradient call for the Backprop view, this is its scope. */
   readonly shownCall = signal<string | null>(null);
-  /** A name rather than a node, so that the selection survives edits. */
+  /** The selection is kept as a name, so that it survives edits. */
   readonly selectedName = signal<string | null>(null);
-  /** A node that the view has yet to turn to. */
-  readonly soughtNode = signal<string | null>(null);
+  /** The view will move to this node once it is laid out. */
+  readonly nodeToShow = signal<string | null>(null);
   readonly query = signal("");
-  readonly showingSpare = signal(false);
+  readonly showingUnused = signal(false);
   readonly showingAuxiliary = signal(false);
-  /** Auxiliary nodes that were asked for by name. */
+  /** These auxiliary nodes are drawn because the user asked for them by name. */
   readonly revealed = signal<ReadonlySet<string>>(new Set());
   readonly hiddenScopes = signal<ReadonlySet<string>>(new Set());
-  /** Whether each group is unfolded: as the user left it, and as it first appeared. */
+  /** These two maps say whether each group is unfolded: as the user chose, and as the group first appeared. */
   readonly chosenFolds = signal<ReadonlyMap<string, boolean>>(new Map());
   readonly firstFolds = new Map<string, boolean>();
 
-  /** The last good one. */
+  /** This is the last build that succeeded. */
   readonly build = signal(new Build());
-  /** Why the script, as it stands, gives no graph. */
+  /** If the current script gives no graph, this says why. */
   readonly scriptProblem = signal<Problem | null>(null);
 
-  /** Where the latest outcome is put. Each graph and set of feeds has its own, so values never outlive those. */
+  /** The latest outcome goes into this signal. A change of graph or feeds replaces it, so stale values never show. */
   readonly outcome = computed(() => {
     for (const cause of [this.build, this.typedFeeds, this.feedFiles, this.signatureName]) void cause.value;
     return signal(new Outcome());
@@ -125,7 +126,7 @@ export class SketchState {
 
   readonly source = computed<Source>(() => ({ script: this.script.value, files: this.files.value }));
 
-  /** As it is stored. */
+  /** This is the sketch in the form that is stored. */
   readonly sketch = computed<Sketch>(() => {
     const fed = Array.from(
       this.feedFiles.value,
@@ -160,8 +161,10 @@ export const current = signal(new SketchState(sketchOf("")));
 
 export const outcome = computed(() => current.value.outcome.value.value);
 
-/** Reads and writes one signal of whichever sketch is on show. */
-export function field<T>(pick: (state: SketchState) => Signal<T>): Pick<Signal<T>, "value" | "peek" | "subscribe"> {
+/** Returns a signal that reads and writes one signal of whichever sketch is current. */
+export function currentSignal<T>(
+  pick: (state: SketchState) => Signal<T>,
+): Pick<Signal<T>, "value" | "peek" | "subscribe"> {
   const read = computed(() => pick(current.value).value);
   return {
     get value() {

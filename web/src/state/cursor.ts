@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import { graph, scriptProblem } from "./graph";
 import { selectedNode } from "./selection";
 
-/** Null while the editor does not have the focus. */
+/** The cursor's line is null while the editor does not have the focus. */
 export const cursorLine = signal<number | null>(null);
 
 // A script with an error has an older graph, whose line numbers may have moved.
@@ -17,7 +17,7 @@ export const nodesAtCursor = computed(() =>
 
 export const selectedLine = computed(() => (scriptProblem.value ? null : (selectedNode.value?.line ?? null)));
 
-/** An object, so that asking twice for one line is a change. */
+/** The line is wrapped in an object, so that asking twice for the same line still counts as a change. */
 export const wantedLine = signal<{ line: number } | null>(null);
 
 /** Puts the editor's cursor on a line. */

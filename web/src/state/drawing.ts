@@ -19,11 +19,11 @@ const LOOKS: Partial<Record<NodeInfo["kind"], DrawingNode["look"]>> = {
   constant: "faint",
 };
 const CONSTANT_DIGITS = 4;
-const MOST_CONSTANT_CHARACTERS = 10;
+const MAX_CONSTANT_CHARACTERS = 10;
 
 export const grouping = computed(() => groupNodes(graph.value, drawnNodes.value));
 
-/** The groups round a node or a group, outermost first. */
+/** Lists the groups around a node or a group, outermost first. */
 export function groupsOf(id: string): string[] {
   const { parents } = grouping.value;
   const groups: string[] = [];
@@ -31,18 +31,18 @@ export function groupsOf(id: string): string[] {
   return groups;
 }
 
-/** The value of a scalar or vector constant, if it can be written in a few characters. */
+/** Returns the value of a scalar or vector constant, if it can be written in a few characters. */
 export function smallConstant({ constant: value, outputs: [output] }: NodeInfo): string | undefined {
   if (!value || !output?.shape) return undefined;
   const isFloat = output.shape.length === 0 && output.dtype?.includes("float");
   const text = isFloat ? formatElement(Number(value), "float64", CONSTANT_DIGITS) : value.replaceAll(", ", ",");
-  return text.length <= MOST_CONSTANT_CHARACTERS ? text : undefined;
+  return text.length <= MAX_CONSTANT_CHARACTERS ? text : undefined;
 }
 
-/** A gradient node is never a chip, because it has to show its whole name. */
+/** A small constant is drawn as a compact chip, unless it is a gradient node, which has to show its whole name. */
 export const isChip = (node: NodeInfo): boolean => node.gradientScope === null && smallConstant(node) !== undefined;
 
-/** An input has its author's name, and a weight the last part of that, since its layer's box has the rest. */
+/** Labels an input with its author's name. A weight gets only the end of that name, since its layer shows the rest. */
 function ownLabel({ name, kind, fromFile, layer }: NodeInfo): string {
   const given = labelOf(`${name}:0`);
   if (fromFile && kind === "input") return given;

@@ -1,21 +1,21 @@
-// Which groups of the drawing are unfolded.
+// Decides which groups of the drawing are unfolded.
 
 import { batch, computed } from "@preact/signals";
 import type { Group, Grouping } from "../grouping/grouping";
 import { ownerOfGroup } from "../grouping/tree";
 import { nodeOf } from "../sandbox/names";
-import { current, field } from "./current";
+import { current, currentSignal } from "./current";
 import { grouping, groupsOf } from "./drawing";
 import { graph, nodesByName } from "./graph";
-import { isAside, showingSpare } from "./model";
+import { isHiddenAsUnused, showingUnused } from "./model";
 import { view } from "./panes";
-import { isAuxiliary, revealed, setHidden, showsBackprop, standIn } from "./visibility";
+import { drawnNodeOf, isAuxiliary, revealed, setHidden, showsBackprop } from "./visibility";
 
 /** Groups start unfolded while the drawing stays within this many boxes. */
 const SKETCH_BOXES = 40;
 const MODEL_BOXES = 14;
 
-export const chosenFolds = field((state) => state.chosenFolds);
+export const chosenFolds = currentSignal((state) => state.chosenFolds);
 
 function countChildren({ parents }: Grouping): Map<string | null, number> {
   const counts = new Map<string | null, number>();
@@ -23,7 +23,10 @@ function countChildren({ parents }: Grouping): Map<string | null, number> {
   return counts;
 }
 
-/** A model starts as its layers: the largest boxes of layers are unfolded first, and a layer's own nodes never. */
+/**
+ * Picks the groups that start unfolded in a model. The largest groups of layers go first, and single layers stay
+ * folded.
+ */
 function unfoldedOfModel(all: Grouping): Set<string> {
   const children = countChildren(all);
   const unfolded = new Set<string>();
@@ -43,13 +46,13 @@ function unfoldedOfModel(all: Grouping): Set<string> {
   return unfolded;
 }
 
-/** A variable's initialiser, the parts of one op and the loops of a gradient wait to be asked for. */
+/** A variable's initialiser, the parts of one ONNX op and the loops of a gradient start folded. */
 function isDetail({ id, role, colour }: Group): boolean {
   const owner = nodesByName.value.get(ownerOfGroup(id));
   return role === "ONNX op" || (owner !== undefined && (owner.box ? colour !== null : owner.kind === "variable"));
 }
 
-/** A sketch is unfolded a level at a time. */
+/** Picks the groups that start unfolded in a graph without layers, one depth at a time. */
 function unfoldedOfSketch(all: Grouping): Set<string> {
   const children = countChildren(all);
   const eager = all.groups.filter((group) => !isDetail(group));
@@ -57,7 +60,7 @@ function unfoldedOfSketch(all: Grouping): Set<string> {
   let boxes = children.get(null) ?? 0;
   for (let level = eager.filter(({ parent }) => parent === null); level.length > 0; ) {
     boxes += level.reduce((sum, { id }) => sum + (children.get(id) ?? 0), 0);
-    // A lone box says nothing until it is unfolded.
+    // A group that is its parent's only child is always unfolded, since it says nothing while folded.
     if (boxes > SKETCH_BOXES && (children.get(level[0]?.parent ?? null) !== 1 || level.length > 1)) break;
     for (const { id } of level) unfolded.add(id);
     level = eager.filter(({ id, parent }) => parent !== null && unfolded.has(parent) && !unfolded.has(id));
@@ -65,7 +68,7 @@ function unfoldedOfSketch(all: Grouping): Set<string> {
   return unfolded;
 }
 
-/** A group stays as it first appeared while the graph grows, or typing would fold it. */
+/** A group keeps its first fold state as the graph grows, or typing would fold it. */
 export const unfolded = computed<ReadonlySet<string>>(() => {
   const { firstFolds } = current.value;
   const { groups } = grouping.value;
@@ -83,18 +86,18 @@ export function setUnfolded(groups: string[], isUnfolded: boolean): void {
 
 export const toggleFold = (group: string): void => setUnfolded([group], !unfolded.value.has(group));
 
-/** Puts a node in the drawing, whatever keeps it out, and unfolds the groups round it. */
+/** Makes a node visible: it turns off whatever hides the node, and unfolds the groups around it. */
 export function reveal(name: string): void {
   batch(() => {
     const node = nodesByName.value.get(name);
     const scope = graph.value.gradientScopes[node?.gradientScope ?? -1];
     if (scope !== undefined) setHidden(scope, false);
-    if (isAside(name)) showingSpare.value = true;
+    if (isHiddenAsUnused(name)) showingUnused.value = true;
     // The result of a layer or a model is shown at the node that computes it.
-    const isResult = standIn(name) !== name && graph.value.named.some(({ output }) => nodeOf(output) === name);
+    const isResult = drawnNodeOf(name) !== name && graph.value.named.some(({ output }) => nodeOf(output) === name);
     if (node && isAuxiliary(node) && !isResult && !revealed.value.has(name))
       revealed.value = new Set([...revealed.value, name]);
-    const drawn = standIn(name);
+    const drawn = drawnNodeOf(name);
     if (showsBackprop.value && !grouping.value.parents.has(drawn)) view.value = "Graph";
     setUnfolded(
       groupsOf(drawn).filter((group) => !unfolded.value.has(group) && ownerOfGroup(group) !== drawn),

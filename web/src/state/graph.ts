@@ -1,11 +1,11 @@
-// The last good graph, which follows the script.
+// Rebuilds the graph as the script changes, and keeps the last graph that built.
 
 import { computed } from "@preact/signals";
 import { Stopped } from "../rpc/channel";
 import { type Problem, ProblemError, toProblem } from "../rpc/problem";
 import { indexOf, nodeOf } from "../sandbox/names";
 import type { OutputInfo, Source } from "../sandbox/protocol";
-import { current, field, type SketchState } from "./current";
+import { current, currentSignal, type SketchState } from "./current";
 import { build } from "./sandbox";
 
 const TYPING_PAUSE_MS = 250;
@@ -13,7 +13,7 @@ const STOPPED: Problem = { message: "The script was stopped. Edit it to try agai
 
 export const graph = computed(() => current.value.build.value.graph);
 
-export const scriptProblem = field((state) => state.scriptProblem);
+export const scriptProblem = currentSignal((state) => state.scriptProblem);
 
 export const nodesByName = computed(() => new Map(graph.value.nodes.map((node) => [node.name, node])));
 
@@ -32,33 +32,33 @@ async function rebuild(state: SketchState, wanted: Source): Promise<void> {
 }
 
 /** Resolves once `graph` or `scriptProblem` reflects the script as it stands. */
-export function caughtUp(): Promise<void> {
+export function ensureBuilt(): Promise<void> {
   const state = current.peek();
   const wanted = state.source.peek();
   if (latest?.source !== wanted) latest = { source: wanted, done: rebuild(state, wanted) };
   return latest.done;
 }
 
-/** The graph on show may be that of an older script, which is not to be run, explained or exported. */
+/** Throws if the script has an error. The graph shown is then an older one, which must not be run or exported. */
 export function requireWorkingScript(): void {
   if (scriptProblem.peek()) throw new Error("Fix the script's error first.");
 }
 
-/** Typing is given a pause; a sketch that is opened is built at once. */
+/** Rebuilds after a pause in typing, and at once when a sketch is opened. */
 export function followScript(): void {
   let timer: ReturnType<typeof setTimeout>;
   computed(() => current.value.source.value).subscribe(() => {
     clearTimeout(timer);
-    timer = setTimeout(caughtUp, TYPING_PAUSE_MS);
+    timer = setTimeout(ensureBuilt, TYPING_PAUSE_MS);
   });
-  current.subscribe(() => void caughtUp());
+  current.subscribe(() => void ensureBuilt());
 }
 
 export const withLine = (script: string, line: string): string => `${script.trimEnd()}\n${line}\n`.trimStart();
 
 let lastEdit: Promise<unknown> = Promise.resolve();
 
-/** Changes the script if it then builds. If not, throws why and leaves the script as it was. Edits take turns. */
+/** Applies an edit if the edited script builds, and otherwise throws and changes nothing. Edits run one at a time. */
 export function editScript(edit: (script: string) => string): Promise<void> {
   const state = current.peek();
   const done = lastEdit.then(() => applyEdit(state, edit));
@@ -67,12 +67,12 @@ export function editScript(edit: (script: string) => string): Promise<void> {
 }
 
 async function applyEdit(state: SketchState, edit: (script: string) => string): Promise<void> {
-  await caughtUp();
+  await ensureBuilt();
   const before = state.script.peek();
   const script = edit(before);
   if (script === before || state !== current.peek()) return;
   const adopt = () => {
-    // What was typed meanwhile is kept, and the script is then built once more.
+    // The edit is reapplied to keep what was typed during the build. If anything was, the script is built again.
     state.script.value = edit(state.script.peek());
     latest = state.script.peek() === script ? { source: state.source.peek(), done: Promise.resolve() } : undefined;
   };
@@ -80,10 +80,13 @@ async function applyEdit(state: SketchState, edit: (script: string) => string): 
     // The refused line is not in the script, so its number would mislead.
     throw new ProblemError({ ...toProblem(error), line: undefined });
   });
-  await caughtUp();
+  await ensureBuilt();
 }
 
-/** Puts a line in the place of the first that `isOld` accepts, or else at the end. An empty one removes that line. */
+/**
+ * Replaces the first line that `isOld` accepts, or appends `line` if there is none. An empty `line` removes the old
+ * one.
+ */
 export function replaceLine(script: string, isOld: (line: string) => boolean, line: string): string {
   const lines = script.split("\n");
   const index = lines.findIndex(isOld);

@@ -1,24 +1,26 @@
-// Which part of an opened file is the model. The rest, such as its saver, is set aside until it is asked for.
+// Decides which part of an opened file is the model. The rest, such as its saver, is hidden until the user asks for it.
 
 import { computed } from "@preact/signals";
 import { nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
 import { outermost } from "./bodies";
-import { field } from "./current";
+import { currentSignal } from "./current";
 import { graph, nodesByName } from "./graph";
 
 const SAVER_OP = /^(Save|Restore)(V2|Slices?)?$/;
 const SAVER_SCOPE = /^save(_\d+)?\//;
 
-export const signatureName = field((state) => state.signatureName);
-export const showingSpare = field((state) => state.showingSpare);
+export const signatureName = currentSignal((state) => state.signatureName);
+export const showingUnused = currentSignal((state) => state.showingUnused);
 
 export const signature = computed(() => {
   const { signatures } = graph.value;
   return signatures.find(({ name }) => name === signatureName.value) ?? signatures[0];
 });
 
-/** The signature's ends or, without one, all of the file but its saver. */
+/**
+ * Lists the nodes of the signature's inputs and outputs. Without a signature, lists every top-level node but the saver.
+ */
 function wantedOfFile(nodes: NodeInfo[]): string[] {
   if (signature.value) return [...signature.value.inputs, ...signature.value.outputs].map(([, name]) => nodeOf(name));
   const savers = new Set(nodes.filter(({ op }) => SAVER_OP.test(op)).map((node) => outermost(node).name));
@@ -28,8 +30,8 @@ function wantedOfFile(nodes: NodeInfo[]): string[] {
   return nodes.filter((node) => node.owner === null && !savesModel(node)).map(({ name }) => name);
 }
 
-/** The nodes of the file that neither the model nor the script needs. */
-export const spareNodes = computed<ReadonlySet<string>>(() => {
+/** Lists the nodes of the file that neither the model nor the script needs. */
+export const unusedNodes = computed<ReadonlySet<string>>(() => {
   const { nodes, feeds, gradientCalls } = graph.value;
   if (!nodes[0]?.fromFile) return new Set();
   const needed = new Set([
@@ -46,9 +48,9 @@ export const spareNodes = computed<ReadonlySet<string>>(() => {
   return new Set(nodes.filter((node) => !needed.has(outermost(node).name)).map(({ name }) => name));
 });
 
-export const isAside = (node: string): boolean => !showingSpare.value && spareNodes.value.has(node);
+export const isHiddenAsUnused = (node: string): boolean => !showingUnused.value && unusedNodes.value.has(node);
 
-/** The nodes that the page draws, lists and suggests. */
-export const modelNodes = computed(() => graph.value.nodes.filter(({ name }) => !isAside(name)));
+/** The page draws, lists and suggests only these nodes. */
+export const modelNodes = computed(() => graph.value.nodes.filter(({ name }) => !isHiddenAsUnused(name)));
 
-export const modelFeeds = computed(() => graph.value.feeds.filter(({ name }) => !isAside(nodeOf(name))));
+export const modelFeeds = computed(() => graph.value.feeds.filter(({ name }) => !isHiddenAsUnused(nodeOf(name))));

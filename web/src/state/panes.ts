@@ -1,18 +1,18 @@
-// Which view, panel and pane is in front.
+// Tracks which view, panel and pane is in front.
 
 import { computed, signal } from "@preact/signals";
-import { field, type Panel, type View } from "./current";
+import { currentSignal, type Panel, type View } from "./current";
 import { graph } from "./graph";
 
-export const view = field((state) => state.view);
-const chosenPanel = field((state) => state.panel);
+export const view = currentSignal((state) => state.view);
+const chosenPanel = currentSignal((state) => state.panel);
 
-/** A model is most often brought to be diagnosed, and a script to be run. */
+/** The default panel is Diagnose for a model that is not being trained, and otherwise Run. */
 export const panel = computed<Panel>(
   () => chosenPanel.value ?? (graph.value.layers.length > 0 && !graph.value.training ? "Diagnose" : "Run"),
 );
 
-/** A phone has room for one of these. */
+/** A phone shows one of these panes at a time. */
 export const PANES = ["Script", "View", "Controls"] as const;
 export const frontPane = signal<(typeof PANES)[number]>("View");
 

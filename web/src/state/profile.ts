@@ -1,22 +1,22 @@
-// Where a run's time goes, and what the plan did with each node. It is measured on request.
+// Measures, on request, where a run's time goes and what the execution plan did with each node.
 
 import { computed } from "@preact/signals";
 import { toProblem } from "../rpc/problem";
 import type { NodeTime } from "../sandbox/running";
-import { field, outcome } from "./current";
+import { currentSignal, outcome } from "./current";
 import { groupsOf } from "./drawing";
 import { graph, nodesByName, outputInfo } from "./graph";
 import { results } from "./results";
 import { ask } from "./sandbox";
 import { failures, outputValue, readFeeds, run, runProblem } from "./values";
 
-export const profile = field(() => outcome.value.profile);
-export const profileProblem = field(() => outcome.value.profileProblem);
+export const profile = currentSignal(() => outcome.value.profile);
+export const profileProblem = currentSignal(() => outcome.value.profileProblem);
 
 export const profileByNode = computed(() => new Map(profile.value.map((entry) => [entry.node, entry])));
 export const totalTime = computed(() => profile.value.reduce((sum, { milliseconds }) => sum + milliseconds, 0));
 
-/** In milliseconds, by the id of a group. */
+/** Maps each group's id to the total time of its nodes, in milliseconds. */
 export const groupTimes = computed(() => {
   const times = new Map<string, number>();
   for (const { node, milliseconds } of profile.value) {
@@ -30,13 +30,13 @@ export function forgetProfile(): void {
   profileProblem.value = null;
 }
 
-/** That a constant is folded says nothing, and a body's parameter does no work. */
+/** Constants and body parameters do no work, so the profile omits them. */
 function computes({ node }: NodeTime): boolean {
   const info = nodesByName.value.get(node);
   return info?.kind !== "constant" && !info?.argument;
 }
 
-/** Runs first, to learn which of the results can be had. */
+/** Profiles the graph. It runs the graph first, to learn which results can be computed. */
 export async function measure(): Promise<void> {
   await run();
   const measured = outcome.peek();

@@ -1,4 +1,4 @@
-// Which gradient nodes belong to which forward nodes.
+// Relates gradient nodes to the forward nodes that they were made for.
 
 import { computed, signal } from "@preact/signals";
 import { groupsOf } from "./drawing";
@@ -6,7 +6,7 @@ import { unfolded } from "./folding";
 import { graph } from "./graph";
 import { selectedNode } from "./selection";
 
-/** The group under the pointer or the keyboard's focus. While it is folded, it stands for all its nodes. */
+/** This is the group under the pointer or the keyboard's focus. While it is folded, it stands for all its nodes. */
 export const pointedGroup = signal<string | null>(null);
 
 const pointedNodes = computed(() => {
@@ -15,7 +15,7 @@ const pointedNodes = computed(() => {
   return graph.value.nodes.filter(({ name }) => groupsOf(name).includes(group));
 });
 
-/** The origins of the nodes that the user points at, and the gradient nodes made for them. */
+/** Lists the forward origins of the selected or pointed-at nodes, and the gradient nodes made for those nodes. */
 export const relatedNodes = computed<string[]>(() => {
   const nodes = selectedNode.value ? [selectedNode.value, ...pointedNodes.value] : pointedNodes.value;
   const names = new Set(nodes.map(({ name }) => name));

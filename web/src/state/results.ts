@@ -1,4 +1,4 @@
-// The outputs that a run is for.
+// Decides which outputs count as the results of a run.
 
 import { computed } from "@preact/signals";
 import { loopVariables } from "./bodies";
@@ -6,7 +6,7 @@ import { graph } from "./graph";
 import { modelNodes, signature } from "./model";
 import { labelOf, resultLabels } from "./names";
 
-/** The signature's outputs, the ends of the forward graph, the ys and the gradients. */
+/** The results are the signature's outputs, the ys, the forward outputs that nothing reads, and the gradients. */
 export const results = computed(() => {
   const { gradientCalls } = graph.value;
   const forward = modelNodes.value.filter(({ gradientScope, owner }) => gradientScope === null && owner === null);

@@ -1,18 +1,20 @@
-// The page's one sandbox.
+// Sends the page's requests to its one sandbox. Stop, or an edit during a slow request, ends the sandbox and all that
+// it holds. This file therefore tracks which files and which build the sandbox has, and sends them again to a new
+// sandbox before the next request that needs them.
 
 import { batch, signal } from "@preact/signals";
-import { type Ask, Remote, SILENCE_MS, Stopped } from "../rpc/channel";
+import { type Ask, Remote, Stopped, UNRESPONSIVE_MS } from "../rpc/channel";
 import { launchSandbox } from "../sandbox/frame";
 import type { Files, SandboxApi, Source } from "../sandbox/protocol";
 import type { RunningApi } from "../sandbox/running";
 import { Build, current, type SketchState } from "./current";
 import { notice, notify } from "./notice";
 
-const PATIENCE_MS = 1500;
+const GRACE_PERIOD_MS = 1500;
 
-const SILENT = "The sandbox is still busy, or has died. Stop starts a new one; your sketch is not affected.";
+const UNRESPONSIVE = "The sandbox is still busy, or has died. Stop starts a new one; your sketch is not affected.";
 
-/** The notice that says why the sandbox has not answered yet. */
+/** This is the text of the notice that says why the sandbox has not answered yet. */
 let delay: string | undefined;
 
 function explainDelay(message: string): void {
@@ -22,11 +24,11 @@ function explainDelay(message: string): void {
 
 const sandbox = new Remote<SandboxApi>(launchSandbox, explainDelay);
 
-/** The build whose graph the sandbox has, and the end of the latest attempt at another. */
+/** `built` is the build that the sandbox holds, and `building` settles when the latest attempt to build ends. */
 let built: Build | undefined;
 let building: Promise<unknown> = Promise.resolve();
 
-/** The files that the sandbox has, or will have when it gets to the next request. Unknown while it reads a model. */
+/** The sandbox will hold these files when it reaches the next request. They are unknown while it reads a model. */
 let held: { files?: Files | undefined } = {};
 
 export const openRequests = signal(0);
@@ -42,7 +44,7 @@ function toRequest({ script, files }: Source): { script: string; files?: Files }
 
 const send: Ask<SandboxApi> = async (method, params) => {
   openRequests.value++;
-  const watchdog = setTimeout(() => delay ?? explainDelay(SILENT), SILENCE_MS);
+  const watchdog = setTimeout(() => delay ?? explainDelay(UNRESPONSIVE), UNRESPONSIVE_MS);
   try {
     return await sandbox.ask(method, params);
   } finally {
@@ -53,20 +55,22 @@ const send: Ask<SandboxApi> = async (method, params) => {
   }
 };
 
-/** A new sandbox has no files, no graph and none of what was learnt, so the page must not show that any longer. */
+/** After a stop, forgets the sandbox's files, graph and training progress, which a new sandbox does not have. */
 function forgetIfStopped(): void {
   if (sandbox.started) return;
   held = {};
   built = undefined;
   const { build } = current.peek();
-  const { graph, source, course } = build.peek();
-  if (course.peek().readings.peek().length === 0) return;
-  course.peek().playing.value = false;
+  const { graph, source, trainingState } = build.peek();
+  if (trainingState.peek().metrics.peek().length === 0) return;
+  trainingState.peek().playing.value = false;
   build.value = new Build(graph, source);
   notify("Stopping the sandbox discarded what was learnt, so training starts afresh.");
 }
 
-/** Asks about the graph on show. It builds that again if Stop took it, and gives up if an edit has replaced it. */
+/**
+ * Sends a request about the current graph. It rebuilds the graph after a Stop, and throws if an edit has replaced it.
+ */
 export const ask: Ask<RunningApi> = async (method, params) => {
   const wanted = current.peek().build.peek();
   await building;
@@ -81,12 +85,12 @@ export const ask: Ask<RunningApi> = async (method, params) => {
 };
 
 /**
- * Makes the graph of a source the sketch's own, and calls `alongside` in the same update. It does not wait long for
- * earlier work, which may be the endless loop that this source corrects.
+ * Builds a source, makes the result the sketch's graph, and calls `alongside` in the same update. It waits only briefly
+ * for earlier work, which may be the endless loop that this source corrects.
  */
 export function build(state: SketchState, source: Source, alongside?: () => void): Promise<void> {
   const done = (async () => {
-    await sandbox.makeWay(PATIENCE_MS);
+    await sandbox.finishOrStop(GRACE_PERIOD_MS);
     forgetIfStopped();
     const next = new Build(await send("build", toRequest(source)), source);
     built = next;
@@ -102,7 +106,9 @@ export function build(state: SketchState, source: Source, alongside?: () => void
 
 export const findModels = (paths: string[]): Promise<string[]> => send("findModels", paths);
 
-/** Gives the files that a model needs, the main one first. A script that loads it finds it open. */
+/**
+ * Opens a model in the sandbox, where it stays open for `load`. Returns the files that it needs, the main one first.
+ */
 export async function readModel(blobs: ReadonlyMap<string, Blob>, file: string | undefined): Promise<Files> {
   const before = held.files;
   const after: typeof held = {};

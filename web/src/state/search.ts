@@ -3,11 +3,11 @@
 import { computed } from "@preact/signals";
 import { nodeOf, scopeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
-import { field } from "./current";
+import { currentSignal } from "./current";
 import { graph } from "./graph";
-import { isAside } from "./model";
+import { isHiddenAsUnused } from "./model";
 
-export const query = field((state) => state.query);
+export const query = currentSignal((state) => state.query);
 
 const authorNames = computed(() => {
   const names = new Map<string, string[]>();
@@ -22,7 +22,7 @@ const isFoundBy = ({ name, op, unsupported }: NodeInfo, word: string) =>
   [name, op, ...authorNamesOf(name)].join(" ").toLowerCase().includes(word) ||
   (word === "unsupported" && unsupported !== null);
 
-/** The nodes whose name and op hold every word of the query, exact matches first. */
+/** Lists the nodes whose names and op contain every word of the query, exact matches first. */
 export const found = computed<NodeInfo[]>(() => {
   // People paste names as errors and files give them: "^a", "a:0".
   const words = query.value
@@ -37,12 +37,12 @@ export const found = computed<NodeInfo[]>(() => {
     const lowered = spellings.map((text) => text.toLowerCase());
     const endsAuthorName = lowered.slice(3).some((text) => text.endsWith(words.join(" ")));
     const typed = query.value.trim().replace(/^\^|:\d+$/g, "");
-    // A name in the very case that was typed beats any in another.
+    // A match with the same upper and lower case ranks above any other match.
     if (spellings.lastIndexOf(typed) > 0) return spellings.length + spellings.lastIndexOf(typed);
     return Math.max(lowered.lastIndexOf(words.join(" ")), endsAuthorName ? 0.5 : -1);
   }
 
   return graph.value.nodes
     .filter((node) => words.every((word) => isFoundBy(node, word)))
-    .sort((a, b) => Number(isAside(a.name)) - Number(isAside(b.name)) || closeness(b) - closeness(a));
+    .sort((a, b) => Number(isHiddenAsUnused(a.name)) - Number(isHiddenAsUnused(b.name)) || closeness(b) - closeness(a));
 });

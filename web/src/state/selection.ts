@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
-import { field } from "./current";
+import { currentSignal } from "./current";
 import { nodesByName } from "./graph";
 
-const selectedName = field((state) => state.selectedName);
+const selectedName = currentSignal((state) => state.selectedName);
 
 export const selectedNode = computed(() =>
   selectedName.value === null ? undefined : nodesByName.value.get(selectedName.value),

@@ -1,16 +1,16 @@
-// What the user has made. Everything else on the page is derived from it.
+// Exposes what the user has made: the script, the files and the feeds. Everything else is derived from these.
 
 import { computed } from "@preact/signals";
-import { current, type FeedFile, field } from "./current";
+import { current, currentSignal, type FeedFile } from "./current";
 
-export const script = field((state) => state.script);
-export const files = field((state) => state.files);
-export const typedFeeds = field((state) => state.typedFeeds);
-export const feedFiles = field((state) => state.feedFiles);
+export const script = currentSignal((state) => state.script);
+export const files = currentSignal((state) => state.files);
+export const typedFeeds = currentSignal((state) => state.typedFeeds);
+export const feedFiles = currentSignal((state) => state.feedFiles);
 
 export const sketch = computed(() => current.value.sketch.value);
 
-/** The path in a script's `load` call. */
+/** Finds the path in a script's `load` call. */
 export const loadedPath = (text: string): string | undefined => /^[^/\n]*\bload\((["'`])(.+?)\1/m.exec(text)?.[2];
 
 export function typeFeed(output: string, text: string): void {

@@ -1,38 +1,38 @@
-// What the last run computed.
+// Runs the graph, and exposes the values of the last run.
 
 import { computed, type Signal } from "@preact/signals";
 import { pictureFeed } from "../pictures/feed";
 import { toProblem } from "../rpc/problem";
 import { indexOf, nodeOf } from "../sandbox/names";
 import type { FeedInfo } from "../sandbox/protocol";
-import type { Fed, Preview } from "../sandbox/running";
+import type { FeedRequest, Preview } from "../sandbox/running";
 import { current, type FeedFile, Outcome, outcome } from "./current";
-import { caughtUp, graph, nodesByName, requireWorkingScript } from "./graph";
-import { isAside, modelFeeds, signature } from "./model";
+import { ensureBuilt, graph, nodesByName, requireWorkingScript } from "./graph";
+import { isHiddenAsUnused, modelFeeds, signature } from "./model";
 import { notify } from "./notice";
 import { ask } from "./sandbox";
 import { feedFiles, typedFeeds } from "./sketch";
 
-export const steps = computed(() => outcome.value.steps.value.filter(({ node }) => !isAside(node)));
+export const nodeRuns = computed(() => outcome.value.nodeRuns.value.filter(({ node }) => !isHiddenAsUnused(node)));
 export const runProblem = computed(() => outcome.value.problem.value);
 
-export const stepsByNode = computed(() => new Map(steps.value.map((step) => [step.node, step])));
+export const runsByNode = computed(() => new Map(nodeRuns.value.map((nodeRun) => [nodeRun.node, nodeRun])));
 
 export const failures = computed(() =>
-  steps.value.flatMap(({ node, problem }) => (problem ? [{ ...problem, node }] : [])),
+  nodeRuns.value.flatMap(({ node, problem }) => (problem ? [{ ...problem, node }] : [])),
 );
 
 export const outputValue = (output: string): Preview | null =>
-  stepsByNode.value.get(nodeOf(output))?.outputs[indexOf(output)] ?? null;
+  runsByNode.value.get(nodeOf(output))?.outputs[indexOf(output)] ?? null;
 
-/** Where to put what is computed from the graph and the feeds as they are now. */
+/** Returns the signal that receives outcomes computed from the current graph and feeds. */
 export const outcomeSlot = (): Signal<Outcome> => current.peek().outcome.peek();
 
-export const contentsOf = async (feed: FeedInfo, file: FeedFile): Promise<Fed["feeds"][number][1]> =>
+export const contentsOf = async (feed: FeedInfo, file: FeedFile): Promise<FeedRequest["feeds"][number][1]> =>
   (await pictureFeed(feed, file)) ?? file.bytes;
 
-export async function readFeeds(): Promise<Fed["feeds"]> {
-  const all = modelFeeds.value.map(async (feed): Promise<Fed["feeds"]> => {
+export async function readFeeds(): Promise<FeedRequest["feeds"]> {
+  const all = modelFeeds.value.map(async (feed): Promise<FeedRequest["feeds"]> => {
     const file = feedFiles.value.get(feed.name);
     const text = typedFeeds.value.get(feed.name) ?? "";
     if (file) return [[feed.name, await contentsOf(feed, file)]];
@@ -41,14 +41,17 @@ export async function readFeeds(): Promise<Fed["feeds"]> {
   return (await Promise.all(all)).flat();
 }
 
-/** The feeds that have no value from the user or the script. */
+/** Lists the feeds that have no value from the user or the script. */
 export const emptyFeeds = computed(() =>
   modelFeeds.value.filter(
     ({ name, scripted }) => scripted === null && !feedFiles.value.has(name) && !typedFeeds.value.get(name)?.trim(),
   ),
 );
 
-/** A signature is called whole, though it may write a variable, as a Keras layer does to its random seed. */
+/**
+ * Lists the nodes to compute even if they write a variable, as a Keras layer does to its random seed. They are the
+ * signature's outputs, the gradients and the loss.
+ */
 function wantedOfModel(): string[] {
   if (!signature.value) return [];
   const { gradientCalls, loss } = graph.value;
@@ -57,20 +60,20 @@ function wantedOfModel(): string[] {
   return outputs.map(nodeOf).filter((name) => nodesByName.value.get(name)?.hiddenBy === null);
 }
 
-/** Those of a file are told when it is opened. */
-async function tellSkippedLines(all: Fed["feeds"]): Promise<void> {
+/** Reports the lines that were skipped in typed feeds. A file's skipped lines are reported when it is opened. */
+async function reportSkippedLines(all: FeedRequest["feeds"]): Promise<void> {
   const feeds = all.filter(([, contents]) => typeof contents === "string" && contents.includes("\n"));
   const notes = feeds.length > 0 ? await ask("checkFeeds", { feeds }) : [];
   if (notes.length > 0) notify(notes.join(" "));
 }
 
-/** Fills in an outcome, and shows it. */
+/** Runs the graph, stores the values in `next`, and then shows `next` through `slot`. */
 export async function runInto(next: Outcome, slot: Signal<Outcome>, targets: string[] = []): Promise<void> {
   try {
     requireWorkingScript();
     const feeds = await readFeeds();
-    next.steps.value = await ask("run", { feeds, targets, wanted: wantedOfModel() });
-    await tellSkippedLines(feeds);
+    next.nodeRuns.value = await ask("run", { feeds, targets, wanted: wantedOfModel() });
+    await reportSkippedLines(feeds);
   } catch (error) {
     next.problem.value = toProblem(error);
   }
@@ -78,13 +81,13 @@ export async function runInto(next: Outcome, slot: Signal<Outcome>, targets: str
 }
 
 export async function run(targets: string[] = []): Promise<void> {
-  await caughtUp();
+  await ensureBuilt();
   await runInto(new Outcome(), outcomeSlot(), targets);
 }
 
-/** Shows the values of one trip, on every node of the loop round an output. */
+/** Shows the values of one trip on every node of the loop around an output. */
 export async function pickTrip(output: string, trip: number): Promise<void> {
-  const { steps: shown, problem } = outcome.peek();
+  const { nodeRuns: shown, problem } = outcome.peek();
   try {
     const { replaced, runs } = await ask("pickTrip", { output, trip });
     const gone = new Set(replaced);

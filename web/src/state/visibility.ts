@@ -1,18 +1,18 @@
-// Which of the graph's nodes are drawn, and where an edge leads that passes through others.
+// Decides which nodes are drawn, and traces edges through the nodes that are not.
 
 import { computed } from "@preact/signals";
 import { indexOf, nodeOf } from "../sandbox/names";
 import type { NodeInfo } from "../sandbox/protocol";
 import { shownYs } from "./backprop";
 import { isCallParameter } from "./bodies";
-import { field } from "./current";
+import { currentSignal } from "./current";
 import { graph, nodesByName } from "./graph";
 import { modelNodes, signature } from "./model";
 import { view } from "./panes";
 
-export const hiddenScopes = field((state) => state.hiddenScopes);
-export const showingAuxiliary = field((state) => state.showingAuxiliary);
-export const revealed = field((state) => state.revealed);
+export const hiddenScopes = currentSignal((state) => state.hiddenScopes);
+export const showingAuxiliary = currentSignal((state) => state.showingAuxiliary);
+export const revealed = currentSignal((state) => state.revealed);
 
 export function setHidden(scope: string, hidden: boolean): void {
   const scopes = new Set(hiddenScopes.peek());
@@ -28,10 +28,13 @@ export const isWrapperCall = ({ box, fromFile }: NodeInfo): boolean => box === "
 export const isAuxiliary = (node: NodeInfo): boolean =>
   node.gradientScope === null && (node.auxiliary !== null || isWrapperCall(node));
 
-const isTucked = (node: NodeInfo): boolean =>
+const isElided = (node: NodeInfo): boolean =>
   isCallParameter(node) || (isAuxiliary(node) && !showingAuxiliary.value && !revealed.value.has(node.name));
 
-/** What the ys on show and the model's outputs are computed from or, without either, all that needs no gradient. */
+/**
+ * Lists the nodes that the shown ys and the model's outputs depend on, or else the default output. Without any of
+ * these, it lists every forward node.
+ */
 const forwardNodes = computed(() => {
   const ends = [...shownYs.value, ...(signature.value?.outputs.map(([, name]) => name) ?? [])];
   const { defaultOutput } = graph.value;
@@ -51,20 +54,23 @@ export const drawnNodes = computed(() => {
   const nodes = showsBackprop.value
     ? forwardNodes.value
     : modelNodes.value.filter(({ gradientScope }) => gradientScope === null || !hidden[gradientScope]);
-  return nodes.filter((node) => !isTucked(node));
+  return nodes.filter((node) => !isElided(node));
 });
 
-/** An output, and those that it is a copy of, back to the first whose node is not left out. Empty for a size. */
+/**
+ * Traces an output back through elided nodes, and lists each copy up to the first that is not elided. The list is empty
+ * if the trace ends in shape arithmetic.
+ */
 export function sourcesOf(output: string): string[] {
   const chain = new Set([output]);
   for (const each of chain) {
     const node = nodesByName.value.get(nodeOf(each));
-    if (!node || !isTucked(node)) return [...chain];
+    if (!node || !isElided(node)) return [...chain];
     const passed = node.argument ?? (node.box ? node.bodyResults : node.inputs)[indexOf(each)];
     if (passed !== undefined && node.auxiliary !== "shape") chain.add(passed);
   }
   return [];
 }
 
-/** The node that stands for this one in the drawing. */
-export const standIn = (name: string): string => nodeOf(sourcesOf(`${name}:0`).at(-1) ?? name);
+/** Returns the node that represents this node in the drawing. */
+export const drawnNodeOf = (name: string): string => nodeOf(sourcesOf(`${name}:0`).at(-1) ?? name);

@@ -1,4 +1,7 @@
-// Stores each edit. Opening anything starts a new entry, so nothing that is opened replaces earlier work.
+// Saves the current sketch after every edit. The script and feeds are written at once to one localStorage entry, and
+// the files follow in IndexedDB under their digests. Opening anything starts a new entry, so it never replaces earlier
+// work, and an example or a link gets an entry only when it is edited. If another tab has changed the entry since this
+// tab last saw it, the edit goes into a copy.
 
 import { batch, signal } from "@preact/signals";
 import { current, type Sketch, SketchState } from "../state/current";
@@ -12,25 +15,25 @@ const NO_ROOM_FOR_FILES =
   "The script is autosaved, but the browser would not keep its files. Use Save to keep them together.";
 const NO_ROOM = "Autosave is off: this browser's storage is full or disabled. Use Save to keep your work.";
 
-/** Null for an example or a link, until it is edited. */
+/** This is the id of the current sketch's entry. It is null for an example or a link until that is edited. */
 export const currentId = signal<string | null>(null);
 
-/** The fragment that names what is on show, for as long as it is not edited. */
+/** This is the URL fragment that names the current sketch, until the sketch is edited. */
 export const address = signal("");
 
-/** How many saves are still storing files. */
+/** This counts the saves that are still storing files. */
 export const savesUnderWay = signal(0);
 
 let saved: Sketch | undefined;
-/** The entry as this tab last saw it. If it differs now, another tab has written to it. */
+/** This is the entry's text as this tab last saw it. If the stored text differs, another tab has written to it. */
 let seen: string | null = null;
-/** The warning that this sketch has had, which is not repeated at each keystroke. */
+/** This warning was already shown for the current sketch, and is not repeated at each keystroke. */
 let warned: string | undefined;
 
-/** The entry that this tab had before it was reloaded. */
-export const tabsOwnId = (): string | null => tryStorage(() => sessionStorage.getItem(TAB_KEY));
+/** Returns the id of the entry that this tab had before it was reloaded. */
+export const lastIdOfTab = (): string | null => tryStorage(() => sessionStorage.getItem(TAB_KEY));
 
-function settle(id: string | null, fragment: string): void {
+function markSaved(id: string | null, fragment: string): void {
   saved = sketch.peek();
   seen = id === null ? null : storedText(id);
   currentId.value = id;
@@ -46,11 +49,11 @@ function warn(message: string): void {
 
 export function save(): void {
   const own = currentId.peek();
-  const clash = own !== null && storedText(own) !== seen;
-  const id = own === null || clash ? newId() : own;
+  const hasConflict = own !== null && storedText(own) !== seen;
+  const id = own === null || hasConflict ? newId() : own;
   const isWritten = put(id, sketch.peek());
-  if (clash) notify("Another tab changed this sketch, so your edits go into a copy. Both are under Sketches.");
-  settle(id, "");
+  if (hasConflict) notify("Another tab changed this sketch, so your edits go into a copy. Both are under Sketches.");
+  markSaved(id, "");
   if (isWritten) saveFiles(id);
   else warn(NO_ROOM);
 }
@@ -66,13 +69,16 @@ function saveFiles(id: string): void {
     .finally(() => savesUnderWay.value--);
 }
 
-/** Shows a sketch that is a stored entry, or that a fragment names, or that is new. */
+/**
+ * Makes a sketch the current one. Pass `id` for a stored sketch, `fragment` for a link or example, or neither if it is
+ * new.
+ */
 export function show(next: Sketch, { id = null, fragment = "" }: { id?: string | null; fragment?: string } = {}): void {
   batch(() => {
     notify(null);
     warned = undefined;
     current.value = new SketchState(next);
-    settle(id, fragment);
+    markSaved(id, fragment);
   });
 }
 

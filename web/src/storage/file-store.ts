@@ -1,4 +1,4 @@
-// The files of all sketches, in IndexedDB. Each is kept once, under the SHA-256 digest of its contents.
+// Stores the files of all sketches in IndexedDB. Each file is kept once, under the SHA-256 digest of its contents.
 
 import { createStore, delMany, get, keys, set, type UseStore } from "idb-keyval";
 
@@ -33,7 +33,10 @@ export async function loadFile(digest: string): Promise<Uint8Array | undefined> 
   return bytes;
 }
 
-/** Deletes each file whose digest is in none of the texts. They are asked for after the files are listed. */
+/**
+ * Deletes each file whose digest is in none of the texts. `texts` is called after the files are listed, so that a file
+ * stored meanwhile is never deleted.
+ */
 export async function deleteUnused(texts: () => string[]): Promise<void> {
   const all = await keys<string>(store);
   const used = texts().join("\n");

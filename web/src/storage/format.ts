@@ -1,5 +1,5 @@
-// The forms in which a sketch is stored. A file and a link hold its files' contents, and an autosave their digests.
-// A change to one needs a new version, a reader for the old one, and a fixture in tests/page/fixtures.
+// Reads and writes stored sketches. A saved file or a link holds its files' contents, and an autosave holds their
+// digests. A change to a format needs a new version, a reader for the old one, and a fixture in tests/page/fixtures.
 
 import { strFromU8, strToU8 } from "fflate";
 import type { Sketch } from "../state/current";
@@ -16,7 +16,7 @@ export const fromBase64 = (text: string): Uint8Array => strToU8(atob(text), true
 
 export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
 
-/** A script's first line is its title if it is a comment. */
+/** Takes a script's title from its first line, or from the file name if the script starts with `load`. */
 export const titleOf = (script: string): string =>
   (/^\s*load\("([^\n"]{0,60})/.exec(script) ?? /^\s*(?:\/\/\s*)?(.{0,60})/.exec(script))?.[1]?.trim() || "Untitled";
 
@@ -63,7 +63,7 @@ function orDamaged<T>(read: () => T): T {
   }
 }
 
-/** The files that it names by their digests are `missing` until they are looked up. */
+/** Parses a stored sketch. Files that it names by digest are listed in `missing` until they are looked up. */
 export function readSketch(text: string): Sketch & { savedAt: number } {
   const { format, version, savedAt, script, feeds, files } = orDamaged(() => Object(JSON.parse(text)));
   if (format === FORMAT && version > WITH_DIGESTS) throw new Error(NEWER);

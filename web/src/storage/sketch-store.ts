@@ -1,5 +1,5 @@
-// The user's sketches. Each is one key of localStorage, which is written at once, and names its files in the file store.
-// What the browser will not keep stays in this tab's memory.
+// Stores the user's sketches. Each is one localStorage key, written synchronously, that names its files in the file
+// store. Whatever the browser will not keep stays in this tab's memory.
 
 import { toProblem } from "../rpc/problem";
 import type { Sketch } from "../state/current";
@@ -8,14 +8,14 @@ import { readSketch, writeAutosave } from "./format";
 
 const PREFIX = "gradscope.sketch.";
 
-export type Entry = { id: string; savedAt: number } & ({ sketch: Sketch } | { sketch: null; why: string });
+export type StoredSketch = { id: string; savedAt: number } & ({ sketch: Sketch } | { sketch: null; why: string });
 
-/** The entries that closing the tab would lose all or a part of. */
-const inMemory = new Map<string, Entry>();
+/** These entries are not fully stored, so closing the tab would lose all or part of them. */
+const inMemory = new Map<string, StoredSketch>();
 
 export const hasUnstored = (): boolean => inMemory.size > 0;
 
-/** Browsers throw on any use of storage that is switched off, and on a write to one that is full. */
+/** Returns null if `use` throws. Browsers throw on any use of disabled storage, and on a write to full storage. */
 export function tryStorage<T>(use: () => T): T | null {
   try {
     return use();
@@ -33,7 +33,7 @@ const storedIds = (): string[] =>
     .filter((key) => key.startsWith(PREFIX))
     .map((key) => key.slice(PREFIX.length));
 
-function read(id: string): Entry {
+function read(id: string): StoredSketch {
   try {
     const sketch = readSketch(storedText(id) ?? "");
     return { id, savedAt: sketch.savedAt, sketch };
@@ -42,13 +42,13 @@ function read(id: string): Entry {
   }
 }
 
-/** The latest first. An entry that cannot be read is listed too, and is never written over. */
-export const entries = (): Entry[] =>
+/** Lists the stored sketches, latest first. An entry that cannot be read is listed too, and is never overwritten. */
+export const entries = (): StoredSketch[] =>
   [...new Set([...storedIds(), ...inMemory.keys()])]
     .map((id) => inMemory.get(id) ?? read(id))
     .sort((a, b) => b.savedAt - a.savedAt);
 
-/** Those of a sketch's files that are known. */
+/** Maps the paths of a sketch's files to their digests, for the files whose digest is already known. */
 export function digestsOf({ files, missing = new Map() }: Sketch): Map<string, string> {
   const known = [...files].flatMap(([path, bytes]) => {
     const digest = knownDigest(bytes);
@@ -57,7 +57,7 @@ export function digestsOf({ files, missing = new Map() }: Sketch): Map<string, s
   return new Map([...missing, ...known]);
 }
 
-/** Writes the script and the feeds, and says whether it could. The files follow with `storeFiles`. */
+/** Writes the script and the feeds, and returns whether that succeeded. `storeFiles` stores the files afterwards. */
 export function put(id: string, sketch: Sketch, savedAt = Date.now()): boolean {
   const isWritten = tryStorage(() => {
     localStorage.setItem(PREFIX + id, writeAutosave(sketch, digestsOf(sketch), savedAt));
@@ -73,19 +73,19 @@ export async function storeFiles({ files }: Sketch, rewrite: () => void): Promis
   const fresh = [...files.values()].filter((bytes) => !isStored(bytes));
   if (fresh.length === 0) return;
   await Promise.all(fresh.map(digestOf));
-  // An entry names a file before the file is there, so that another tab never takes it for unused.
+  // The entry names a file before the file is stored, so that another tab never deletes the file as unused.
   rewrite();
   for (const bytes of fresh) await storeFile(bytes);
   rewrite();
 }
 
-/** Writes again an entry that is waiting for its files. */
+/** Rewrites an entry that is waiting for its files to be stored. */
 export function putAgain(id: string): void {
   const { sketch, savedAt } = inMemory.get(id) ?? {};
   if (sketch) put(id, sketch, savedAt);
 }
 
-/** Looks up the files that a sketch names. Those that the browser does not have stay missing. */
+/** Loads the files that a sketch names by digest. Files that the browser does not have stay in `missing`. */
 export async function withFiles(sketch: Sketch): Promise<Sketch> {
   const [files, missing] = [new Map(sketch.files), new Map(sketch.missing)];
   for (const [path, digest] of missing) {
@@ -95,7 +95,7 @@ export async function withFiles(sketch: Sketch): Promise<Sketch> {
   return { ...sketch, files, missing };
 }
 
-/** Gives the function that puts the entry back. Its files stay until the page is next opened. */
+/** Deletes an entry, and returns the function that restores it. Its files stay until the page is next opened. */
 export function remove(id: string): () => void {
   const [unstored, text] = [inMemory.get(id), storedText(id)];
   inMemory.delete(id);

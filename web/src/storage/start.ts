@@ -5,13 +5,13 @@ import { servedFiles } from "../files/incoming";
 import { openServed } from "../files/open";
 import { toProblem } from "../rpc/problem";
 import { notify } from "../state/notice";
-import { show, showStored, startAutosave, tabsOwnId } from "./autosave";
+import { lastIdOfTab, show, showStored, startAutosave } from "./autosave";
 import { EMBED_SUFFIX, LINK_PREFIX, readLink } from "./link";
 import { entries, tidyStorage } from "./sketch-store";
 
 async function restore(): Promise<void> {
   const all = entries();
-  const wanted = all.find(({ id }) => id === tabsOwnId()) ?? all[0];
+  const wanted = all.find(({ id }) => id === lastIdOfTab()) ?? all[0];
   const readable = wanted?.sketch ? wanted : all.find(({ sketch }) => sketch);
   if (readable?.sketch) await showStored(readable.id, readable.sketch);
   else show(FIRST_EXAMPLE);
@@ -40,7 +40,7 @@ function follow(fragment: string): void {
 export async function openFirstSketch(): Promise<void> {
   const fragment = location.hash;
   if (isEmbedded) return follow(fragment);
-  // Storage that cannot be tidied is left as it is, and saving says so if it matters.
+  // A failure to tidy storage is ignored here. If storage is broken, the next save tells the user.
   await tidyStorage().catch(() => {});
   await restore();
   follow(fragment);

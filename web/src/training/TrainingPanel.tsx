@@ -1,21 +1,21 @@
 import "./training.css";
 import { LinePlot } from "../plots/LinePlot";
-import type { Reading, TrainingInfo } from "../sandbox/running";
+import type { StepMetrics, TrainingInfo } from "../sandbox/running";
 import { graph } from "../state/graph";
 import { labelOf } from "../state/names";
 import { formatElement } from "../ui/format";
 import { NodeLink } from "../ui/NodeLink";
 import { ProblemNote } from "../ui/ProblemNote";
 import { ShortList } from "../ui/ShortList";
-import { course, pause, play, reset } from "./progress";
+import { pause, play, reset, trainingState } from "./progress";
 
-const MOST_NORMS = 6;
+const MAX_NORMS = 6;
 
-function Gauges({ training: { loss, variables }, latest }: { training: TrainingInfo; latest: Reading }) {
-  const readings = course.value.readings.value;
-  const series = (pick: (reading: Reading) => number) => ({
-    xs: readings.map(({ step }) => step),
-    values: readings.map(pick),
+function TrainingCharts({ training: { loss, variables }, latest }: { training: TrainingInfo; latest: StepMetrics }) {
+  const metrics = trainingState.value.metrics.value;
+  const series = (pick: (entry: StepMetrics) => number) => ({
+    xs: metrics.map(({ step }) => step),
+    values: metrics.map(pick),
   });
   return (
     <>
@@ -28,17 +28,17 @@ function Gauges({ training: { loss, variables }, latest }: { training: TrainingI
         </span>
         <span class="scalar">{formatElement(latest.loss, "float64", 4)}</span>
       </div>
-      <LinePlot label="Loss by step" height={130} {...series((reading) => reading.loss)} />
+      <LinePlot label="Loss by step" height={130} {...series((entry) => entry.loss)} />
       <h3>Gradient norms</h3>
       <ul class="norms" aria-label="Gradient norms">
         <ShortList
-          most={MOST_NORMS}
+          most={MAX_NORMS}
           wrap={(button) => <li>{button}</li>}
           items={variables.map((variable, index) => (
             <li key={variable}>
               <NodeLink name={variable} />
               <LinePlot
-                isBare
+                hidesAxes
                 height={18}
                 label={`Norm for ${labelOf(variable)} by step`}
                 {...series(({ norms }) => norms[index] ?? 0)}
@@ -55,8 +55,8 @@ function Gauges({ training: { loss, variables }, latest }: { training: TrainingI
 export function TrainingPanel() {
   const { training } = graph.value;
   if (!training) return null;
-  const { playing, readings, problem } = course.value;
-  const latest = readings.value.at(-1);
+  const { playing, metrics, problem } = trainingState.value;
+  const latest = metrics.value.at(-1);
   return (
     <section class="stack training" aria-label="Training">
       <div class="controls">
@@ -71,7 +71,7 @@ export function TrainingPanel() {
       <div class="stack">
         <ProblemNote problem={problem.value} />
         {latest ? (
-          <Gauges training={training} latest={latest} />
+          <TrainingCharts training={training} latest={latest} />
         ) : (
           <p class="muted">Press Play to minimise {labelOf(training.loss)}.</p>
         )}

@@ -3,32 +3,32 @@
 import { computed } from "@preact/signals";
 import { diagnoseInto } from "../diagnosis/request";
 import { toProblem } from "../rpc/problem";
-import type { Reading } from "../sandbox/running";
-import { Course, current, Outcome } from "../state/current";
-import { caughtUp, requireWorkingScript } from "../state/graph";
+import type { StepMetrics } from "../sandbox/running";
+import { current, Outcome, TrainingState } from "../state/current";
+import { ensureBuilt, requireWorkingScript } from "../state/graph";
 import { view } from "../state/panes";
 import { ask } from "../state/sandbox";
 import { outcomeSlot, readFeeds, run } from "../state/values";
 
-const MOST_READINGS = 1000;
-/** The pace starts at a step per frame, so that the first fall can be watched, and quickens by one every so many. */
+const MAX_RECORDED_STEPS = 1000;
+/** Training starts at one step per frame so that it can be watched, and adds a step per frame after this many steps. */
 const STEPS_PER_SPEEDUP = 40;
-/** A view that shows a diagnosis gets a new one this often, or less often if that would take over a quarter of the time. */
+/** During training the diagnosis is refreshed this often, or less often if it would take over a quarter of the time. */
 const DIAGNOSIS_EVERY_MS = 250;
 
-export const course = computed(() => current.value.build.value.course.value);
+export const trainingState = computed(() => current.value.build.value.trainingState.value);
 
 let loop: Promise<void> = Promise.resolve();
 
-function record({ readings }: Course, fresh: Reading[]): void {
-  const all = [...readings.value, ...fresh];
-  const spacing = (2 * (all.at(-1)?.step ?? 0)) / MOST_READINGS;
-  const span = (reading?: Reading) => reading && Math.floor(reading.step / spacing);
-  const startsSpan = (reading: Reading, i: number) => i === all.length - 1 || span(reading) !== span(all[i - 1]);
-  readings.value = all.length > MOST_READINGS ? all.filter(startsSpan) : all;
+function record({ metrics }: TrainingState, fresh: StepMetrics[]): void {
+  const all = [...metrics.value, ...fresh];
+  const spacing = (2 * (all.at(-1)?.step ?? 0)) / MAX_RECORDED_STEPS;
+  const span = (entry?: StepMetrics) => entry && Math.floor(entry.step / spacing);
+  const startsSpan = (entry: StepMetrics, i: number) => i === all.length - 1 || span(entry) !== span(all[i - 1]);
+  metrics.value = all.length > MAX_RECORDED_STEPS ? all.filter(startsSpan) : all;
 }
 
-/** Gives the time at which the next one is due. */
+/** Diagnoses again, and returns the time at which the next diagnosis is due. */
 async function refreshDiagnosis(): Promise<number> {
   const [start, slot, next] = [performance.now(), outcomeSlot(), new Outcome()];
   next.diagnosis.value = await ask("diagnose", { feeds: await readFeeds() });
@@ -36,34 +36,34 @@ async function refreshDiagnosis(): Promise<number> {
   return performance.now() + Math.max(DIAGNOSIS_EVERY_MS, 3 * (performance.now() - start));
 }
 
-async function keepTraining(own: Course): Promise<void> {
-  const { playing, readings, problem } = own;
+async function keepTraining(own: TrainingState): Promise<void> {
+  const { playing, metrics, problem } = own;
   const source = current.peek().source.peek();
-  const isOnShow = () => own === course.peek() && source === current.peek().source.peek();
+  const isShown = () => own === trainingState.peek() && source === current.peek().source.peek();
   try {
-    for (let diagnosisDue = 0; playing.value && isOnShow(); await new Promise(requestAnimationFrame)) {
-      const steps = 1 + Math.floor((readings.value.at(-1)?.step ?? 0) / STEPS_PER_SPEEDUP);
+    for (let diagnosisDue = 0; playing.value && isShown(); await new Promise(requestAnimationFrame)) {
+      const steps = 1 + Math.floor((metrics.value.at(-1)?.step ?? 0) / STEPS_PER_SPEEDUP);
       const feeds = await readFeeds();
-      if (!isOnShow()) break;
-      const { readings: fresh, trouble } = await ask("train", { feeds, steps });
+      if (!isShown()) break;
+      const { metrics: fresh, pauseReason } = await ask("train", { feeds, steps });
       record(own, fresh);
-      if (trouble) {
+      if (pauseReason) {
         playing.value = false;
-        problem.value = { message: trouble };
-      } else if (view.value !== "Graph" && performance.now() >= diagnosisDue && isOnShow()) {
+        problem.value = { message: pauseReason };
+      } else if (view.value !== "Graph" && performance.now() >= diagnosisDue && isShown()) {
         diagnosisDue = await refreshDiagnosis();
       }
     }
-    if (isOnShow()) await (view.value === "Graph" ? run() : diagnoseInto(new Outcome()));
+    if (isShown()) await (view.value === "Graph" ? run() : diagnoseInto(new Outcome()));
   } catch (error) {
-    if (isOnShow()) problem.value = toProblem(error);
+    if (isShown()) problem.value = toProblem(error);
   }
   playing.value = false;
 }
 
 export async function play(): Promise<void> {
-  await Promise.all([caughtUp(), loop]);
-  const own = course.peek();
+  await Promise.all([ensureBuilt(), loop]);
+  const own = trainingState.peek();
   if (own.playing.value) return;
   try {
     requireWorkingScript();
@@ -77,12 +77,12 @@ export async function play(): Promise<void> {
 }
 
 export function pause(): void {
-  course.peek().playing.value = false;
+  trainingState.peek().playing.value = false;
 }
 
 export async function reset(): Promise<void> {
-  const fresh = new Course();
-  current.peek().build.peek().course.value = fresh;
+  const fresh = new TrainingState();
+  current.peek().build.peek().trainingState.value = fresh;
   await loop;
   outcomeSlot().value = new Outcome();
   await ask("resetTraining", null).catch((error) => (fresh.problem.value = toProblem(error)));

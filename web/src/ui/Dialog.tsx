@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** A modal dialog, open for as long as it is rendered. The browser keeps the focus inside, and gives it back after. */
+/**
+ * Shows a modal dialog for as long as it is rendered. The browser keeps the focus inside, and restores it afterwards.
+ */
 export function Dialog({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {

@@ -1,10 +1,10 @@
 import { nodeOf } from "../sandbox/names";
 import { nodesByName } from "../state/graph";
+import { showNode } from "../state/highlight";
 import { labelOf } from "../state/names";
-import { showNode } from "../state/spotlight";
-import { colourClass } from "./palette";
+import { colourClass } from "./colours";
 
-/** The name of a node or an output. Pressing it selects the node. */
+/** Shows the name of a node or an output as a link that selects the node. */
 export function NodeLink({
   name,
   label = name === nodeOf(name) ? name : labelOf(name),

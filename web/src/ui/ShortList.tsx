@@ -4,11 +4,11 @@ import type { ComponentChild } from "preact";
 interface Props {
   items: ComponentChild[];
   most: number;
-  /** Makes the button a fit child of the list's parent. */
+  /** Wraps the button in an element that suits the list's parent, such as an `li`. */
   wrap?: (button: ComponentChild) => ComponentChild;
 }
 
-/** The first items of a list that may be long, and a button for the rest. */
+/** Shows the first items of a list that may be long, and a button that shows the rest. */
 export function ShortList({ items, most, wrap = (button) => button }: Props) {
   const whole = useSignal(false);
   if (whole.value || items.length <= most + 1) return <>{items}</>;

@@ -7,7 +7,7 @@ interface Props<Name> {
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** One stop for Tab, within which the arrow keys choose. */
+/** Shows a row of tabs. The Tab key stops at the row once, and the arrow keys choose within it. */
 export function Tabs<Name extends string>({ label, names, chosen, onChoose }: Props<Name>) {
   function onKeyDown({ key, currentTarget }: KeyboardEvent & { currentTarget: HTMLElement }) {
     const index = (names.indexOf(chosen) + (STEPS[key] ?? 0) + names.length) % names.length;

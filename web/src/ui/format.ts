@@ -2,7 +2,7 @@ import type { Shape } from "gradscope";
 import type { OutputInfo } from "../sandbox/protocol";
 
 const FULL_DIGITS = 6;
-const LEAST_WITH_EXPONENT = 1e6;
+const MIN_WITH_EXPONENT = 1e6;
 
 export const formatShape = (shape: Shape): string =>
   shape === null ? "[…]" : `[${shape.map((size) => size ?? "?").join(",")}]`;
@@ -19,13 +19,13 @@ export function formatElement(element: unknown, dtype: string, digits = FULL_DIG
   if (typeof element !== "number" || !dtype.includes("float")) return String(element);
   if (!Number.isFinite(element)) return String(element).replace("Infinity", "∞");
   // The digits before the point are all shown, which takes no more room than an exponent.
-  const whole = Math.abs(element) < LEAST_WITH_EXPONENT ? String(Math.trunc(Math.abs(element))).length : 0;
+  const whole = Math.abs(element) < MIN_WITH_EXPONENT ? String(Math.trunc(Math.abs(element))).length : 0;
   const rounded = Number(element.toPrecision(Math.max(digits, whole)));
-  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < LEAST_WITH_EXPONENT);
+  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < MIN_WITH_EXPONENT);
   return plain ? String(rounded) : rounded.toExponential();
 }
 
-/** The fewest digits, from `least` on, at which these elements are told apart as well as they are in full. */
+/** Finds the fewest digits, at least `least`, that tell these elements apart as well as full precision does. */
 export function digitsToTellApart(elements: unknown[], dtype: string, least: number): number {
   const kinds = (digits: number) => new Set(elements.map((element) => formatElement(element, dtype, digits))).size;
   let digits = least;
@@ -33,7 +33,7 @@ export function digitsToTellApart(elements: unknown[], dtype: string, least: num
   return digits;
 }
 
-/** "∂y/∂x". Compound names are bracketed, since they hold slashes of their own. */
+/** Formats a derivative as "∂y/∂x". A name that contains a slash or a space is bracketed. */
 export function formatDerivative(ys: readonly string[], x: string): string {
   const term = (text: string) => (/[/ ]/.test(text) ? `(${text})` : text);
   return `∂${term(ys.join(" + "))}/∂${term(x)}`;

@@ -1,4 +1,4 @@
-/** Wraps slow work that only needs to reflect the latest state. Calls made while it is under way cause one more turn. */
+/** Wraps slow work that only needs to reflect the latest state. Any calls made while it runs cause one more run. */
 export function oneAtATime(work: () => Promise<void>): () => Promise<void> {
   let [isBusy, isDue] = [false, false];
   return async () => {

@@ -4,10 +4,10 @@ import { formatElement, formatShape } from "../ui/format";
 import type { Grid } from "./grid";
 import { cssColour, heat } from "./heat";
 
-const MOST_PIXELS = 512;
+const MAX_PIXELS = 512;
 const LARGEST_CELL = 24;
 
-/** Where several elements share a pixel it shows the most extreme, so that a lone NaN is never lost. */
+/** Paints a grid. A pixel that covers several elements shows the most extreme, so that a lone NaN is never lost. */
 function paint(canvas: HTMLCanvasElement, grid: Grid, summary: Summary): void {
   const { width, height } = canvas;
   const extremes = new Float64Array(width * height);
@@ -57,8 +57,8 @@ export function HeatMap({ grid, summary }: { grid: Grid; summary: Summary }) {
         ref={canvas}
         role="img"
         aria-label={`Heat map of ${grid.rows} by ${grid.columns} elements`}
-        width={Math.min(grid.columns, MOST_PIXELS)}
-        height={Math.min(grid.rows, MOST_PIXELS)}
+        width={Math.min(grid.columns, MAX_PIXELS)}
+        height={Math.min(grid.rows, MAX_PIXELS)}
         style={{ maxWidth: `${Math.max(grid.columns * LARGEST_CELL, 120)}px` }}
         onPointerMove={point}
         onPointerLeave={() => setPointed(null)}

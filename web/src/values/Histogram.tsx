@@ -22,7 +22,7 @@ export function Histogram({ statistics, of }: { statistics: Statistics | null; o
   const { histogram, min, max, nonFiniteShare } = statistics;
   const bins =
     min === max && nonFiniteShare < 1 ? histogram.map((_, bin) => Number(bin === histogram.length / 2)) : histogram;
-  // The root keeps a thin tail in sight beside a spike at zero.
+  // Bar heights are square roots, which keeps a thin tail visible beside a spike at zero.
   const top = Math.sqrt(Math.max(...bins)) || 1;
   const outline = bins.map((share) => `V${20 - (20 * Math.sqrt(share)) / top}h1`).join("");
   return (

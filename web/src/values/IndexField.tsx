@@ -5,7 +5,7 @@ interface Props {
   onChange(value: number): void;
 }
 
-/** A position on an axis. */
+/** Lets the user enter an index along an axis. */
 export function IndexField({ label, value, length, onChange }: Props) {
   return (
     <label class="index-field">

@@ -19,7 +19,7 @@ interface Props {
   digits?: number | undefined;
 }
 
-/** A window on a grid, which can be moved if the grid is larger. */
+/** Shows a grid as a table. A large grid shows a window of rows and columns, which the user can move. */
 export function ValueTable({ grid, summary, headed, digits }: Props) {
   const [top, setTop] = useState(0);
   const [left, setLeft] = useState(0);

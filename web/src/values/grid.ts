@@ -11,7 +11,7 @@ export const flatten = (index: readonly number[], shape: readonly number[]): num
 export const unflatten = (offset: number, shape: readonly number[]): number[] =>
   shape.map((length, axis) => Math.floor(offset / sizeOf(shape.slice(axis + 1))) % length);
 
-/** A matrix to show: the last two axes of a tensor. A vector is one row. */
+/** A grid is the last two axes of a tensor, viewed as a matrix. A vector is one row. */
 export interface Grid {
   rows: number;
   columns: number;

@@ -1,8 +1,8 @@
-// The heat scale: clear at zero, so that it suits either theme; blue below and orange above.
+// The heat scale is blue below zero and orange above. It is transparent at zero, so that it suits either theme.
 
 import type { Summary } from "../sandbox/running";
 
-export type Rgba = [red: number, green: number, blue: number, alpha: number];
+type Rgba = [red: number, green: number, blue: number, alpha: number];
 
 const NON_FINITE: Rgba = [214, 24, 110, 255];
 

@@ -18,7 +18,7 @@ import { lastFocused, ViewController, ZOOM_STEP } from "./controller";
 import { decorate } from "./decorate";
 import { Legend } from "./Legend";
 import { Minimap } from "./Minimap";
-import { boxesOf, boxOf, cheapest } from "./neighbours";
+import { boxesOf, boxOf, minBy } from "./neighbours";
 import { Scene } from "./Scene";
 
 const KEYS =
@@ -27,11 +27,11 @@ const KEYS =
 
 function tabStop(): string | undefined {
   const placed = placement.value;
-  const first = () => cheapest(boxesOf(placed), ({ y }) => y);
+  const first = () => minBy(boxesOf(placed), ({ y }) => y);
   return (boxOf(placed, selectedNode.value?.name) ?? boxOf(placed, lastFocused.value) ?? first())?.id;
 }
 
-/** A box stands for the node of its own name or, if it is a layer without parts, for that layer's result. */
+/** Finds the node that a group stands for: the node of the same name, or the result of a layer without sublayers. */
 function nodeOfGroup(id: string): string | undefined {
   if (nodesByName.value.has(ownerOfGroup(id))) return ownerOfGroup(id);
   const layer = graph.value.layers.find(({ name }) => layerId(name) === id);
@@ -51,7 +51,7 @@ function EmptyNote() {
   );
 }
 
-/** The Graph and Backprop views. */
+/** Shows the drawing for the Graph and Backprop views. */
 export function DrawingView({ scene }: { scene: RefObject<SVGGElement | null> }) {
   const svg = useRef<SVGSVGElement>(null);
   const [controller, setController] = useState<ViewController>();

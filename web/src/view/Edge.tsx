@@ -1,16 +1,18 @@
 import type { PlacedEdge, Point } from "../layout/drawing";
-import { colourClass } from "../ui/palette";
+import { colourClass } from "../ui/colours";
 
-/** What is shown on an edge besides its line. A weight runs from 0 to 1. */
+/** Describes what is drawn on an edge besides its line. Weights run from 0 to 1 and set line widths. */
 export interface EdgeDecoration {
   weight: number;
-  isSpoilt: boolean;
-  /** What runs the other way. */
+  isNonFinite: boolean;
+  /** This describes the gradient that flows back along the edge. */
   back?: {
     colour: string;
     weight: number;
     state: "flows" | "zero" | "non-finite";
-    /** Text for all that comes back to the edge's source, and for this edge's share if that differs. */
+    /**
+     * `total` labels the whole gradient at the edge's source. `share` labels this edge's contribution, if that differs.
+     */
     total: string;
     share?: string;
   };
@@ -18,10 +20,10 @@ export interface EdgeDecoration {
 
 const ARROW = { length: 7, halfWidth: 3.5 };
 const BACK_WIDTHS = { least: 1.5, most: 9 };
-/** How far left of an edge the middle of its way back lies. */
+/** The backward arrow is drawn this far to the left of its edge. */
 export const BACK_OFFSET = 11;
 
-/** Leaves and reaches each point vertically. */
+/** Builds an SVG path that leaves and reaches each point vertically. */
 function curveThrough(points: Point[]): string {
   const segments = points.map(({ x, y }, index) => {
     const last = points[index - 1];
@@ -44,14 +46,14 @@ export function Edge({ edge: { points, colour, dashed }, mark, decoration }: Pro
   const base = tip.y - ARROW.length;
   const shaft = points.map(({ x, y }, index) => ({ x, y: index < points.length - 2 ? y : Math.min(y, base) }));
   return (
-    <g class={`edge ${colourClass(colour)} ${dashed ? "dashed" : ""} ${decoration?.isSpoilt ? "spoilt" : mark}`}>
+    <g class={`edge ${colourClass(colour)} ${dashed ? "dashed" : ""} ${decoration?.isNonFinite ? "spoilt" : mark}`}>
       <path class="shaft" d={curveThrough(shaft)} style={decoration && { strokeWidth: 1 + 1.5 * decoration.weight }} />
       <path class="head" d={`M${tip.x} ${tip.y}L${tip.x - ARROW.halfWidth} ${base}h${2 * ARROW.halfWidth}z`} />
     </g>
   );
 }
 
-/** The way back along an edge, with its arrow at the edge's source. */
+/** Draws the gradient's arrow beside an edge, pointing at the edge's source. */
 export function BackEdge({
   edge: { from, to, points },
   back,

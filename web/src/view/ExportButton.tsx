@@ -5,7 +5,7 @@ import { toProblem } from "../rpc/problem";
 import { graph } from "../state/graph";
 import { notify } from "../state/notice";
 import { view } from "../state/panes";
-import { PICTURE_FORMATS } from "./picture";
+import { PICTURE_FORMATS } from "./export-image";
 
 export function ExportButton({ scene }: { scene: RefObject<SVGGElement | null> }) {
   async function savePicture({ name, make }: (typeof PICTURE_FORMATS)[number]) {

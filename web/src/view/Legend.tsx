@@ -4,6 +4,9 @@ import { graph } from "../state/graph";
 import { run } from "../state/values";
 import { gradientScale } from "./backprop-marks";
 
+const SCALE_HINT =
+  "The norm of the gradient, on a log scale. The thin grey line is the value, and is wider where that is larger.";
+
 function CallChoice() {
   const gradientCalls = graph.value.gradientCalls.filter(({ kind }) => kind === "gradient");
   if (gradientCalls.length + (diagnosis.value ? 1 : 0) < 2) return null;
@@ -24,7 +27,7 @@ function CallChoice() {
   );
 }
 
-/** What the colours of the Backprop view mean or, before there are any, how to get them. */
+/** Explains the colours of the Backprop view or, before there is a gradient, offers a button that computes it. */
 export function Legend() {
   const { low, high } = gradientScale.value;
   const hasCall = shownCall.value !== null;
@@ -37,7 +40,7 @@ export function Legend() {
         </button>
       ) : (
         <>
-          <span title="The norm of the gradient, on a log scale. The thin grey line is the value, and is wider where that is larger.">
+          <span title={SCALE_HINT}>
             ↑ gradient 1e{low} <i class="ramp" /> 1e{high}
           </span>
           <span>

@@ -1,15 +1,15 @@
 import { useMemo } from "preact/hooks";
 import type { Box, Placement } from "../layout/drawing";
 import { placement } from "../state/placement";
-import { colourClass } from "../ui/palette";
+import { colourClass } from "../ui/colours";
 import type { Camera } from "./camera";
 import { decorate } from "./decorate";
 
 const LARGEST = { width: 96, height: 150 };
-/** A long, thin drawing is widened to this, so that it is more than a line. */
-const LEAST_SIDE = 36;
+/** The minimap's sides are at least this long, so that a long, thin drawing is more than a line. */
+const MIN_SIDE = 36;
 /** A drawing may stick out of the pane by this much before it counts as cut off. */
-const SLACK = 8;
+const OVERFLOW_TOLERANCE = 8;
 
 function Boxes({ placed: { nodes, groups } }: { placed: Placement }) {
   const draw = ({ id, x, y, width, height, colour }: Box & { id: string; colour: number | null }) => (
@@ -18,12 +18,12 @@ function Boxes({ placed: { nodes, groups } }: { placed: Placement }) {
   return <g class="minimap-boxes">{[...groups.filter(({ unfolded }) => !unfolded), ...nodes].map(draw)}</g>;
 }
 
-/** The whole drawing in small, while some of it is out of sight. Pressing or dragging moves the view. */
+/** Shows a miniature of the drawing while part of it is out of sight. Pressing or dragging moves the view. */
 export function Minimap({ camera }: { camera: Camera }) {
   const placed = placement.value;
   const { x, y, width, height } = camera.visible.value;
   const boxes = useMemo(() => <Boxes placed={placed} />, [placed]);
-  const isWhole = Math.max(x, y, placed.width - x - width, placed.height - y - height) < SLACK;
+  const isWhole = Math.max(x, y, placed.width - x - width, placed.height - y - height) < OVERFLOW_TOLERANCE;
   if (isWhole || placed.width === 0) return null;
   const scale = Math.min(LARGEST.width / placed.width, LARGEST.height / placed.height);
 
@@ -44,8 +44,8 @@ export function Minimap({ camera }: { camera: Camera }) {
       <svg
         role="img"
         aria-label="Minimap"
-        width={Math.max(placed.width * scale, LEAST_SIDE)}
-        height={Math.max(placed.height * scale, LEAST_SIDE)}
+        width={Math.max(placed.width * scale, MIN_SIDE)}
+        height={Math.max(placed.height * scale, MIN_SIDE)}
         viewBox={`0 0 ${placed.width} ${placed.height}`}
         preserveAspectRatio="none"
         onPointerDown={follow}

@@ -10,26 +10,26 @@ import {
   shownPrefix,
   TEXT_INSET,
 } from "../layout/metrics";
-import { colourClass } from "../ui/palette";
+import { colourClass } from "../ui/colours";
 import { BackEdge, Edge, type EdgeDecoration } from "./Edge";
 import { backLabels, edgeLabels, LABEL_OFFSET, overlap } from "./edge-labels";
-import { LabelPlate, TitlePlate } from "./Plates";
+import { LabelBackground, TitleBackground } from "./TextBackgrounds";
 
-/** What is shown on a node or a folded group, without moving it. */
+/** Describes what is drawn on a node or a folded group without changing the layout. */
 export interface Decoration {
-  /** CSS classes, such as "selected". */
+  /** Marks are CSS classes, such as "selected". */
   marks: string[];
-  /** Short text below a node, in the place of its edge's label. */
+  /** A badge is short text below a node. It replaces the label of the node's edge. */
   badge?: string | undefined;
-  /** Colours for a band along the foot of a folded group. */
-  strip?: string[] | undefined;
+  /** These colours form a bar along the bottom of a folded group. */
+  colourBar?: string[] | undefined;
 }
 
 interface Props {
   placement: Placement;
   decorate: (id: string) => Decoration;
   decorateEdge?: ((edge: PlacedEdge) => EdgeDecoration | undefined) | undefined;
-  /** The one box that Tab stops at. */
+  /** The Tab key stops only at the box with this id. */
   tabStop: string | undefined;
   onNode: (id: string) => void;
   onGroup: (id: string) => void;
@@ -54,7 +54,7 @@ export function Scene(scene: Props) {
     return back ? [{ edge, back }] : [];
   });
 
-  const returning = backLabels(backs);
+  const gradientLabels = backLabels(backs);
 
   // Marked edges go on top, where they stand out of a shared lane.
   const stacked = [...edges.filter((edge) => !edgeMark(edge)), ...edges.filter(edgeMark)];
@@ -91,12 +91,12 @@ export function Scene(scene: Props) {
       ))}
       {/* An edge that runs back up passes behind a folded box, as it does behind a node. */}
       {groups.filter(({ unfolded }) => !unfolded).map(groupBox)}
-      {groups.map((group) => group.unfolded && <TitlePlate key={group.id} group={group} />)}
+      {groups.map((group) => group.unfolded && <TitleBackground key={group.id} group={group} />)}
       {edgeLabels(scene.placement, badgeOf)
-        .filter((label) => !returning.some((other) => overlap(label, other)))
+        .filter((label) => !gradientLabels.some((other) => overlap(label, other)))
         .map(({ text, at, parent, under = "" }) => (
           <g key={`${at.x} ${at.y}`}>
-            <LabelPlate at={at} text={text} group={groupsById.get(parent ?? "")} />
+            <LabelBackground at={at} text={text} group={groupsById.get(parent ?? "")} />
             {!badgeOf(under) && (
               <text class="edge-label" {...at}>
                 {text}
@@ -105,7 +105,8 @@ export function Scene(scene: Props) {
           </g>
         ))}
       {groups.map(
-        (group) => !group.unfolded && <Strip key={group.id} group={group} colours={decorations.get(group.id)?.strip} />,
+        (group) =>
+          !group.unfolded && <ColourBar key={group.id} group={group} colours={decorations.get(group.id)?.colourBar} />,
       )}
       {groups.map((group) => (
         <GroupHeader key={group.id} group={group} badge={badgeOf(group.id)} scene={scene} />
@@ -113,7 +114,7 @@ export function Scene(scene: Props) {
       {nodes.map((node) => (
         <Node key={node.id} node={node} decoration={decorations.get(node.id)} scene={scene} />
       ))}
-      {returning.map(({ text, at, state }) => (
+      {gradientLabels.map(({ text, at, state }) => (
         <text key={`${at.x} ${at.y}`} class={`back-label ${state}`} {...at}>
           {text}
         </text>
@@ -135,7 +136,7 @@ function Stack({ group: { x, y, width, height, foldedColour } }: { group: Placed
   );
 }
 
-function Strip({
+function ColourBar({
   group: { x, y, width, height },
   colours = [],
 }: {

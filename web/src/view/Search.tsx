@@ -1,10 +1,10 @@
 import { useSignal } from "@preact/signals";
+import { showNode } from "../state/highlight";
 import { labelOf } from "../state/names";
 import { found, query } from "../state/search";
-import { showNode } from "../state/spotlight";
-import { colourClass } from "../ui/palette";
+import { colourClass } from "../ui/colours";
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 
 const optionId = (index: number) => `found-${index}`;
 
@@ -13,8 +13,8 @@ export function Search() {
   const active = useSignal(0);
   const all = found.value;
   /** The list shows the page of matches that the active one is on. */
-  const first = active.value - (active.value % MOST_LISTED);
-  const listed = all.slice(first, first + MOST_LISTED);
+  const first = active.value - (active.value % MAX_LISTED);
+  const listed = all.slice(first, first + MAX_LISTED);
   const expanded = open.value && query.value.trim() !== "";
 
   function choose(index: number) {
@@ -83,15 +83,15 @@ export function Search() {
           ))}
         </div>
         <p class="muted" role="status">
-          {expanded && tally(all.length, first)}{" "}
-          {expanded && all.length > MOST_LISTED && (
+          {expanded && formatMatchCount(all.length, first)}{" "}
+          {expanded && all.length > MAX_LISTED && (
             <button
               type="button"
               class="link"
               tabIndex={-1}
               onMouseDown={(event) => {
                 event.preventDefault();
-                active.value = first + MOST_LISTED < all.length ? first + MOST_LISTED : 0;
+                active.value = first + MAX_LISTED < all.length ? first + MAX_LISTED : 0;
               }}
             >
               Next page
@@ -103,9 +103,9 @@ export function Search() {
   );
 }
 
-function tally(count: number, first: number): string {
+function formatMatchCount(count: number, first: number): string {
   if (count === 0) return "No node has that name or op.";
-  if (count > MOST_LISTED)
-    return `${first + 1} to ${Math.min(count, first + MOST_LISTED)} of ${count.toLocaleString("en")} matches`;
+  if (count > MAX_LISTED)
+    return `${first + 1} to ${Math.min(count, first + MAX_LISTED)} of ${count.toLocaleString("en")} matches`;
   return `${count} ${count === 1 ? "match" : "matches"}`;
 }

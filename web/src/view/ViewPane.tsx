@@ -6,10 +6,10 @@ import { formatNodeCount } from "../layout/metrics";
 import { Plots } from "../plots/Plots";
 import type { View } from "../state/current";
 import { graph, scriptProblem } from "../state/graph";
+import { nodeToShow } from "../state/highlight";
 import { view } from "../state/panes";
 import { placing } from "../state/placement";
 import { selectedNode } from "../state/selection";
-import { soughtNode } from "../state/spotlight";
 import { Tabs } from "../ui/Tabs";
 import { DrawingView } from "./DrawingView";
 import { ExportButton } from "./ExportButton";
@@ -24,7 +24,7 @@ function summary(): string {
 
 function changeView(next: View): void {
   view.value = next;
-  soughtNode.value = selectedNode.value?.name ?? null;
+  nodeToShow.value = selectedNode.value?.name ?? null;
 }
 
 export function ViewPane() {

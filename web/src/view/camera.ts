@@ -1,4 +1,4 @@
-// Pan and zoom.
+// Pans and zooms the drawing.
 
 import { signal } from "@preact/signals";
 import { select } from "d3-selection";
@@ -12,8 +12,8 @@ const LARGEST_FIT = 1.3;
 const LEGIBLE = 11 / 12;
 
 /**
- * Until the user moves it, the camera follows the drawing and the pane as they change size. At first it shows all of the
- * drawing if that can be read, and otherwise its start. After `fit` it shows all of it, however small.
+ * Until the user moves it, the camera follows the drawing and the pane as they change size. At first it shows all of
+ * the drawing if that can be read, and otherwise its start. After `fit` it shows all of it, however small.
  */
 export class Camera {
   readonly #zoom = zoom<SVGSVGElement, unknown>().scaleExtent(SCALES).clickDistance(4);
@@ -21,7 +21,7 @@ export class Camera {
   #content: Size = { width: 0, height: 0 };
   #start: Box | undefined;
   #following: "start" | "all" | null = "start";
-  /** The part of the drawing that is in the pane. */
+  /** This is the part of the drawing that is inside the pane. */
   readonly visible = signal<Box>({ x: 0, y: 0, width: 0, height: 0 });
 
   constructor(
@@ -37,7 +37,9 @@ export class Camera {
     this.#resizes.observe(svg);
   }
 
-  /** `shift` is how far the thing that the user looks at has moved. */
+  /**
+   * Takes a new layout. `shift` is how far the box that the user is watching has moved, and the camera moves with it.
+   */
   setContent(content: Size, start: Box | undefined, shift?: Point): void {
     this.#content = content;
     this.#start = start;
@@ -60,7 +62,7 @@ export class Camera {
     this.#zoom.scaleBy(select(this.svg), factor);
   }
 
-  /** The point of the drawing in the middle of the pane. */
+  /** Returns the point of the drawing that is in the middle of the pane. */
   middle(): Point {
     const [x, y] = zoomTransform(this.svg).invert([this.svg.clientWidth / 2, this.svg.clientHeight / 2]);
     return { x, y };
@@ -75,18 +77,18 @@ export class Camera {
 
   /** Centres a box, unless it is in sight already. */
   show(box: Box): void {
-    if (!this.sees(box)) this.#turnTo(box, this.#scale);
+    if (!this.sees(box)) this.#jumpTo(box, this.#scale);
   }
 
   showLegibly(box: Box): void {
-    if (this.#scale < LEGIBLE - 0.01) this.#turnTo(box, 1);
+    if (this.#scale < LEGIBLE - 0.01) this.#jumpTo(box, 1);
     else this.show(box);
   }
 
   /** Shows as much of a large box as can be read. */
   frame(box: Box): void {
     if (this.#scale >= LEGIBLE && this.sees(box)) return;
-    this.#turnTo(box, Math.max(LEGIBLE, Math.min(this.#snugScale(box), 1)));
+    this.#jumpTo(box, Math.max(LEGIBLE, Math.min(this.#fitScale(box), 1)));
   }
 
   dispose(): void {
@@ -97,16 +99,16 @@ export class Camera {
     return zoomTransform(this.svg).k;
   }
 
-  #snugScale({ width, height }: Size): number {
+  #fitScale({ width, height }: Size): number {
     return Math.min(this.svg.clientWidth / (width + 2 * MARGIN), this.svg.clientHeight / (height + 2 * MARGIN));
   }
 
-  #turnTo(box: Box, scale: number): void {
+  #jumpTo(box: Box, scale: number): void {
     this.#following = null;
     this.#centre(box, scale);
   }
 
-  /** A box too tall for the pane shows its top. */
+  /** Centres a box at a scale. If the box is too tall for the pane, its top is shown. */
   #centre({ x, y, width, height }: Box, scale: number): void {
     const left = (this.svg.clientWidth - width * scale) / 2;
     const top = Math.max((this.svg.clientHeight - height * scale) / 2, MARGIN * scale);
@@ -124,7 +126,7 @@ export class Camera {
     if (!this.#following || this.svg.clientWidth === 0) return;
     const { width, height } = this.#content;
     const least = this.#following === "all" ? SCALES[0] : LEGIBLE;
-    const scale = Math.max(least, Math.min(this.#snugScale(this.#content), LARGEST_FIT));
+    const scale = Math.max(least, Math.min(this.#fitScale(this.#content), LARGEST_FIT));
     const [roomX, roomY] = [this.svg.clientWidth / scale, this.svg.clientHeight / scale];
     const start = this.#start ?? { x: width / 2, y: 0, width: 0, height: 0 };
     const within = (wanted: number, room: number, size: number) =>

@@ -5,17 +5,17 @@ import type { Placement } from "../layout/drawing";
 import { nodeOf } from "../sandbox/names";
 import { groupsOf } from "../state/drawing";
 import { toggleFold, unfolded } from "../state/folding";
+import { nodeToShow } from "../state/highlight";
 import { modelFeeds } from "../state/model";
 import { placedSketch, placement, placing } from "../state/placement";
 import { select, selectedNode } from "../state/selection";
-import { soughtNode } from "../state/spotlight";
-import { standIn } from "../state/visibility";
+import { drawnNodeOf } from "../state/visibility";
 import { Camera } from "./camera";
-import { boxesOf, boxOf, centreOf, cheapest, DIRECTIONS, handleOf, neighbour } from "./neighbours";
+import { boxesOf, boxOf, centreOf, DIRECTIONS, handleOf, minBy, neighbour } from "./neighbours";
 
 export const ZOOM_STEP = 1.3;
 
-/** The box that last had the focus. The drawing is one stop for Tab, and arrows move within it. */
+/** This box last had the focus. The Tab key stops at the drawing once, and the arrow keys move within it. */
 export const lastFocused = signal<string | null>(null);
 
 export class ViewController {
@@ -32,14 +32,14 @@ export class ViewController {
     this.#subscriptions = [
       placement.subscribe((placed) => this.#follow(placed)),
       placedSketch.subscribe(() => this.camera.fit("start")),
-      // A node may get its place only after its group has unfolded.
+      // This effect moves to the requested node once it is laid out, which may be only after its group has unfolded.
       effect(() => {
-        const name = soughtNode.value && standIn(soughtNode.value);
-        // A node that is folded away is sought at the innermost box in sight.
+        const name = nodeToShow.value && drawnNodeOf(nodeToShow.value);
+        // If the node is inside a folded group, the camera moves to the innermost visible group around it.
         const folded = name ? groupsOf(name).filter((group) => !unfolded.value.has(group)) : [];
         const box = name && [name, ...folded.reverse()].map((id) => boxOf(placement.value, id)).find(Boolean);
         if (!box || placing.value || this.camera.visible.value.width === 0) return;
-        soughtNode.value = null;
+        nodeToShow.value = null;
         this.camera.showLegibly(box);
       }),
     ];
@@ -88,7 +88,9 @@ export class ViewController {
       ?.focus({ preventScroll: true });
   }
 
-  /** Keeps still the box that the user is looking at, and turns to a group that has just unfolded. */
+  /**
+   * Keeps the box that the user is looking at still across a new layout, and moves to a group that has just unfolded.
+   */
   #follow(next: Placement): void {
     const places = new Map(boxesOf(next).map((box) => [box.id, box]));
     const kept = boxesOf(this.#placed).filter(({ id }) => places.has(id));
@@ -96,10 +98,10 @@ export class ViewController {
     const before =
       kept.find(({ id }) => id === this.#toggled) ??
       kept.find((box) => box.id === selectedNode.peek()?.name && this.camera.sees(box)) ??
-      cheapest(kept, (box) => Math.hypot(centreOf(box).x - middle.x, centreOf(box).y - middle.y));
+      minBy(kept, (box) => Math.hypot(centreOf(box).x - middle.x, centreOf(box).y - middle.y));
     const after = before && places.get(before.id);
     const inputs = modelFeeds.peek().flatMap(({ name }) => [nodeOf(name), ...groupsOf(nodeOf(name)).slice(0, 1)]);
-    const start = cheapest(
+    const start = minBy(
       inputs.flatMap((id) => places.get(id) ?? []),
       ({ y }) => y,
     );

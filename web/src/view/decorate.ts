@@ -1,30 +1,30 @@
-// What the state of the page adds to the drawing: the selection, values and failures.
+// Computes what the page's state adds to the drawing: the selection, values and failures.
 
 import { computed } from "@preact/signals";
 import { ownerOfGroup } from "../grouping/tree";
-import { ahead } from "../run/walk";
+import { pendingNodes } from "../run/stepping";
 import { diagnosis } from "../state/backprop";
 import { nodesAtCursor } from "../state/cursor";
 import { groupsOf, isChip, smallConstant } from "../state/drawing";
 import { graph, nodesByName } from "../state/graph";
+import { currentNode, highlightedPath } from "../state/highlight";
 import { groupTimes, profile, profileByNode, totalTime } from "../state/profile";
 import { relatedNodes } from "../state/related";
 import { results } from "../state/results";
 import { found } from "../state/search";
 import { selectedNode } from "../state/selection";
-import { currentNode, litPath } from "../state/spotlight";
-import { failures, outputValue, steps, stepsByNode } from "../state/values";
-import { showsBackprop, standIn } from "../state/visibility";
+import { failures, nodeRuns, outputValue, runsByNode } from "../state/values";
+import { drawnNodeOf, showsBackprop } from "../state/visibility";
 import { formatElement, formatTime, formatTrips } from "../ui/format";
 import { hasNonFinite } from "../values/grid";
-import { stripOf } from "./backprop-marks";
+import { colourBarOf } from "./backprop-marks";
 import type { Decoration } from "./Scene";
 
 const BADGE_DIGITS = 4;
-/** The share of the time from which a node stands out. */
+/** A node is marked as slow if it takes more than this fraction of the total time. */
 const SLOW_SHARE = 0.1;
 
-/** An infinity that reaches no result is a mask. */
+/** Infinities that reach no result are assumed to be a mask, and are not marked. */
 const areInfinitiesHarmless = computed(
   () =>
     !diagnosis.value?.findings.some(({ kind }) => kind === "non-finite") &&
@@ -34,7 +34,7 @@ const areInfinitiesHarmless = computed(
     }),
 );
 
-/** The nodes that bear each mark. A mark is a class in view.css. */
+/** Maps each mark, which is a class in view.css, to the nodes that have it. */
 const markedNodes = computed<Record<string, string[]>>(() => ({
   unsupported: graph.value.nodes.filter(({ unsupported }) => unsupported).map(({ name }) => name),
   slow: profile.value.filter(({ milliseconds }) => milliseconds > SLOW_SHARE * totalTime.value).map(({ node }) => node),
@@ -42,9 +42,9 @@ const markedNodes = computed<Record<string, string[]>>(() => ({
   selected: selectedNode.value ? [selectedNode.value.name] : [],
   related: relatedNodes.value,
   found: found.value.map(({ name }) => name),
-  path: [...litPath.value],
+  path: [...highlightedPath.value],
   current: currentNode.value === null ? [] : [currentNode.value],
-  "non-finite": steps.value
+  "non-finite": nodeRuns.value
     .filter(({ outputs }) =>
       outputs.some(
         (value) => value && (value.summary.nans > 0 || (value.summary.infinities > 0 && !areInfinitiesHarmless.value)),
@@ -60,17 +60,17 @@ const markedIds = computed(() =>
   Object.entries(markedNodes.value).map(([mark, nodes]) => ({
     mark,
     ids: new Set(
-      nodes.map((name) => (mark === "found" ? name : standIn(name))).flatMap((name) => [name, ...groupsOf(name)]),
+      nodes.map((name) => (mark === "found" ? name : drawnNodeOf(name))).flatMap((name) => [name, ...groupsOf(name)]),
     ),
   })),
 );
 
-/** A folded box has the badge of the node of its own name. */
+/** Returns the value to show under a box. A folded group shows the value of the node with the same name. */
 function badgeOf(id: string): string | undefined {
   const info = nodesByName.value.get(id) ?? nodesByName.value.get(ownerOfGroup(id));
-  const step = info && stepsByNode.value.get(info.name);
-  if (step?.trips !== undefined) return formatTrips(step.trips);
-  if (!info || isChip(info) || ahead.value.values.has(info.name)) return undefined;
+  const nodeRun = info && runsByNode.value.get(info.name);
+  if (nodeRun?.trips !== undefined) return formatTrips(nodeRun.trips);
+  if (!info || isChip(info) || pendingNodes.value.values.has(info.name)) return undefined;
   if (info.kind === "constant") return smallConstant(info);
   const value = outputValue(info.name);
   if (!value) return undefined;
@@ -80,7 +80,7 @@ function badgeOf(id: string): string | undefined {
   return infinities > 0 ? `${infinities} infinite` : undefined;
 }
 
-/** While there is a profile, times and fates take the place of values. */
+/** Returns the badge shown while there is a profile: the box's time, and what the execution plan did with it. */
 function timeOf(id: string): string | undefined {
   const entry = profileByNode.value.get(id);
   const milliseconds = entry?.milliseconds ?? groupTimes.value.get(id);
@@ -88,7 +88,7 @@ function timeOf(id: string): string | undefined {
   return words.filter(Boolean).join(" ") || undefined;
 }
 
-const SPARED = new Set(["folded", "merged", "dropped"]);
+const OPTIMISED_AWAY = new Set(["folded", "merged", "dropped"]);
 
 const failureOf = (id: string) => (nodesByName.value.get(id)?.kind === "input" ? "needs a feed" : "failed");
 
@@ -96,8 +96,8 @@ export function decorate(id: string): Decoration {
   const marks = markedIds.value.filter(({ ids }) => ids.has(id)).map(({ mark }) => mark);
   const node = nodesByName.value.get(id);
   if (node?.unsupported) return { marks, badge: "unsupported" };
-  if (SPARED.has(profileByNode.value.get(id)?.fate ?? "")) marks.push("spared");
+  if (OPTIMISED_AWAY.has(profileByNode.value.get(id)?.fate ?? "")) marks.push("spared");
   if (profile.value.length > 0 && !marks.includes("failed")) return { marks, badge: timeOf(id) };
-  const strip = showsBackprop.value ? stripOf(id) : undefined;
-  return { marks, strip, badge: node && marks.includes("failed") ? failureOf(id) : badgeOf(id) };
+  const colourBar = showsBackprop.value ? colourBarOf(id) : undefined;
+  return { marks, colourBar, badge: node && marks.includes("failed") ? failureOf(id) : badgeOf(id) };
 }

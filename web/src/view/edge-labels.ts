@@ -1,4 +1,4 @@
-// Where the labels of edges are written.
+// Positions the labels of edges.
 
 import type { PlacedEdge, Placement, Point } from "../layout/drawing";
 import { CAPTION_CHARACTER, SMALL_LINE } from "../layout/metrics";
@@ -7,13 +7,13 @@ import { BACK_OFFSET, type EdgeDecoration } from "./Edge";
 export const LABEL_OFFSET = { x: 7, y: 13 };
 const ABOVE_ARROW = 6;
 
-export interface EdgeLabel {
+interface EdgeLabel {
   text: string;
-  /** The start of its baseline. */
+  /** This point is the start of the text's baseline. */
   at: Point;
-  /** The group that it lies on. */
+  /** The label lies on this group. */
   parent: string | null;
-  /** The box that it stands under, if it does. */
+  /** If the label is under a box, this is the box's id. */
   under?: string;
 }
 
@@ -21,7 +21,10 @@ const right = ({ at, text }: EdgeLabel) => at.x + text.length * CAPTION_CHARACTE
 export const overlap = (a: EdgeLabel, b: EdgeLabel) =>
   Math.abs(a.at.y - b.at.y) < SMALL_LINE && a.at.x < right(b) && b.at.x < right(a);
 
-/** A label stands under its source, as a badge does. Where a folded group sends out several things, it stands by the arrow. */
+/**
+ * Places each label under its edge's source. If a folded group has several different outputs, their labels go by the
+ * arrowheads.
+ */
 export function edgeLabels(
   { nodes, groups, edges }: Placement,
   badgeOf: (id: string) => string | undefined,
@@ -48,7 +51,9 @@ export function edgeLabels(
   return labels;
 }
 
-/** What comes back is written left of an edge: the total under the source, and an edge's own share by its target. */
+/**
+ * Places gradient labels left of their edges: the total under the source, and an edge's own contribution by its target.
+ */
 export function backLabels(backs: { edge: PlacedEdge; back: NonNullable<EdgeDecoration["back"]> }[]) {
   const labels: (EdgeLabel & { state: string })[] = [];
   function write(text: string | undefined, point: Point | undefined, down: number, state: string) {

@@ -1,4 +1,4 @@
-// Where an arrow key leads from a box of the drawing.
+// Finds the box that an arrow key moves to in the drawing.
 
 import type { Box, PlacedGroup, PlacedNode, Placement, Point } from "../layout/drawing";
 import { GROUP_HEADER } from "../layout/metrics";
@@ -10,18 +10,18 @@ export const DIRECTIONS = new Map<string, Point>([
   ["ArrowRight", { x: 1, y: 0 }],
 ]);
 
-/** How much farther a box seems for lying to the side of the way. */
+/** Sideways distance counts this many times as much as distance in the arrow's direction. */
 const SIDEWAYS_COST = 3;
 const HEADER_WIDTH = 120;
 
-export type Placed = PlacedNode | PlacedGroup;
+type Placed = PlacedNode | PlacedGroup;
 
 export const boxesOf = ({ nodes, groups }: Placement): Placed[] => [...nodes, ...groups];
 
 export const boxOf = (placement: Placement, id: string | null | undefined): Placed | undefined =>
   boxesOf(placement).find((box) => box.id === id);
 
-/** The part of a box that takes the focus: for an unfolded group, its title. */
+/** Returns the part of a box that takes the focus, which for an unfolded group is its title. */
 export const handleOf = (box: Placed): Box =>
   "unfolded" in box && box.unfolded ? { x: box.x, y: box.y, width: HEADER_WIDTH, height: GROUP_HEADER } : box;
 
@@ -30,11 +30,11 @@ export function centreOf(box: Placed): Point {
   return { x: x + width / 2, y: y + height / 2 };
 }
 
-export function cheapest<T>(items: T[], cost: (item: T) => number): T | undefined {
+export function minBy<T>(items: T[], cost: (item: T) => number): T | undefined {
   return items.reduce<T | undefined>((best, item) => (best && cost(best) <= cost(item) ? best : item), undefined);
 }
 
-/** Up and down follow an edge where there is one. Otherwise it is the nearest box that way. */
+/** Finds the nearest box in a direction. Up and down prefer a box that an edge joins to the start. */
 export function neighbour(placement: Placement, start: Placed, direction: Point): Placed | undefined {
   const origin = centreOf(start);
   function offset(box: Placed) {
@@ -50,6 +50,6 @@ export function neighbour(placement: Placement, start: Placed, direction: Point)
   );
   const ahead = boxesOf(placement).filter((box) => offset(box).ahead > 1);
   const alongEdges = ahead.filter(({ id }) => joined.has(id));
-  if (alongEdges.length > 0) return cheapest(alongEdges, (box) => offset(box).ahead + offset(box).aside);
-  return cheapest(ahead, (box) => offset(box).ahead + SIDEWAYS_COST * offset(box).aside);
+  if (alongEdges.length > 0) return minBy(alongEdges, (box) => offset(box).ahead + offset(box).aside);
+  return minBy(ahead, (box) => offset(box).ahead + SIDEWAYS_COST * offset(box).aside);
 }

@@ -31,7 +31,10 @@ function describeConstant(node: Node): string | null {
   return length !== null && length <= LONGEST_CONSTANT && others.length === 0 ? shortText(node.attrs.value) : null;
 }
 
-/** The one that the model was opened with comes first. A file without signatures may still declare its ends. */
+/**
+ * Lists the signatures, starting with the one that the model was opened with. A file without signatures gets an unnamed
+ * one if it declares outputs.
+ */
 function describeSignatures({ graph, model }: Sketch): SignatureInfo[] {
   if (!model) return [];
   const ends = (outputs: Readonly<Record<string, Output>>) =>
@@ -45,7 +48,7 @@ function describeSignatures({ graph, model }: Sketch): SignatureInfo[] {
 function describeNames({ graph, inputs, outputs, layers, summary }: Model): NamedTensor[] {
   const named = (role: NamedTensor["role"], name: string, output: Output): NamedTensor => ({
     role,
-    // A node of the same name wins, so a script has to spell this tensor out.
+    // If a node has the same name, that name means the node, so a script must use this tensor's full name.
     name: graph.output(name) === output ? name : output.name,
     output: output.name,
   });

@@ -1,7 +1,7 @@
 // Asks the core what is wrong with a gradient, and copies its answers into plain data.
 
 import type { Finding, Output, Tensor, TensorReport } from "gradscope";
-import type { Derivative, DiagnosisInfo, Explanation, Fed, GradientOf, Report, RunningApi } from "../running";
+import type { Derivative, DiagnosisInfo, Explanation, FeedRequest, GradientOf, Report, RunningApi } from "../running";
 import { randomFeeds, readFeeds } from "./feeds";
 import type { Runner } from "./run";
 
@@ -32,7 +32,7 @@ const toExplanation = ({ node, message, path }: Pick<Finding, "node" | "message"
   path: [...new Set([node, ...path])].map(({ name }) => name),
 });
 
-export function diagnose(runner: Runner, request: Fed): DiagnosisInfo {
+export function diagnose(runner: Runner, request: FeedRequest): DiagnosisInfo {
   const { sketch } = runner;
   const { loss, findings, notes, layers, weights, tensors } = sketch.session.diagnose(
     sketch.objective,
@@ -49,7 +49,7 @@ export function diagnose(runner: Runner, request: Fed): DiagnosisInfo {
   };
 }
 
-export function explainNonFinite(runner: Runner, request: Fed & { output: string }): Explanation {
+export function explainNonFinite(runner: Runner, request: FeedRequest & { output: string }): Explanation {
   const feeds = runner.prepare(request);
   const found = runner.sketch.session.explainNonFinite(request.output, feeds);
   return found
@@ -57,7 +57,7 @@ export function explainNonFinite(runner: Runner, request: Fed & { output: string
     : { message: "Run again, every value was finite. It may depend on a random draw.", path: [] };
 }
 
-export function explainNoGradient(runner: Runner, { ys, xs, ...request }: Fed & Derivative): Explanation {
+export function explainNoGradient(runner: Runner, { ys, xs, ...request }: FeedRequest & Derivative): Explanation {
   const { graph, session } = runner.sketch;
   const given = runner.prepare(request);
   const random = randomFeeds(runner.sketch, given, ys);
@@ -72,7 +72,9 @@ export function explainNoGradient(runner: Runner, { ys, xs, ...request }: Fed & 
   });
 }
 
-/** Computes something of an output's gradient, at the values of the last run. It leaves no node behind. */
+/**
+ * Runs the tensor that `build` makes from an output's gradient, at the last run's values. The graph is left unchanged.
+ */
 function ofGradient(
   runner: Runner,
   { output, call }: GradientOf,
@@ -98,7 +100,7 @@ export function saliency(runner: Runner, request: Parameters<RunningApi["salienc
   const { graph, loss } = runner.sketch;
   const s = graph.root;
   const [channels, pixels] = request.channelsFirst ? [1, [2, 3]] : [3, [1, 2]];
-  // A pixel speaks for a class if it raises the class's score, or lowers the loss.
+  // A pixel counts towards a class if it raises the class's score, or lowers the loss.
   const isScore = request.call !== null || loss?.kind === "element";
   return ofGradient(runner, request, (gradient, x) => {
     if (request.method === "saliency") return s.max(s.abs(gradient), channels);

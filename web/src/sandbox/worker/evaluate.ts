@@ -4,11 +4,11 @@ import { ProblemError, toProblem } from "../../rpc/problem";
 import { instrument, OBSERVER, type Observer } from "./instrument";
 import { watchLoops } from "./slow-loops";
 
-/** What a script has left behind. */
+/** Holds the values that a script produced at its top level. */
 export interface ScriptValues {
-  /** Its top-level variables, by name. */
+  /** Maps the name of each top-level variable to its value. */
   variables: Map<string, unknown>;
-  /** The values of the top-level statements that keep none, by where each starts in the script. */
+  /** Maps the start of each top-level expression statement to its value, which no variable holds. */
   discarded: Map<number, unknown>;
 }
 
@@ -16,7 +16,7 @@ const SCRIPT_URL = "sketch.js";
 const SCRIPT_FRAME = /sketch\.js:(\d+):\d+/;
 const OVERFLOW = "The script ran out of stack or memory. Look for a function that calls itself without end.";
 
-// The script's frame lies below those of the module and the wasm.
+// The stack trace must be long enough to reach the script's frame, below the frames of the module and the wasm.
 Object.assign(Error, { stackTraceLimit: 100 });
 
 // A worker that closed itself would leave every later request unanswered.
@@ -31,7 +31,7 @@ function lineOf(error: unknown): number | undefined {
 
 export const runningLine = (): number | undefined => lineOf(new Error());
 
-/** Errors are left to reach `onerror`, because nothing else is told the line of a syntax error. */
+/** Runs a script. Errors are left to reach `onerror`, because nothing else is told the line of a syntax error. */
 export function evaluate(script: string): Promise<ScriptValues> {
   const { text, names } = instrument(script);
   const discarded = new Map<number, unknown>();
@@ -43,7 +43,7 @@ export function evaluate(script: string): Promise<ScriptValues> {
   };
   Object.assign(globalThis, { [OBSERVER]: observer });
 
-  /** A name that is defined only inside a function or block cannot be read. */
+  /** Reads a top-level variable. A name that is defined only inside a function or block gives nothing. */
   function variable(name: string): [string, unknown][] {
     try {
       return [[name, read?.(name)]];
@@ -58,9 +58,9 @@ export function evaluate(script: string): Promise<ScriptValues> {
       return true;
     };
     setTimeout(() => {
-      // Firefox does not tell `onerror` of a stack that overflows. By this time any other outcome is known.
+      // Firefox does not report a stack overflow to `onerror`. Any other result settles the promise before this timer.
       setTimeout(() => reject(new Error(OVERFLOW)));
-      // Strict mode keeps one script's variables from the next. It shares line 1 so that no line moves.
+      // Strict mode keeps one script's variables from the next. The directive shares line 1, so that no line moves.
       // biome-ignore lint/security/noGlobalEval: running the script is what the sandbox is for
       globalThis.eval(`"use strict";${text}\n//# sourceURL=${SCRIPT_URL}`);
       resolve({ variables: new Map(names.flatMap(variable)), discarded });

@@ -1,9 +1,9 @@
 import type { GradientCallInfo, NodeInfo } from "../protocol";
 
-/** The scope in which Python puts the nodes of one gradient. */
+/** Matches the scope in which TensorFlow's Python API puts the nodes of one gradient. */
 const PYTHON_SCOPE = /^(?:.*?\/)??(?:gradients|gradient_tape)(?:_\d+)?(?=\/)/;
 
-/** Sets each gradient node's `gradientScope`, and gives the scopes: first a file's own, then those of the calls. */
+/** Sets each gradient node's `gradientScope`. Returns the file's own scopes, followed by the scopes of the calls. */
 export function assignGradientScopes(nodes: NodeInfo[], calls: GradientCallInfo[]): string[] {
   const scopeOf = ({ name, fromFile, gradientCall }: NodeInfo) =>
     fromFile && gradientCall === null ? PYTHON_SCOPE.exec(name)?.[0] : undefined;

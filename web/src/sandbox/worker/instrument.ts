@@ -1,29 +1,29 @@
-// Adds calls to a script's text, through which the sandbox watches it run. No line moves.
+// Inserts calls into a script's text, through which the sandbox watches it run. Line numbers do not change.
 
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/javascript";
 
-/** What an instrumented script calls, through the global of this name. */
+/** An instrumented script reaches its observer through the global of this name. */
 export const OBSERVER = "__observer";
 
 export interface Observer {
-  /** Is given a function that reads one of the script's top-level variables. */
+  /** Receives a function that reads the script's top-level variables by name. */
   start(read: (name: string) => unknown): void;
-  /** Is given the value of a top-level statement that keeps it in no variable, and where that statement starts. */
+  /** Receives the start and the value of each top-level expression statement. */
   discard(position: number, value: unknown): void;
-  /** A loop of the script is starting a trip. */
+  /** The script calls this at the start of each trip of one of its own loops. */
   loop(line: number): void;
 }
 
 const LOOPS = new Set(["ForStatement", "WhileStatement", "DoStatement"]);
 
-/** Gives the new text, and the names of all variables. A script with a syntax error is left for the engine to report. */
+/** Returns the instrumented text and the names of all variables. A script with a syntax error is returned unchanged. */
 export function instrument(script: string): { text: string; names: string[] } {
   const insertions: [position: number, text: string][] = [];
   const names = new Set<string>();
   let isValid = true;
 
-  /** The part of a node that is wrapped, and the text to put before and after it. */
+  /** Returns the part of a syntax node to wrap, and the text to put before and after it. */
   function wrapping(node: SyntaxNode): [SyntaxNode | null, string, string] | undefined {
     if (node.name === "ExpressionStatement" && node.parent?.name === "Script")
       return [node.firstChild, `${OBSERVER}.discard(${node.from},(`, "))"];

@@ -3,11 +3,11 @@ import wasm from "gradscope/core.wasm";
 import { serve } from "../../rpc/channel";
 import type { GraphInfo, SandboxApi } from "../protocol";
 import { describeGraph } from "./describe";
-import { Library } from "./library";
+import { ModelCache } from "./model-cache";
 import { runningHandlers } from "./running";
 import { Sketch } from "./sketch";
 
-const library = new Library();
+const modelCache = new ModelCache();
 let current: Sketch | undefined;
 
 function sketch(): Sketch {
@@ -15,7 +15,9 @@ function sketch(): Sketch {
   return current;
 }
 
-/** A script that failed took back the nodes that the last good one had put on their model. This puts them there again. */
+/**
+ * Rebuilds the last good sketch. A failed script that loaded the same model has removed that sketch's nodes from it.
+ */
 async function rebuilt(last: Sketch, variables: Snapshot | undefined): Promise<Sketch | undefined> {
   try {
     await last.build();
@@ -28,7 +30,7 @@ async function rebuilt(last: Sketch, variables: Snapshot | undefined): Promise<S
 }
 
 async function build(script: string): Promise<GraphInfo> {
-  const next = new Sketch({ script, files: library.files }, library);
+  const next = new Sketch({ script, files: modelCache.files }, modelCache);
   const variables = current?.snapshot();
   try {
     await next.build();
@@ -42,18 +44,18 @@ async function build(script: string): Promise<GraphInfo> {
     throw error;
   } finally {
     variables?.dispose();
-    library.closeUnused(current?.opened);
+    modelCache.closeUnused(current?.opened);
   }
 }
 
 serve<SandboxApi>(
   {
     build({ script, files }) {
-      if (files) library.files = files;
+      if (files) modelCache.files = files;
       return build(script);
     },
     findModels,
-    readModel: ({ blobs, file }) => library.read(blobs, file),
+    readModel: ({ blobs, file }) => modelCache.read(blobs, file),
     ...runningHandlers(sketch),
   },
   init({ wasm }),

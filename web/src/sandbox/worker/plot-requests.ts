@@ -1,4 +1,4 @@
-// Checks what a script asks of `plot`, and of the slider of a `feed`.
+// Validates the arguments of a script's `plot` calls, and the slider options of its `feed` calls.
 
 import type { Graph, Output, OutputLike } from "gradscope";
 import type { Interval, Point } from "../plots";
@@ -6,9 +6,9 @@ import type { SliderOptions } from "../protocol";
 
 export interface PlotOptions {
   range?: Interval | [Interval, Interval];
-  /** For contours: a tensor of shape `[n, 2]`, whose rows are joined by a line. */
+  /** A contour plot joins the rows of this `[n, 2]` tensor with a line. */
   path?: OutputLike;
-  /** For regions: the class of each point. */
+  /** A region plot takes the class of each point from this tensor. */
   labels?: OutputLike;
 }
 
@@ -19,7 +19,7 @@ export interface Plot {
   ranges: [Interval, Interval] | undefined;
   path: Output | undefined;
   labels: Output | undefined;
-  /** Where training has taken the xs of contours. */
+  /** A contour plot records here the values that its xs took during training. */
   trajectory: Point[];
 }
 

@@ -6,12 +6,13 @@ import {
   type CurveData,
   type Grid,
   type Interval,
-  intervalRound,
+  intervalAround,
   type PlotData,
   type Point,
   type RegionData,
+  sliderRange,
 } from "../plots";
-import type { Fed } from "../running";
+import type { FeedRequest } from "../running";
 import type { Plot } from "./plot-requests";
 import type { Runner } from "./run";
 import type { Sketch } from "./sketch";
@@ -36,7 +37,7 @@ function intervalOver(values: number[]): Interval {
     finite.reduce((a, b) => Math.min(a, b), Infinity),
     finite.reduce((a, b) => Math.max(a, b), -Infinity),
   ];
-  return low < high ? [low - MARGIN * (high - low), high + MARGIN * (high - low)] : intervalRound(low);
+  return low < high ? [low - MARGIN * (high - low), high + MARGIN * (high - low)] : intervalAround(low);
 }
 
 class Sampler {
@@ -77,7 +78,7 @@ class Sampler {
     const [x] = xs as [Output];
     const points = pairs(this.#read(xs));
     const ranges = given ?? [intervalOver(points.map(([across]) => across)), intervalOver(points.map(([, up]) => up))];
-    // One score for each point is a logit, and several are those of the classes.
+    // A single score per point is compared with a threshold. With several scores, the highest gives the class.
     const classes = (scores: Output, threshold: number) =>
       scores.shape?.length === 2 && scores.shape[1] !== 1 ? scores.argMax(1) : scores.greater(threshold);
     return {
@@ -93,15 +94,16 @@ class Sampler {
     };
   }
 
-  /** That of its slider. */
+  /** Returns the range of an output's slider, which is the default range of its axis. */
   #rangeOf({ name }: Output, now: number): Interval {
     const { sliders, feeds } = this.sketch;
     const scripted = feeds.get(name);
-    const [low, high] = sliders.get(name)?.range ?? intervalRound(typeof scripted === "number" ? scripted : now);
-    return now >= low && now <= high ? [low, high] : intervalRound(now);
+    return sliderRange(sliders.get(name)?.range, typeof scripted === "number" ? scripted : now, now);
   }
 
-  /** Empty if there is none. The plot then shows the function alone. */
+  /**
+   * Adds the gradients of y. Returns none if y cannot be differentiated, and the plot then shows the function alone.
+   */
   #gradients(y: Output, xs: Output[]): Output[] {
     try {
       return this.sketch.graph.addGradients(y, xs, { unconnected: "zero" });
@@ -111,15 +113,15 @@ class Sampler {
     }
   }
 
-  /** All the elements of these outputs, one after another. */
+  /** Runs the outputs, and returns all their elements in one flat list. */
   #read(outputs: Output[], changes: [string, TensorLike][] = []): number[] {
     const values = this.sketch.session.run(outputs, new Map([...this.feeds, ...changes]));
     return values.flatMap(({ data }) => Array.from<unknown, number>(data, Number));
   }
 }
 
-/** It leaves the graph, the variables and the random numbers as they were. */
-export function samplePlots(runner: Runner, request: Fed): PlotData[] {
+/** Samples every plot, and leaves the graph, the variables and the random state as they were. */
+export function samplePlots(runner: Runner, request: FeedRequest): PlotData[] {
   const { graph, session, plots } = runner.sketch;
   const sampler = new Sampler(runner.sketch, runner.prepare(request));
   const before = session.snapshot();

@@ -6,7 +6,7 @@ export function preview({ dtype, shape, tensor, statistics }: TensorSummary): Pr
   return { dtype, shape, data: tensor?.data ?? [], summary: summaryOf(statistics), statistics } as Preview;
 }
 
-/** A scalar's value, or a tensor's largest magnitude. Null if it has neither. */
+/** Returns a scalar's value or a tensor's largest magnitude, or null if the value has neither. */
 export function toPlot(value: TensorSummary | null | undefined): number | null {
   const statistics = value?.statistics;
   if (!statistics?.count) return null;

@@ -1,17 +1,17 @@
-// Finds for each tensor an expression that means it however the script is edited, as an automatic name does not.
+// Finds an expression for each tensor that stays valid when the script is edited, which an automatic name does not.
 
 import { Output, Scope } from "gradscope";
 import type { GraphInfo, Reference } from "../protocol";
 import type { Sketch } from "./sketch";
 
-/** Larger arrays and objects hold data, not tensors. */
-const MOST_MEMBERS = 100;
+/** Only this many members of an array or object are searched for tensors, since larger ones usually hold data. */
+const MAX_MEMBERS = 100;
 
 function membersOf(value: unknown): [access: string, member: unknown][] {
-  if (Array.isArray(value)) return value.slice(0, MOST_MEMBERS).map((member, index) => [`[${index}]`, member]);
+  if (Array.isArray(value)) return value.slice(0, MAX_MEMBERS).map((member, index) => [`[${index}]`, member]);
   if (value?.constructor !== Object) return [];
   return Object.entries(Object.getOwnPropertyDescriptors(value))
-    .slice(0, MOST_MEMBERS)
+    .slice(0, MAX_MEMBERS)
     .map(([key, { value: member }]) => [/^[a-z_$][\w$]*$/i.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`, member]);
 }
 
@@ -28,7 +28,7 @@ export function findReferences({ values, graph, lines }: Sketch): Pick<GraphInfo
   for (const [name, value] of values.variables) note(value, { holder: name, access: "" });
   for (const [name, value] of values.variables) noteWithMembers(value, name);
   for (const [position, value] of values.discarded) noteWithMembers(value, position);
-  // The loop also visits what it adds, so each of the script's tensors is reached by the shortest way.
+  // This loop also visits the entries that it adds, so each tensor gets its shortest expression.
   for (const [{ node }, { holder, access }] of found) {
     for (const [index, input] of node.dataInputs.entries())
       if (lines.has(input.node.name)) note(input, { holder, access: `${access}.node.dataInputs[${index}]` });

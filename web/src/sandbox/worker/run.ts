@@ -1,11 +1,11 @@
 import type { Node, Snapshot, Tensor, TensorLike } from "gradscope";
 import { toProblem } from "../../rpc/problem";
 import { indexOf, nodeOf } from "../names";
-import type { Fed, History, NodeRun, RunRequest } from "../running";
+import type { FeedRequest, History, NodeRun, RunRequest } from "../running";
 import { readFeeds } from "./feeds";
 import { preview, toPlot } from "./preview";
 import type { Sketch } from "./sketch";
-import { type Entry, type Loop, loopRound, ownTrips, splitTrips } from "./trips";
+import { type Entry, enclosingLoop, type Loop, ownTrips, splitTrips } from "./trips";
 
 const toNodeRun = ({ node, outputs, error, trips }: Entry): NodeRun => ({
   node: node.name,
@@ -14,7 +14,7 @@ const toNodeRun = ({ node, outputs, error, trips }: Entry): NodeRun => ({
   trips,
 });
 
-/** One trace of a run, with what it takes to compute the same values again. */
+/** A pass is one trace of a run, with the state needed to compute the same values again. */
 interface Pass {
   before: Snapshot;
   feeds: Map<string, TensorLike>;
@@ -22,14 +22,14 @@ interface Pass {
   entries: Entry[];
 }
 
-/** Runs a sketch. Of the last run it keeps the small values, and computes a large one again when it is asked for. */
+/** Runs a sketch. It keeps the small values of the last run, and recomputes a large value on request. */
 export class Runner {
-  /** By name, since a sketch may be built again. */
+  /** Initialisers are kept by name, because rebuilding a sketch replaces its nodes. */
   readonly #initializers: readonly { name: string; variable: string }[];
   #latest = new Map<string, Entry>();
   #trace: Entry[] = [];
   #passes: Pass[] = [];
-  /** Those that have been asked about, by name. */
+  /** Caches the trips of each loop that has been asked about, by the loop's name. */
   readonly #loops = new Map<string, Loop | undefined>();
 
   constructor(readonly sketch: Sketch) {
@@ -40,7 +40,7 @@ export class Runner {
   }
 
   /** Initialises the variables that have no value, and gives all the feeds. */
-  prepare(request: Fed): Map<string, TensorLike> {
+  prepare(request: FeedRequest): Map<string, TensorLike> {
     const { feeds } = readFeeds(this.sketch, request);
     const { session, model } = this.sketch;
     const targets = this.#pendingInitializers();
@@ -72,7 +72,7 @@ export class Runner {
     const entries = [...failedToInitialize, ...written, ...read];
     this.#latest = new Map(entries.map((entry) => [entry.node.name, entry]));
     this.#trace = [...written.filter(({ node }) => !reread.has(node)), ...read];
-    this.#hideCutLoops();
+    this.#hideTruncatedLoops();
     return Array.from(this.#latest.values(), toNodeRun);
   }
 
@@ -81,22 +81,22 @@ export class Runner {
     if (!loop || loop.trips.length === 0) return null;
     const tensors = loop.trips.map((trip) => trip.get(nodeOf(output))?.outputs?.[indexOf(output)]);
     const shown = loop.trips.findLastIndex((trip) =>
-      [...trip].every(([name, entry]) => this.#isOnShow(name, entry, output)),
+      [...trip].every(([name, entry]) => this.#isShown(name, entry, output)),
     );
     const scalar = tensors.every((value) => !value?.shape.length);
-    return { shown, isCut: loop.isCut, values: tensors.map(toPlot), scalar };
+    return { shown, isTruncated: loop.isTruncated, values: tensors.map(toPlot), scalar };
   }
 
-  /** A trip of an inner loop brings the trips of the loops round it along. */
+  /** Shows one trip of a loop. For an inner loop, it also shows the enclosing trips of the outer loops. */
   pickTrip(output: string, index: number): { replaced: string[]; runs: NodeRun[] } {
     const loop = this.#loopOf(output);
     const trip = loop?.trips[index];
     if (!loop || !trip) throw new Error("Stop discarded the loop's trips. Run again to see them.");
     const [sample] = trip.values();
     const nested = [{ loop, trip }];
-    for (let inner = this.#ownerOf(output); inner; inner = loopRound(inner)) {
+    for (let inner = this.#ownerOf(output); inner; inner = enclosingLoop(inner)) {
       const { name } = inner;
-      const outer = loopRound(inner) && this.#loopOf(name);
+      const outer = enclosingLoop(inner) && this.#loopOf(name);
       const around = outer?.trips.find((each) =>
         each.get(name)?.trip?.every((number, i) => number === sample?.trip?.[i]),
       );
@@ -111,24 +111,27 @@ export class Runner {
     return { replaced: [...members], runs };
   }
 
-  /** The nodes of loops further in have trips of their own, and so do not count. */
-  #isOnShow(name: string, entry: Entry, output: string): boolean {
+  /** Checks whether a trip's entry is the one shown. Nodes of the condition and of inner loops always pass. */
+  #isShown(name: string, entry: Entry, output: string): boolean {
     const owner = this.#ownerOf(output);
     const isInCondition = owner?.bodies[0]?.nodes.includes(entry.node);
-    return isInCondition || loopRound(entry.node) !== owner || this.#latest.get(name) === entry;
+    return isInCondition || enclosingLoop(entry.node) !== owner || this.#latest.get(name) === entry;
   }
 
-  /** The last trip that was kept must not pass for the last, so such a loop shows no trip until one is picked. */
-  #hideCutLoops(): void {
+  /**
+   * Hides the values in loops with more trips than were kept, so that the last kept trip is not mistaken for the last.
+   */
+  #hideTruncatedLoops(): void {
     for (const { node, trips } of [...this.#latest.values()]) {
       const inside = trips ? node.bodies[0]?.nodes[0] : undefined;
       const loop = inside && this.#loopOf(inside.name);
-      for (const name of loop?.isCut ? loop.members : []) if (!this.#latest.get(name)?.error) this.#latest.delete(name);
+      for (const name of loop?.isTruncated ? loop.members : [])
+        if (!this.#latest.get(name)?.error) this.#latest.delete(name);
     }
   }
 
   #ownerOf(output: string): Node | undefined {
-    return loopRound(this.sketch.graph.node(nodeOf(output)));
+    return enclosingLoop(this.sketch.graph.node(nodeOf(output)));
   }
 
   #loopOf(output: string): Loop | undefined {

@@ -18,18 +18,16 @@ import { toProblem } from "../../rpc/problem";
 import { checkPictureOptions } from "../picture";
 import type { LossInfo, PictureOptions, SliderOptions, Source } from "../protocol";
 import { evaluate, runningLine, type ScriptValues } from "./evaluate";
-import type { Library, Opened, Wanted } from "./library";
+import type { CachedModel, LoadRequest, ModelCache } from "./model-cache";
 import { checkPlot, checkSliderOptions, type Plot, type PlotOptions } from "./plot-requests";
 
-/** What a script built, and the session that runs it. */
+/** Holds the graph that a script built, and the session that runs it. */
 export class Sketch {
-  /** By node name. */
+  /** Maps each node's name to the script line that made it. */
   readonly lines = new Map<string, number | undefined>();
-  /** By output name. */
+  /** The feeds, pictures and sliders are keyed by output name. */
   readonly feeds = new Map<string, TensorLike>();
-  /** By output name. */
   readonly pictures = new Map<string, Partial<PictureOptions>>();
-  /** By output name. */
   readonly sliders = new Map<string, SliderOptions>();
   plots: Plot[] = [];
   values: ScriptValues = { variables: new Map(), discarded: new Map() };
@@ -37,24 +35,24 @@ export class Sketch {
   loss: LossInfo | undefined;
   graph = this.#newGraph();
   training: (Training & { loss: Output }) | undefined;
-  /** What `load` gave the script. It belongs to the library. */
-  opened: Opened | undefined;
-  /** How many of the graph's first nodes came from a file. */
+  /** This is the model that the script loaded. The model cache owns it. */
+  opened: CachedModel | undefined;
+  /** The graph starts with this many nodes from a file. */
   nodesFromFile = 0;
   #session: Session | undefined;
-  /** What `load` asked for and the library has not opened yet. */
-  #awaited: Wanted | undefined;
+  /** This is a `load` call whose model the cache has not opened yet. */
+  #awaited: LoadRequest | undefined;
 
   constructor(
     private readonly source: Source,
-    private readonly library: Library,
+    private readonly modelCache: ModelCache,
   ) {}
 
   get model(): Model | undefined {
     return this.opened?.model;
   }
 
-  /** The name of the loss that is diagnosed. */
+  /** Returns the name of the loss to diagnose. */
   get objective(): string {
     const name = this.loss?.loss ?? this.training?.loss.name;
     if (!name) throw new Error("There is no loss yet. Call diagnose(output) in the script.");
@@ -66,12 +64,15 @@ export class Sketch {
     return this.#session;
   }
 
-  /** Whether another script has loaded the same model since, which took this one's nodes back. */
+  /** Returns true if another script has since loaded the same model, which removed this sketch's nodes from it. */
   get isDisplaced(): boolean {
     return this.opened !== undefined && this.opened.user !== this;
   }
 
-  /** `load` cannot wait for a model to open. So it ends the script, which starts again once the model is open. */
+  /**
+   * Runs the script. `load` cannot wait for a model to open, so it aborts the script, which reruns once the model is
+   * open.
+   */
   async build(): Promise<void> {
     for (;;) {
       this.#startAfresh();
@@ -81,11 +82,11 @@ export class Sketch {
         if (!this.#awaited) throw error;
       }
       if (!this.#awaited) return;
-      await this.library.open(this.#awaited);
+      await this.modelCache.open(this.#awaited);
     }
   }
 
-  /** What it takes to put the model's variables back. Undefined without a model, or if the script disposed of it. */
+  /** Saves the model's variables. Returns undefined if there is no model, or if the script disposed of it. */
   snapshot(): Snapshot | undefined {
     try {
       return this.model?.session.snapshot();
@@ -122,7 +123,7 @@ export class Sketch {
     this.#defineGlobals();
   }
 
-  /** Saved sketches depend on these for ever: add to them sparingly. */
+  /** Defines the script's globals. Saved sketches depend on them for ever, so add to them sparingly. */
   #defineGlobals(): void {
     Object.assign(globalThis, {
       graph: this.graph,
@@ -137,7 +138,7 @@ export class Sketch {
         this.plots.push(checkPlot(this.graph, y, x, options));
       },
       feedRandom: (options: Sketch["randomFeeds"] = {}) => {
-        this.session.randomFeeds([], options); // This refuses a wrong option on its own line.
+        this.session.randomFeeds([], options); // This reports a bad option at the calling script line.
         this.randomFeeds = options;
       },
       picture: (target: OutputLike, options: Partial<PictureOptions> = {}) => {
@@ -174,9 +175,9 @@ export class Sketch {
     if (this.opened || this.graph.nodes.length > 0) {
       throw new Error("load() starts the graph, so call it once, before adding nodes.");
     }
-    const opened = this.#takeFromLibrary({ files, file, options });
-    // A new error has the line of this call.
-    if (!opened.model) throw new Error(toProblem(opened.refusal).message);
+    const opened = this.#takeFromCache({ files, file, options });
+    // The error is created here so that its stack has the script line of this `load` call.
+    if (!opened.model) throw new Error(toProblem(opened.loadError).message);
     this.dispose();
     this.#session = undefined;
     opened.user = this;
@@ -187,14 +188,14 @@ export class Sketch {
     return opened.model;
   }
 
-  #takeFromLibrary(wanted: Wanted): Opened {
-    const opened = this.library.find(wanted);
+  #takeFromCache(wanted: LoadRequest): CachedModel {
+    const opened = this.modelCache.find(wanted);
     try {
       opened?.model?.reset();
       if (opened) return opened;
     } catch {
       // An earlier script disposed of the model, so it is opened again.
-      if (opened) this.library.close(opened);
+      if (opened) this.modelCache.close(opened);
     }
     this.#awaited ??= wanted;
     throw new Error(`"${wanted.file}" is being opened.`);

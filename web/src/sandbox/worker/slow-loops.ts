@@ -1,9 +1,9 @@
 import { reportProgress } from "../../rpc/channel";
 
 const FIRST_REPORT_MS = 2000;
-const TRIPS_PER_CLOCK_READING = 1024;
+const TRIPS_PER_CLOCK_CHECK = 1024;
 
-/** Gives the function that a script's loops call in each trip. It tells the page which loop is keeping the script busy. */
+/** Returns the function that a script's loops call in each trip. It tells the page which loop keeps the script busy. */
 export function watchLoops(): (line: number) => void {
   const tripsByLine = new Map<number, number>();
   const start = Date.now();
@@ -11,8 +11,8 @@ export function watchLoops(): (line: number) => void {
   return (line) => {
     tripsByLine.set(line, (tripsByLine.get(line) ?? 0) + 1);
     // Reading the clock costs more than the trip of a quick loop.
-    if ((++trips > TRIPS_PER_CLOCK_READING && trips % TRIPS_PER_CLOCK_READING !== 0) || Date.now() < due) return;
-    // Of the loops that ran since the last look, the outermost has made the fewest trips.
+    if ((++trips > TRIPS_PER_CLOCK_CHECK && trips % TRIPS_PER_CLOCK_CHECK !== 0) || Date.now() < due) return;
+    // Among the loops that ran since the last check, the outermost has made the fewest trips.
     const [[outermost] = [line]] = [...tripsByLine].sort((a, b) => a[1] - b[1]);
     if (Date.now() - start >= FIRST_REPORT_MS) {
       reportProgress(

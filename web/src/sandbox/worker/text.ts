@@ -1,7 +1,7 @@
 import type { Tensor } from "gradscope";
 
-const MOST_ITEMS = 12;
-const MOST_CHARACTERS = 200;
+const MAX_ITEMS = 12;
+const MAX_CHARACTERS = 200;
 
 const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
 
@@ -10,8 +10,8 @@ const isTensor = (value: object): value is Tensor => "dtype" in value && "shape"
 function text(value: unknown): string {
   if (typeof value !== "object" || value === null) return String(value);
   if (isList(value)) {
-    const items = Array.from({ length: Math.min(value.length, MOST_ITEMS) }, (_, index) => text(value[index]));
-    return `[${items.join(", ")}${value.length > MOST_ITEMS ? ", …" : ""}]`;
+    const items = Array.from({ length: Math.min(value.length, MAX_ITEMS) }, (_, index) => text(value[index]));
+    return `[${items.join(", ")}${value.length > MAX_ITEMS ? ", …" : ""}]`;
   }
   if (isTensor(value)) return value.shape.length === 0 ? text(value.data[0]) : text(value.data);
   return `{ ${Object.entries(value)
@@ -19,8 +19,8 @@ function text(value: unknown): string {
     .join(", ")} }`;
 }
 
-/** An attribute or a feed in a line or two, however large it is. */
+/** Formats an attribute or a feed in a line or two, however large it is. */
 export function shortText(value: unknown): string {
   const whole = text(value);
-  return whole.length > MOST_CHARACTERS ? `${whole.slice(0, MOST_CHARACTERS)}…` : whole;
+  return whole.length > MAX_CHARACTERS ? `${whole.slice(0, MAX_CHARACTERS)}…` : whole;
 }

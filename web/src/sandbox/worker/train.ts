@@ -1,27 +1,28 @@
 import type { Feeds, Snapshot } from "gradscope";
-import type { Fed, Progress, Reading } from "../running";
+import type { FeedRequest, StepMetrics, TrainingProgress } from "../running";
 import type { Runner } from "./run";
 import type { Sketch } from "./sketch";
 
-/** Short enough for the curve to move smoothly and for Pause to feel immediate. */
-const TURN_MS = 50;
+/** One request trains for at most this long, so that the curve moves smoothly and Pause responds at once. */
+const TIME_SLICE_MS = 50;
 
-/** A longer path is thinned out. */
-const MOST_PATH_POINTS = 2000;
+/** A trajectory with more points than this is thinned out. */
+const MAX_PATH_POINTS = 2000;
 
-/** Training pauses when the loss has risen this many times in a row, and by this many times its lowest size. */
+/** Training pauses when the loss has risen for this many steps in a row, by over `GROWTH_TO_PAUSE` times its size. */
 const RISES_TO_PAUSE = 6;
 const GROWTH_TO_PAUSE = 100;
 
 const NOT_FINITE =
-  "Paused: the loss or a gradient is not finite, or too large to measure. The values below are those of that step. If the loss grew, lower the learning rate.";
+  "Paused: the loss or a gradient is not finite, or too large to measure. " +
+  "The values below are those of that step. If the loss grew, lower the learning rate.";
 
 /** Takes the steps that the script's `train` call set up. */
 export class Trainer {
   #initial?: Snapshot;
   #stepsTaken = 0;
   #first: number | undefined;
-  /** The latest losses, for as long as each has been greater than the one before. */
+  /** Holds the latest run of losses in which each was greater than the one before. */
   #rising: number[] = [];
 
   constructor(private readonly runner: Runner) {}
@@ -32,7 +33,7 @@ export class Trainer {
     return training;
   }
 
-  train(request: Fed & { steps: number }): Progress {
+  train(request: FeedRequest & { steps: number }): TrainingProgress {
     const { graph, session } = this.runner.sketch;
     const feeds = this.runner.prepare(request);
     this.#initial ??= session.snapshot();
@@ -52,7 +53,7 @@ export class Trainer {
     this.#rising = [];
   }
 
-  /** Why to pause, if the loss keeps growing. */
+  /** Records a loss. Returns the reason to pause if the loss keeps growing. */
   #noteLoss(loss: number): string | null {
     this.#first ??= loss;
     if (loss <= (this.#rising.at(-1) ?? loss)) this.#rising = [];
@@ -62,7 +63,10 @@ export class Trainer {
     if (rises < RISES_TO_PAUSE || !hasGrown) return null;
     this.#rising = [];
     const [from, to] = [start, loss].map((value) => Number(value.toPrecision(3)));
-    return `Paused: the loss has grown in each of the last ${rises} steps, from ${from} to ${to}. The steps overshoot, so lower the learning rate.`;
+    return (
+      `Paused: the loss has grown in each of the last ${rises} steps, from ${from} to ${to}. ` +
+      "The steps overshoot, so lower the learning rate."
+    );
   }
 
   #extendPaths(feeds: Feeds): void {
@@ -71,34 +75,35 @@ export class Trainer {
       const [x = 0, y = 0] = session
         .run(plot.xs, feeds)
         .flatMap(({ data }) => Array.from<unknown, number>(data, Number));
-      if (plot.trajectory.push([x, y]) <= MOST_PATH_POINTS) continue;
+      if (plot.trajectory.push([x, y]) <= MAX_PATH_POINTS) continue;
       // The first steps are the longest, so they are all kept.
-      plot.trajectory = plot.trajectory.filter((_, i) => i < MOST_PATH_POINTS / 2 || i % 2 === 0);
+      plot.trajectory = plot.trajectory.filter((_, i) => i < MAX_PATH_POINTS / 2 || i % 2 === 0);
     }
   }
 
-  #takeSteps(most: number, feeds: Feeds, atStart: Snapshot): Progress {
+  #takeSteps(most: number, feeds: Feeds, atStart: Snapshot): TrainingProgress {
     const { graph, session } = this.runner.sketch;
     const { loss, gradients, step } = this.#training;
     const s = graph.root;
     const lossAndNorms = [s.sum(loss), ...gradients.map((gradient) => s.sqrt(s.sum(s.square(gradient))))];
     const takeStep = () => session.run(lossAndNorms, feeds, { targets: step }).map(({ data }) => Number(data[0]));
 
-    const readings: Reading[] = [];
-    const end = performance.now() + TURN_MS;
+    const metrics: StepMetrics[] = [];
+    const end = performance.now() + TIME_SLICE_MS;
     do {
       this.#extendPaths(feeds);
       const [loss = NaN, ...norms] = takeStep();
       if (![loss, ...norms].every(Number.isFinite)) {
-        // That step has spoilt the variables. Go back to just before it, where its cause can be found.
+        // The step has corrupted the variables, so training is replayed to just before it, where the cause can be
+        // found.
         session.rollBack(atStart);
-        readings.forEach(takeStep);
-        return { readings, trouble: NOT_FINITE };
+        metrics.forEach(takeStep);
+        return { metrics, pauseReason: NOT_FINITE };
       }
-      readings.push({ step: this.#stepsTaken++, loss, norms });
-      const trouble = this.#noteLoss(loss);
-      if (trouble) return { readings, trouble };
-    } while (readings.length < most && performance.now() < end);
-    return { readings, trouble: null };
+      metrics.push({ step: this.#stepsTaken++, loss, norms });
+      const pauseReason = this.#noteLoss(loss);
+      if (pauseReason) return { metrics, pauseReason };
+    } while (metrics.length < most && performance.now() < end);
+    return { metrics, pauseReason: null };
   }
 }

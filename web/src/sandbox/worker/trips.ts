@@ -4,29 +4,32 @@ import type { Node, TensorSummary, TraceEntry } from "gradscope";
 
 export type Entry = TraceEntry<TensorSummary>;
 
-/** What the nodes of a loop gave in one trip, by name. */
-export type Trip = Map<string, Entry>;
+/** A trip maps the name of each node in a loop to its trace entry for that iteration. */
+type Trip = Map<string, Entry>;
 
 export interface Loop {
-  /** The names of all its nodes, at any depth. */
+  /** The members are the names of all the loop's nodes, at any depth. */
   members: Set<string>;
-  /** Those of a loop within a loop are counted on through the outer trips. */
+  /** An inner loop lists its trips from all the outer loop's trips, one after another. */
   trips: Trip[];
-  /** Whether it made more trips than the trace has kept. */
-  isCut: boolean;
+  /** This is true if the loop made more trips than the trace kept. */
+  isTruncated: boolean;
 }
 
-/** The innermost loop round a node. */
-export function loopRound({ owner }: Node): Node | undefined {
-  return !owner ? undefined : owner.kind === "loop" ? owner : loopRound(owner);
+/** Finds the innermost loop around a node. */
+export function enclosingLoop({ owner }: Node): Node | undefined {
+  return !owner ? undefined : owner.kind === "loop" ? owner : enclosingLoop(owner);
 }
 
 const within = (nodes: readonly Node[]): Node[] =>
   nodes.flatMap((node) => [node, ...node.bodies.flatMap((body) => within(body.nodes))]);
 
-const depthOf = (loop: Node | undefined): number => (loop ? 1 + depthOf(loopRound(loop)) : 0);
+const depthOf = (loop: Node | undefined): number => (loop ? 1 + depthOf(enclosingLoop(loop)) : 0);
 
-/** A trip is a test of the condition and then the body. The test that ends the loop belongs to none. */
+/**
+ * Splits a trace into a loop's trips. A trip is a test of the condition and then the body, so the final test is in
+ * none.
+ */
 export function splitTrips(loop: Node, trace: Entry[]): Loop {
   const [condition = [], body = []] = loop.bodies.map(({ nodes }) => within(nodes).map(({ name }) => name));
   const members = new Set([...condition, ...body]);
@@ -38,11 +41,13 @@ export function splitTrips(loop: Node, trace: Entry[]): Loop {
   }
   const trips = [...byTrip.values()].filter((trip) => body.some((name) => trip.has(name)));
   const made = trace.reduce((sum, entry) => sum + (entry.node === loop ? (entry.trips ?? 0) : 0), 0);
-  return { members, trips, isCut: made > trips.length };
+  return { members, trips, isTruncated: made > trips.length };
 }
 
-/** A node in one of TensorFlow's older frames has no owner, and so is a loop by itself. */
+/**
+ * Lists the trips of a node in a TensorFlow 1 control-flow frame. Such a node has no owner, and counts as its own loop.
+ */
 export function ownTrips(name: string, trace: Entry[]): Loop | undefined {
   const trips = trace.filter(({ node }) => node.name === name).map((entry): Trip => new Map([[name, entry]]));
-  return trips.length > 1 ? { members: new Set([name]), trips, isCut: false } : undefined;
+  return trips.length > 1 ? { members: new Set([name]), trips, isTruncated: false } : undefined;
 }

@@ -4,8 +4,8 @@ import { digitsToTellApart, formatElement, formatShape } from "../ui/format";
 import { type Grid, gridOf, isNonFinite, sizeOf, upTo } from "./grid";
 import { fitsTable, ValueTable } from "./ValueTable";
 
-const MOST_ROWS = 6;
-const MOST_ROW_CHARACTERS = 26;
+const MAX_ROWS = 6;
+const MAX_ROW_CHARACTERS = 26;
 const FEW_DIGITS = 3;
 
 /** A row that runs off the pane can hide an exponent, so such a table gets fewer digits. */
@@ -14,7 +14,7 @@ function digitsFor({ rows, columns, dtype, at }: Grid): number | undefined {
     upTo(columns)
       .map((column) => formatElement(at(row, column), dtype))
       .join("").length;
-  if (upTo(rows).every((row) => characters(row) <= MOST_ROW_CHARACTERS)) return undefined;
+  if (upTo(rows).every((row) => characters(row) <= MAX_ROW_CHARACTERS)) return undefined;
   return digitsToTellApart(
     upTo(rows).flatMap((row) => upTo(columns).map((column) => at(row, column))),
     dtype,
@@ -35,8 +35,8 @@ export function SummaryLine({ value: { dtype, summary } }: { value: Preview }) {
   );
 }
 
-/** A value in little room: all of a small one, and the summary of a large one. */
-export function Glance({ value }: { value: Preview }) {
+/** Shows a value in little room: a small value in full, and a large one as a summary. */
+export function CompactValue({ value }: { value: Preview }) {
   const { dtype, shape, data, summary } = value;
   if (shape.length === 0) {
     return (
@@ -45,7 +45,7 @@ export function Glance({ value }: { value: Preview }) {
   }
   if (sizeOf(shape) === 0) return <span class="muted">empty {formatShape(shape)}</span>;
   const grid = gridOf(value, []);
-  if (shape.length <= 2 && grid.rows <= MOST_ROWS && fitsTable(grid)) {
+  if (shape.length <= 2 && grid.rows <= MAX_ROWS && fitsTable(grid)) {
     return <ValueTable grid={grid} summary={summary} headed={false} digits={digitsFor(grid)} />;
   }
   return (

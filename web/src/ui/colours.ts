@@ -1,5 +1,5 @@
 const COLOURS = 5;
 
-/** The class of tokens.css that sets `--colour`. */
+/** Returns the classes from tokens.css that set `--colour` to a palette colour. */
 export const colourClass = (colour: number | null): string =>
   colour === null ? "" : `coloured colour-${colour % COLOURS}`;

@@ -1,5 +1,5 @@
-// Stepping through the last run. The Graph view passes each node once: the forward pass, then each backward pass.
-// The Backprop view passes the forward nodes, and then the same nodes on the way back.
+// Steps through the last run node by node. The Graph view visits each node once: the forward pass, then each backward
+// pass. The Backprop view visits the forward nodes, and then the same nodes in reverse.
 
 import { batch, computed } from "@preact/signals";
 import { nodeOf } from "../sandbox/names";
@@ -8,20 +8,20 @@ import { gradients } from "../state/backprop";
 import { isCallParameter } from "../state/bodies";
 import { outcome } from "../state/current";
 import { nodesByName } from "../state/graph";
+import { currentNode, markCurrent } from "../state/highlight";
 import { showPanel } from "../state/panes";
-import { currentNode, markCurrent } from "../state/spotlight";
-import { run, steps } from "../state/values";
+import { nodeRuns, run } from "../state/values";
 import { isAuxiliary, showingAuxiliary, showsBackprop } from "../state/visibility";
 
-export interface Step {
+interface Step {
   node: NodeInfo;
-  /** Whether it applies the chain rule at a forward node. */
+  /** A backward step applies the chain rule at a forward node. */
   isBack: boolean;
 }
 
-/** Each node comes after its inputs. Constants and parameters compute nothing, and are passed over. */
+/** Orders the nodes so that each follows its inputs. Constants and call parameters compute nothing, and are skipped. */
 const nodesInOrder = computed(() => {
-  const nodes = steps.value.flatMap(({ node }) => nodesByName.value.get(node) ?? []);
+  const nodes = nodeRuns.value.flatMap(({ node }) => nodesByName.value.get(node) ?? []);
   const passes = new Map<string, number>();
   for (const { name, inputs, gradientScope } of nodes) {
     const own = gradientScope === null ? 0 : gradientScope + 1;
@@ -35,7 +35,7 @@ const nodesInOrder = computed(() => {
     .sort((a, b) => passOf(a) - passOf(b));
 });
 
-export const walk = computed<Step[]>(() => {
+export const stepSequence = computed<Step[]>(() => {
   const nodes = nodesInOrder.value.filter(({ gradientScope }) => gradientScope === null || !showsBackprop.value);
   const reached = nodes.filter(
     ({ outputs }) => showsBackprop.value && outputs.some(({ name }) => gradients.value.has(name)),
@@ -46,44 +46,44 @@ export const walk = computed<Step[]>(() => {
   ];
 });
 
-/** -1 while no walk is under way. */
+/** This is the index of the current step, or -1 while the user is not stepping. */
 export const position = computed(() => {
-  const isWalkingBack = showsBackprop.value && outcome.value.isWalkingBack.value;
+  const isBackwardStep = showsBackprop.value && outcome.value.isBackwardStep.value;
   return currentNode.value === null
     ? -1
-    : walk.value.findIndex(({ node, isBack }) => node.name === currentNode.value && isBack === isWalkingBack);
+    : stepSequence.value.findIndex(({ node, isBack }) => node.name === currentNode.value && isBack === isBackwardStep);
 });
 
-/** The nodes whose value, and those whose gradient, a walk in the Backprop view has yet to come to. */
-export const ahead = computed(() => {
-  const rest = position.value < 0 || !showsBackprop.value ? [] : walk.value.slice(position.value + 1);
+/** Lists the nodes whose value, and the nodes whose gradient, stepping in the Backprop view has not reached yet. */
+export const pendingNodes = computed(() => {
+  const rest = position.value < 0 || !showsBackprop.value ? [] : stepSequence.value.slice(position.value + 1);
   const names = (back: boolean) => new Set(rest.filter(({ isBack }) => isBack === back).map(({ node }) => node.name));
   return { values: names(false), gradients: names(true) };
 });
 
-export function walkTo(index: number): void {
-  const step = walk.value[Math.max(0, Math.min(index, walk.value.length - 1))];
+export function goToStep(index: number): void {
+  const step = stepSequence.value[Math.max(0, Math.min(index, stepSequence.value.length - 1))];
   batch(() => {
-    outcome.peek().isWalkingBack.value = step?.isBack ?? false;
+    outcome.peek().isBackwardStep.value = step?.isBack ?? false;
     markCurrent(step?.node.name ?? null);
   });
 }
 
-export async function walkBy(distance: number): Promise<void> {
-  if (steps.value.length === 0) await run();
+export async function stepBy(distance: number): Promise<void> {
+  if (nodeRuns.value.length === 0) await run();
   showPanel("Run");
-  walkTo(position.value + distance);
+  goToStep(position.value + distance);
 }
 
-export const endWalk = (): void => markCurrent(null);
+export const stopStepping = (): void => markCurrent(null);
 
-export function listenForWalkKeys(): () => void {
+export function listenForStepKeys(): () => void {
   function onKeyDown({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) {
     const typing = target instanceof Element && target.closest("input:not([type=range]), textarea, select, .cm-editor");
     if (typing || ctrlKey || metaKey || altKey) return;
-    if (key === ".") void walkBy(1);
-    if (key === ",") void walkBy(-1);
-    if (key === "Escape") endWalk();
+    if (key === ".") void stepBy(1);
+    if (key === ",") void stepBy(-1);
+    if (key === "Escape") stopStepping();
   }
   addEventListener("keydown", onKeyDown);
   return () => removeEventListener("keydown", onKeyDown);

@@ -1,14 +1,14 @@
-// The drawing as a file that needs nothing from the page.
+// Exports the drawing as a self-contained SVG or PNG file.
 
 import type { Size } from "../layout/drawing";
 
 const SVG = "http://www.w3.org/2000/svg";
 const MARGIN = 16;
 const PNG_SCALE = 2;
-/** Within what every browser's canvas can hold. */
-const MOST_PNG_SIDE = 16_000;
-const MOST_PNG_PIXELS = 16_000_000;
-const LEAST_PNG_SCALE = 0.5;
+/** These limits are within what every browser's canvas can hold. */
+const MAX_PNG_SIDE = 16_000;
+const MAX_PNG_PIXELS = 16_000_000;
+const MIN_PNG_SCALE = 0.5;
 
 const STROKE = ["stroke-width", "stroke-dasharray", "stroke-linecap", "stroke-linejoin"];
 const TEXT = ["font-size", "font-weight", "text-anchor", "paint-order"];
@@ -79,12 +79,8 @@ const toSvg = async (scene: SVGGElement) => new Blob([snapshot(scene).text], { t
 
 async function toPng(scene: SVGGElement): Promise<Blob> {
   const { width, height, text } = snapshot(scene);
-  const scale = Math.min(
-    PNG_SCALE,
-    MOST_PNG_SIDE / Math.max(width, height),
-    Math.sqrt(MOST_PNG_PIXELS / width / height),
-  );
-  if (scale < LEAST_PNG_SCALE) {
+  const scale = Math.min(PNG_SCALE, MAX_PNG_SIDE / Math.max(width, height), Math.sqrt(MAX_PNG_PIXELS / width / height));
+  if (scale < MIN_PNG_SCALE) {
     throw new Error("The drawing is too large for a legible PNG. Fold some scopes, or export it as SVG.");
   }
   const image = new Image();
