@@ -51,7 +51,7 @@ size_t BroadcastReader::period() const {
 }
 
 const std::byte* BroadcastReader::read(const std::byte* elements, size_t first, size_t count, std::byte* buffer) const {
-  std::array<size_t, kMostAxes> position;
+  std::array<size_t, kMaxAxes> position;
   const std::byte* at = elements;
 #pragma GCC unroll 1
   for (size_t i = 0; i < rank_; first /= axes_[i++].size) {
@@ -69,7 +69,7 @@ const std::byte* BroadcastReader::read(const std::byte* elements, size_t first, 
     }
     to += steps * width_;
     count -= steps;
-    // The position moves on as an odometer does.
+    // Advances the position, and carries into the next axis when one reaches its end.
     for (size_t i = 0; i < rank_; ++i, steps = 1) {
       position[i] += steps;
       at += steps * axes_[i].stride;

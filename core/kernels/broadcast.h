@@ -10,33 +10,35 @@ namespace gradscope::kernels {
 class BroadcastReader {
  public:
   BroadcastReader() = default;
-  /// `to` has at least one element.
+  /// Prepares to read a tensor of shape `from` as shape `to`, which must have at least one element.
   BroadcastReader(DType dtype, const Shape& from, const Shape& to);
 
-  /// After how many elements the reading starts over, if the tensor is a scalar or a row that is only repeated; else 0.
+  /// Returns the number of elements after which the values repeat, if the tensor is a scalar or a single repeated row.
+  /// Returns 0 for any other broadcast.
   size_t period() const;
-  /// Whether all blocks of this size are alike, so that one reading serves for them all.
+  /// Returns whether all blocks of this size hold the same values, so that only the first needs to be read.
   bool repeats_every(size_t block) const { return period() != 0 && block % period() == 0; }
-  /// Gives `count` elements from `first` on: in place if they lie side by side, or else copied to `buffer`.
+  /// Returns `count` elements, starting at `first`. They are read in place if contiguous, or else copied to `buffer`.
   const std::byte* read(const std::byte* elements, size_t first, size_t count, std::byte* buffer) const;
 
  private:
   struct Axis {
     size_t size;
-    /// In bytes; 0 where the tensor repeats.
+    /// The stride is in bytes, and is 0 along an axis where the tensor repeats.
     size_t stride;
   };
 
-  /// Each axis has a size of two or more, so no tensor within the limit has as many.
-  static constexpr size_t kMostAxes = 32;
+  /// Axes of size 1 are dropped, so no tensor within the size limit needs this many.
+  static constexpr size_t kMaxAxes = 32;
 
-  /// The innermost axis comes first. Neighbours that both repeat, or both do not, are merged.
-  std::array<Axis, kMostAxes> axes_;
+  /// The innermost axis comes first. Adjacent axes are merged if both are broadcast or neither is.
+  std::array<Axis, kMaxAxes> axes_;
   size_t rank_ = 0;
   size_t width_ = 0;
 };
 
-/// The largest block of at most `most` elements that is a whole number of the readers' longest period that fits.
+/// Returns the largest block size up to `most` that is a multiple of the readers' longest period. Periods longer than
+/// `most` are ignored.
 size_t block_size_for(std::span<const BroadcastReader> readers, size_t most);
 
 }  // namespace gradscope::kernels

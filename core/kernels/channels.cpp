@@ -41,7 +41,7 @@ AxisSet all_axes_but(const Tensor& x, int64_t axis) {
   return axes;
 }
 
-/// A value per channel, shaped to broadcast along `axis` of `x`.
+/// Reshapes a vector with one value per channel so that it broadcasts along `axis` of `x`.
 [[gnu::noinline]] Tensor along(const Tensor& x, int64_t axis, const Tensor& values) {
   Dims dims(static_cast<size_t>(x.rank() - x.shape().axis(axis)), 1);
   dims[0] = values.size();
@@ -52,7 +52,7 @@ float inverse_deviation(const Normalization& how, int64_t channel) {
   return 1 / std::sqrt(how.variance.data<float>()[channel] + how.epsilon);
 }
 
-/// What multiplies x − mean, for each channel.
+/// Returns scale / √(variance + epsilon) for each channel, which is the factor that multiplies x − mean.
 Tensor gains(const Normalization& how) {
   Tensor gain = how.scale.clone();
   for (int64_t i = 0; i < gain.size(); ++i) gain.mutable_data<float>()[i] *= inverse_deviation(how, i);

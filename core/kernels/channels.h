@@ -2,10 +2,10 @@
 
 #include "core/base/tensor.h"
 
-// Work that treats each position on one axis, a channel, by itself. Values per channel are vectors.
+// These kernels work per channel, where a channel is one position along `axis`. Per-channel values are vectors.
 namespace gradscope::kernels {
 
-/// `to` may share the buffer of `x`.
+/// Adds one bias to each channel of `x`. `to` may share the buffer of `x`.
 void add_to_channels(const Tensor& x, int64_t axis, const Tensor& bias, Tensor& to);
 void sum_channels(const Tensor& x, int64_t axis, Tensor& sums);
 
@@ -19,7 +19,8 @@ struct LocalResponse {
 /// y = x / (bias + alpha · Σ x²)^beta, in float32. The sum is over the last axis, `radius` places either way.
 void normalize_locally(const Tensor& x, const LocalResponse& how, Tensor& y);
 
-/// The rest is batch normalisation, in float32. The variance is the biased one.
+/// Computes each channel's mean and biased variance for batch normalisation. This function and those below take
+/// float32.
 void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& variance);
 
 struct Normalization {
@@ -28,7 +29,7 @@ struct Normalization {
   Tensor mean;
   Tensor variance;
   float epsilon;
-  /// Whether the mean and variance are those of x itself, and so move with it.
+  /// Whether the mean and variance were computed from x, so that the gradient also flows through them.
   bool is_training;
 };
 

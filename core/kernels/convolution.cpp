@@ -6,8 +6,9 @@
 #include "core/kernels/matmul.h"
 #include "core/kernels/winograd.h"
 
-// The windows of an image, one to a row, make a matrix of patches, and `output = patches · filter`. The two gradients
-// are those of that product. The patches are only a view of the image, which is first copied if it needs padding.
+// A convolution is computed as a matrix product (im2col). Each window of an image is one row of a matrix of patches,
+// and `output = patches · filter`. The two gradients are the gradients of that product. The patches are only a view of
+// the image, which is copied only if it needs padding.
 namespace gradscope::kernels {
 namespace {
 
@@ -19,24 +20,26 @@ constexpr int64_t kPadding = -1;
 
 /// One axis of a padded image.
 struct PaddedAxis {
-  /// How the window slides along it, with no padding left.
+  /// The window's geometry along the padded axis, where it needs no further padding.
   WindowAxis window;
   /// For each position, the position in the image that it copies, or `kPadding`.
   std::vector<int64_t> sources;
 };
 
-int64_t reach_of(const WindowAxis& axis) {
+/// Returns the number of positions from the first tap of the first window to the last tap of the last window.
+int64_t extent_of(const WindowAxis& axis) {
   return ((axis.output - 1) * axis.stride) + ((axis.taps - 1) * axis.dilation) + 1;
 }
 
-bool has_padding(const WindowAxis& axis) { return axis.padding > 0 || reach_of(axis) > axis.input; }
+bool has_padding(const WindowAxis& axis) { return axis.padding > 0 || extent_of(axis) > axis.input; }
 
-/// Where the taps skip most positions, as with a huge dilation, the padded axis holds just one window after another.
+/// Lays out one padded axis. If the taps skip positions, as with a huge dilation, the axis stores only the taps of each
+/// window, one window after another.
 PaddedAxis pad_axis(const WindowAxis& axis) {
   PaddedAxis padded{.window = axis};
-  const bool is_sparse = reach_of(axis) > axis.output * axis.taps;
+  const bool is_sparse = extent_of(axis) > axis.output * axis.taps;
   if (is_sparse) padded.window = {.output = axis.output, .taps = axis.taps, .stride = axis.taps};
-  padded.window.input = reach_of(padded.window);
+  padded.window.input = extent_of(padded.window);
   for (int64_t i = 0; i < padded.window.input; ++i) {
     const int64_t position =
         (is_sparse ? (i / axis.taps * axis.stride) + (i % axis.taps * axis.dilation) : i) - axis.padding;
@@ -62,7 +65,7 @@ class PaddedImages {
 
   Window window() const { return {axes_[0].window, axes_[1].window, axes_[2].window}; }
 
-  /// Adds `count` images, from the one at `first` on, to the copy. Or with `is_backward`, adds the copy to them.
+  /// Adds `count` images, starting at `first`, to the padded copy. With `is_backward`, adds the copy to the images.
   void add(std::byte* first, int64_t count, bool is_backward) {
     auto* add_run = copy.dtype() == DType::float32 ? add_elements<float> : add_elements<double>;
     if (copy.dtype() == DType::int32) add_run = add_elements<uint32_t>;
@@ -93,7 +96,7 @@ class PaddedImages {
   std::array<PaddedAxis, 3> axes_;
 };
 
-/// Some images that need no padding, and their outputs.
+/// A range of images that need no further padding, with their outputs.
 struct Batch {
   Window window;
   int64_t images;
@@ -108,7 +111,7 @@ bool is_pointwise(const WindowAxis& axis) {
   return axis.taps == 1 && axis.stride == 1 && axis.input == axis.output && axis.padding == 0;
 }
 
-/// The product that gives the wanted part, for `channels` of a group's input channels.
+/// Describes the matrix product that computes the wanted part, for `channels` of a group's input channels.
 MatrixProduct product_for(const Convolution& parts, const Batch& batch, Part wanted, int64_t channels,
                           int64_t outputs) {
   const auto& [z, y, x] = batch.window;

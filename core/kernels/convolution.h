@@ -5,11 +5,12 @@
 
 namespace gradscope::kernels {
 
-/// `sum(convolve(input, filter) · output)` is linear in each of its three parts, and its derivative by one part is
-/// made of the other two. By `output` that is the convolution itself; by `input` and `filter`, its two gradients.
+/// Names one of the three tensors of a convolution. `sum(convolve(input, filter) · output)` is linear in each of them,
+/// so its derivative with respect to one depends only on the other two. For `output` that derivative is the convolution
+/// itself, and for `input` and `filter` it is their gradient.
 enum class Part : uint8_t { input, filter, output };
 
-/// Images have their channels last.
+/// The tensors and the window of one convolution. The input and the output have their channels last.
 struct Convolution {
   Window window;
   Tensor input;
@@ -25,9 +26,10 @@ struct Convolution {
 };
 
 /// Fills the `wanted` part from the other two. The filter is `[…taps, input channels per group, output channels]`.
-/// For floats and int32, which wraps.
+/// The dtype is a float type or int32, which wraps on overflow.
 void convolve(Convolution parts, Part wanted);
-/// The same with a row-major filter of `[height, width, channels, outputs per channel]`. For floats.
+/// Fills the `wanted` part of a depthwise convolution of floats. The filter is row-major, with the shape
+/// `[height, width, channels, outputs per channel]`.
 void convolve_depthwise(Convolution parts, Part wanted);
 
 }  // namespace gradscope::kernels

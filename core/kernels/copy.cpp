@@ -17,13 +17,13 @@ struct Axis {
   ptrdiff_t to = 1;
 };
 
-/// Every loop takes two steps or more, so no tensor within the limit needs as many.
-constexpr size_t kDeepest = 32;
-static_assert(limits::kTensorBytes < int64_t{1} << kDeepest);
+/// Every loop takes two steps or more, so no tensor within the size limit needs this many loops.
+constexpr size_t kMaxLoopDepth = 32;
+static_assert(limits::kTensorBytes < int64_t{1} << kMaxLoopDepth);
 
 /// The loops of a copy, innermost first.
 struct LoopNest {
-  std::array<Axis, kDeepest> axes;
+  std::array<Axis, kMaxLoopDepth> axes;
   size_t depth = 0;
 };
 
@@ -44,7 +44,8 @@ LoopNest collapse(const Dims& box, const Layout& source, const Layout& target) {
   return nest;
 }
 
-/// Numbers travel as unsigned words of their size, which only memcpy may read in another type's place.
+/// Copies numbers as unsigned words of the same size. It uses memcpy, since a plain read would break the aliasing
+/// rules.
 template <class Word>
 void copy_line(const Word* from, Word* to, Axis line) {
   if (line.to == 1 && line.from == 1) {
@@ -76,8 +77,8 @@ void copy_plane(const void* from, void* to, Axis rows, Axis columns) {
   }
 }
 
-/// In a transpose, the axis along which the source is contiguous, if the target is contiguous along the few axes inside
-/// that one. Otherwise 0.
+/// Detects a transpose. Returns the axis along which the source is contiguous, provided that the target is contiguous
+/// up to that axis and at most four axes lie inside it. Returns 0 for any other copy.
 size_t transposed_axis(const LoopNest& nest) {
   ptrdiff_t inner_size = 1;
   for (size_t i = 0; i < std::min<size_t>(nest.depth, 5) && nest.axes[i].to == inner_size; ++i) {
@@ -108,7 +109,7 @@ void transpose_floats(const void* from, void* to, const LoopNest& nest, size_t a
   }
 }
 
-/// Types of one size share their code.
+/// Returns the function that copies a plane of this dtype. Dtypes of the same size share one function.
 auto plane_copier(DType dtype) {
   if (dtype == DType::string) return copy_plane<std::string>;
   if (size_of(dtype) == 1) return copy_plane<uint8_t>;
@@ -139,8 +140,8 @@ void copy_box(const Dims& box, const Tensor& from, const Layout& source, Tensor&
   const auto copy = plane_copier(from.dtype());
   const auto width = static_cast<ptrdiff_t>(size_of(from.dtype()));
 
-  // The innermost axes are copied in one call. The others count like an odometer.
-  std::array<ptrdiff_t, kDeepest> position{};
+  // The innermost axes are copied in one call, and `position` steps through the outer ones.
+  std::array<ptrdiff_t, kMaxLoopDepth> position{};
   const std::byte* reading = from.data<std::byte>() + source.offset * width;
   std::byte* writing = to.mutable_data<std::byte>() + target.offset * width;
   while (true) {

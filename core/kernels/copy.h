@@ -4,7 +4,8 @@
 
 namespace gradscope::kernels {
 
-/// Where the elements of a box lie in a tensor: `[i, j, …]` is at `offset + i·strides[0] + j·strides[1] + …`.
+/// Describes where a box (a rectangular region) lies in a tensor. Its element `[i, j, …]` is at
+/// `offset + i·strides[0] + j·strides[1] + …`.
 /// A stride of 0 repeats an element, and a negative one runs backwards.
 struct Layout {
   Dims strides;

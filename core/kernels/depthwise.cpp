@@ -8,19 +8,19 @@
 #include "core/kernels/simd.h"
 #include "core/kernels/thread_pool.h"
 
-// Each channel is convolved by itself. A pixel or tap of the wanted part is a sum of products of the other two parts,
-// called `a` and `b` here, and along each axis the terms of that sum lie at even steps.
+// A depthwise convolution filters each channel separately. Each pixel or tap of the wanted part is a sum of products of
+// the other two parts, called `a` and `b` here. Along each axis, the terms of that sum are evenly spaced in memory.
 namespace gradscope::kernels {
 namespace {
 
 using simd::Floats, simd::kLanes, simd::load, simd::store;
 
-/// The channels whose sums are kept in registers together.
+/// The sums of this many channels are kept in registers together.
 constexpr size_t kChannelBlock = 4 * kLanes;
 /// A multiplication here takes about as long as this many in a matrix product.
 constexpr double kWorkPerTerm = 2;
 
-/// The terms along one axis: how many there are, where the first lies in `a` and `b`, and how far on the next.
+/// Locates the terms of a sum along one axis, by their count and by their first offset and stride in `a` and in `b`.
 struct Terms {
   size_t count = 0;
   ptrdiff_t a = 0;
@@ -29,7 +29,7 @@ struct Terms {
   ptrdiff_t b_step = 0;
 };
 
-/// The parts that `a` and `b` stand for. Only `b` can be the filter.
+/// These return the parts that `a` and `b` stand for. Only `b` can be the filter.
 constexpr Part part_a(Part wanted) { return wanted == Part::input ? Part::output : Part::input; }
 constexpr Part part_b(Part wanted) { return wanted == Part::filter ? Part::output : Part::filter; }
 
@@ -71,7 +71,7 @@ template <class T, class Add>
   }
 }
 
-/// Sums the terms for one row of the wanted part, in `channels` of each pixel's `pixel_size`.
+/// Computes one row of the wanted part. Pixels lie `pixel_size` elements apart, and `channels` of each are computed.
 template <class T>
 [[gnu::noinline]] void sum_row(const T* a, const T* b, const Terms rows, std::span<const Terms> all_columns, T* result,
                                size_t channels, size_t pixel_size, bool accumulate) {
@@ -130,7 +130,8 @@ class ChannelSums {
     });
   }
 
-  /// The images are taken a row at a time, which stays in the cache for all the taps. Threads share out the channels.
+  /// Adds the filter's gradient to the result. It reads the images a row at a time, so that a row stays in the cache
+  /// for all the taps. The channels are divided among the threads.
   void add_to_filter() const {
     const size_t most_rows = std::ranges::max(rows_, {}, &Terms::count).count;
     parallel_for({.items = (channels_ + kChannelBlock - 1) / kChannelBlock, .work = work_}, [&](const Chunk& chunk) {
@@ -173,7 +174,7 @@ void convolve_depthwise(Convolution parts, Part wanted) {
   if (is_empty || wanted == Part::filter) fill_zeros(parts[wanted]);
   if (is_empty) return;
   Tensor input = parts.input;
-  // Repeating each channel once for each of its outputs lines all three parts up.
+  // Repeating each input channel once for each of its outputs gives all three parts the same number of channels.
   const int64_t repeats = parts.filter.dim(-1);
   if (repeats > 1) {
     parts.input = Tensor(input.dtype(), {input.size(), repeats});

@@ -9,7 +9,7 @@
 namespace gradscope::kernels {
 namespace {
 
-/// Elements per call of a loop: enough to hide the call, and few enough for the first-level cache.
+/// A kernel call gets this many elements: enough to amortise the call, and few enough for the first-level cache.
 constexpr size_t kBlock = 1024;
 constexpr size_t kBufferBytes = kBlock * sizeof(uint64_t);
 
@@ -42,7 +42,7 @@ void apply_in_blocks(ElementwiseKernel function, std::span<const Tensor> inputs,
 
 void apply_elementwise(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter) {
   if (out.size() == 0) return;
-  // Only loops over floats are sure not to throw, so only they may run on other threads.
+  // Only float kernels are sure not to throw, so only they may run on other threads.
   const double work = kFloats.contains(inputs.back().dtype()) ? kWorkPerElement * static_cast<double>(out.size()) : 0;
   if (threads_for(work) > 1 ||
       std::ranges::any_of(inputs, [&](const Tensor& input) { return input.size() != out.size(); })) {

@@ -7,7 +7,7 @@
 
 namespace gradscope::kernels {
 
-/// Runs `loop` over `inputs`, broadcast to the shape of `out`.
+/// Applies the elementwise kernel `function` to `inputs`, which are broadcast to the shape of `out`.
 /// `out` may share the buffer of an input of its own size and dtype.
 void apply_elementwise(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter);
 

@@ -7,8 +7,8 @@
 #include "core/kernels/simd.h"
 #include "core/kernels/thread_pool.h"
 
-// The product is cut into blocks that fit the caches. A block of `b` is packed into panels; each panel then stays in
-// the first-level cache while the rows of a block of `a` pass it. Those rows are read in place if they are contiguous.
+// The product is cut into blocks that fit the caches. A block of `b` is packed into panels. Each panel stays in the
+// first-level cache while it is multiplied by every row of a block of `a`. Contiguous rows of `a` are read in place.
 namespace gradscope::kernels {
 namespace {
 
@@ -33,12 +33,12 @@ struct Range {
   size_t end() const { return begin + size; }
 };
 
-/// The size of the fewest equal blocks of at most `most`, so that the last block is no sliver.
+/// Returns a block size that splits `size` evenly into the fewest blocks of at most `most`, so that no block is tiny.
 size_t even_block(size_t size, size_t most) { return ((size - 1) / (((size - 1) / most) + 1)) + 1; }
 
-bool is_row_major(const MatrixView& view) { return view.rows.is_even() && view.columns.is_contiguous(); }
+bool is_row_major(const MatrixView& view) { return view.rows.has_uniform_stride() && view.columns.is_contiguous(); }
 
-/// Multiplies some rows and columns of one product.
+/// Computes a range of the rows and columns of one matrix product.
 class BlockedProduct {
  public:
   BlockedProduct(const MatrixProduct& product, const Matrices& matrices, Scratch& scratch)
@@ -136,14 +136,14 @@ float dot(const float* x, const float* y, size_t depth) {
   return total;
 }
 
-/// Whether `vector_times_matrix` can take these, which are one row, a matrix and their product.
+/// Returns whether `vector` is a single row, and all three views have layouts that `vector_times_matrix` supports.
 bool suits_vector_product(const MatrixView& vector, const MatrixView& matrix, const MatrixView& result) {
   return vector.rows.size() == 1 && vector.columns.is_contiguous() && result.columns.is_contiguous() &&
-         matrix.rows.is_even() && matrix.columns.is_even() &&
+         matrix.rows.has_uniform_stride() && matrix.columns.has_uniform_stride() &&
          (matrix.rows.is_contiguous() || matrix.columns.is_contiguous());
 }
 
-/// Each element of the matrix is used once, so packing it would cost more than it saves.
+/// Multiplies a row vector by a matrix. The matrix is not packed, since each of its elements is used only once.
 [[gnu::noinline]] void vector_times_matrix(const float* vector, const float* matrix, const MatrixView& view,
                                            Range columns, float* result, bool accumulate) {
   const size_t depth = view.rows.size();
@@ -182,7 +182,7 @@ struct Split {
   bool is_by_rows = false;
   size_t parts = 1;
 
-  /// One part of the side that is cut. The cuts lie at multiples of a panel's width.
+  /// Returns part `index` of a side that has `side` rows or columns. The cuts lie at multiples of a panel's width.
   Range part(size_t side, size_t index) const {
     const uint64_t panels = (side + kPanelWidth - 1) / kPanelWidth;
     const auto begin = static_cast<size_t>(panels * index / parts) * kPanelWidth;
@@ -190,15 +190,15 @@ struct Split {
   }
 };
 
-/// More parts keep the threads evenly busy, but each part packs the factor that is not cut. So the parts stay long,
-/// unless that factor is an `a` that needs no packing.
+/// Chooses how to split a product among threads. More parts balance the load, but each part packs the uncut factor
+/// again. So the parts are kept large, unless the uncut factor is a row-major `a`, which needs no packing.
 Split split_for(const MatrixProduct& product, size_t batch, size_t threads) {
   if (threads == 1 || batch >= 4 * threads || product.result_overlaps) return {};
   const size_t rows = product.result.rows.size();
   const size_t columns = product.result.columns.size();
-  const bool is_free = is_row_major(product.a) && rows <= 2 * columns;
-  const size_t side = is_free ? columns : std::max(rows, columns);
-  const size_t per_thread = std::clamp<size_t>(side / (is_free ? 2 * kPanelWidth : kBlockRows) / threads, 1, 4);
+  const bool skips_packing = is_row_major(product.a) && rows <= 2 * columns;
+  const size_t side = skips_packing ? columns : std::max(rows, columns);
+  const size_t per_thread = std::clamp<size_t>(side / (skips_packing ? 2 * kPanelWidth : kBlockRows) / threads, 1, 4);
   if (per_thread == 1 && batch % threads == 0) return {};
   return {.is_by_rows = side != columns,
           .parts = std::min(per_thread * threads, (side + kPanelWidth - 1) / kPanelWidth)};

@@ -4,7 +4,7 @@
 
 namespace gradscope::kernels {
 
-/// Our own float32 product, which measures faster than Eigen's in wasm.
+/// Multiplies a batch of float32 matrices. In wasm this is faster than Eigen's product.
 void float_matmul(const MatrixProduct& product, std::span<const Matrices> batch);
 
 }  // namespace gradscope::kernels

@@ -23,8 +23,8 @@ Result fold_row(const T* row, size_t width, Result start, Combine combine) {
   return combine(combine(combine(chains[0], chains[1]), combine(chains[2], chains[3])), start);
 }
 
-/// Goes through rows of logits. Exponentials are taken for many rows at once, since a row is often shorter than a
-/// few SIMD vectors.
+/// Iterates over rows of logits, and gives each row's exponentials and their total. The exponentials are computed for
+/// many rows at once, since a row is often shorter than a few SIMD vectors.
 template <class T>
 class SoftmaxRows {
  public:
@@ -35,7 +35,7 @@ class SoftmaxRows {
     scratch_ = allocate_block(2 * block_size_ * sizeof(T));
   }
 
-  /// Moves to the first row, or the next. False if there is none.
+  /// Moves to the next row, or to the first on the first call. Returns false if no row is left.
   [[gnu::noinline]] bool next() {
     if (ahead_ > 0) {
       shifted += width;
@@ -49,7 +49,7 @@ class SoftmaxRows {
   }
 
   size_t width;
-  /// The row less its largest element, so that no exponential overflows.
+  /// The row minus its largest element, so that no exponential overflows.
   T* shifted = nullptr;
   T* exponentials = nullptr;
   T total = 0;
@@ -75,7 +75,7 @@ class SoftmaxRows {
   std::span<const T> unread_;
   std::shared_ptr<Storage> scratch_;
   size_t block_size_ = 0;
-  /// Elements of the block after the current row.
+  /// The number of elements in the block that come after the current row.
   size_t ahead_ = 0;
 };
 

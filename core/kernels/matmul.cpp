@@ -31,7 +31,7 @@ void add_product(const double* a, const double* b, double* result, size_t height
   Gemm::run(rows, columns, depth, a, depth, b, columns, result, /*resIncr=*/1, columns, /*alpha=*/T{1}, blocking);
 }
 
-/// Unsigned arithmetic wraps, where Eigen's signed arithmetic would be undefined.
+/// Multiplies integer matrices as unsigned numbers, which wrap. In Eigen a signed overflow would be undefined.
 template <std::unsigned_integral T>
 void add_product(const T* a, const T* b, T* result, size_t height, size_t width, size_t steps) {
   for (size_t row = 0; row < height; ++row, result += width) {

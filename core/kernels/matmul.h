@@ -12,7 +12,7 @@ struct MatrixProduct {
   MatrixView result;
   /// Whether to add to the result instead of replacing it.
   bool accumulate = false;
-  /// Whether elements of the result may lie on one another, as an image's patches do. This needs `accumulate`.
+  /// Whether several elements of the result may share an address, as an image's patches do. This needs `accumulate`.
   bool result_overlaps = false;
 };
 
@@ -23,7 +23,8 @@ struct Matrices {
   void* result;
 };
 
-/// Multiplies each of a batch of matrices with one layout. For float32, float64, int32 and int64; integers wrap.
+/// Computes a batch of products that share one layout. The dtype is float32, float64, int32 or int64, and integers
+/// wrap.
 void matmul(DType dtype, const MatrixProduct& product, std::span<const Matrices> batch);
 
 }  // namespace gradscope::kernels

@@ -10,7 +10,7 @@ namespace {
 
 using simd::Floats, simd::kLanes, simd::load, simd::store;
 
-/// Whether the four offsets from `first` on are those of one vector.
+/// Returns whether the four offsets starting at `first` are consecutive, so that one SIMD load can read them.
 bool is_vector_at(Offsets offsets, size_t first) {
   if (first + kLanes > offsets.size()) return false;
   const int32_t* at = &offsets[first];
@@ -34,8 +34,8 @@ void store_transposed(const std::array<Floats, kLanes>& rows, float* to, size_t 
   store(to + (3 * stride), __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7));
 }
 
-/// Packs four columns that do not lie side by side. Four rows that do are read as vectors, and transposed; the first
-/// `whole_rows` are known to.
+/// Packs four columns that are not adjacent in memory. Wherever four rows are adjacent, they are read as SIMD vectors
+/// and transposed. The first `whole_rows` rows are already known to come in such groups.
 void gather_columns(const float* from, Offsets rows, size_t whole_rows, const int32_t* columns, float* to,
                     size_t stride) {
   const float* a = from + columns[0];
@@ -54,7 +54,7 @@ void gather_columns(const float* from, Offsets rows, size_t whole_rows, const in
   }
 }
 
-/// How many of the first offsets are those of whole vectors.
+/// Returns how many of the leading offsets come in groups of four consecutive ones.
 size_t count_in_vectors(Offsets offsets) {
   size_t count = 0;
   while (is_vector_at(offsets, count)) count += kLanes;

@@ -8,10 +8,10 @@
 
 namespace gradscope::kernels {
 
-/// Distances between elements of a tensor, which the limit on its size keeps within 32 bits.
+/// A list of element offsets into a tensor. The limit on a tensor's size keeps them within 32 bits.
 using Offsets = std::span<const int32_t>;
 
-/// Up to four axes of a tensor taken as one, in row-major order.
+/// Treats up to four axes of a tensor as a single axis, in row-major order.
 class FlatAxis {
  public:
   struct Axis {
@@ -23,16 +23,16 @@ class FlatAxis {
   FlatAxis(std::initializer_list<Axis> axes);
 
   size_t size() const { return size_; }
-  /// Whether one stride leads from each position to the next.
-  bool is_even() const { return rank_ <= 1; }
-  bool is_contiguous() const { return is_even() && stride() == 1; }
+  /// Returns whether all positions are the same distance apart.
+  bool has_uniform_stride() const { return rank_ <= 1; }
+  bool is_contiguous() const { return has_uniform_stride() && stride() == 1; }
   /// The stride of the innermost axis.
   ptrdiff_t stride() const { return static_cast<ptrdiff_t>(axes_[0].stride); }
-  /// Writes the offsets of `count` positions from `first` on to `buffer`, and returns them.
+  /// Writes the offsets of `count` positions, starting at `first`, to `buffer`, and returns them.
   Offsets offsets(size_t first, size_t count, int32_t* buffer) const;
 
  private:
-  /// The innermost axis comes first here, and neighbours that step evenly are merged.
+  /// The innermost axis comes first here, and adjacent axes are merged if one stride can describe both.
   std::array<Axis, 4> axes_;
   size_t rank_ = 0;
   size_t size_ = 1;

@@ -18,7 +18,7 @@ struct PanelProduct {
   size_t depth;
   /// Whether to add to the result instead of replacing it.
   bool accumulate;
-  /// Never changed. Where the compiler can see this 4, it rewrites the loop's addresses in a way that slows V8 down.
+  /// This is always 4. It is a field because a constant lets the compiler rewrite the addresses in a way that slows V8.
   size_t steps_per_iteration = 4;
 };
 

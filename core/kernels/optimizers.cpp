@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-// Plain loops: each reads and writes several arrays in one pass, which an Eigen expression cannot.
+// These are hand-written loops, since an Eigen expression cannot update several arrays in one pass.
 namespace gradscope::kernels {
 namespace {
 
@@ -13,15 +13,15 @@ template <class T>
   for (size_t i = 0; i < count; ++i) x[i] -= rate * gradient[i];
 }
 
-/// Links the rows that go to one offset, through a hash table that is kept from call to call.
-class Repeats {
+/// Groups the rows that have the same offset into linked lists. Its hash table is reused from call to call.
+class RowsByOffset {
  public:
   struct Place {
     int32_t offset;
     size_t row;
   };
 
-  /// Negative offsets are left out.
+  /// Groups the rows by their offsets, and leaves out rows with a negative offset.
   void find(std::span<const int32_t> offsets) {
     latest_.assign(std::bit_ceil(2 * offsets.size()), {.offset = -1, .row = 0});
     next_.assign(offsets.size(), 0);
@@ -39,13 +39,13 @@ class Repeats {
   }
 
   std::span<const Place> firsts() const { return firsts_; }
-  /// The next row with the same offset; 0 if there is none.
+  /// Returns the next row with the same offset, or 0 if there is none.
   size_t after(size_t row) const { return next_[row]; }
 
  private:
   Place& entry_for(int32_t offset) {
-    constexpr uint64_t kScatterer = 0x9E3779B97F4A7C15;
-    for (auto probe = static_cast<size_t>((static_cast<uint64_t>(offset) * kScatterer) >> 32U);; ++probe) {
+    constexpr uint64_t kHashMultiplier = 0x9E3779B97F4A7C15;
+    for (auto probe = static_cast<size_t>((static_cast<uint64_t>(offset) * kHashMultiplier) >> 32U);; ++probe) {
       Place& entry = latest_[probe & (latest_.size() - 1)];
       if (entry.offset < 0 || entry.offset == offset) return entry;
     }
@@ -74,16 +74,16 @@ void descend_rows(Tensor& variable, const Tensor& offsets, const Tensor& rows, d
     return;
   }
   const auto width = static_cast<size_t>(rows.size() / std::max<int64_t>(offsets.size(), 1));
-  thread_local Repeats repeats;
-  repeats.find(offsets.elements<int32_t>());
+  thread_local RowsByOffset groups;
+  groups.find(offsets.elements<int32_t>());
   visit_float(variable.dtype(), [&]<class T>() {
     thread_local std::vector<T> sum;
-    for (const auto [offset, first] : repeats.firsts()) {
+    for (const auto [offset, first] : groups.firsts()) {
       const T* gradient = rows.data<T>() + first * width;
-      // As in a dense gradient, rows for one place are summed first: applied one by one they would round otherwise.
-      if (repeats.after(first) != 0) {
+      // Rows with the same offset are summed first, so that the result rounds as it does with a dense gradient.
+      if (groups.after(first) != 0) {
         sum.assign(gradient, gradient + width);
-        for (size_t row = repeats.after(first); row != 0; row = repeats.after(row)) {
+        for (size_t row = groups.after(first); row != 0; row = groups.after(row)) {
           subtract_scaled(sum.data(), rows.data<T>() + row * width, width, T{-1});
         }
         gradient = sum.data();

@@ -2,11 +2,12 @@
 
 #include "core/base/tensor.h"
 
-// Each updates float tensors of one dtype and size in place.
+// Each function applies one optimiser step in place. The variable, its state and its gradient have one float dtype.
 namespace gradscope::kernels {
 
 void descend(Tensor& variable, const Tensor& gradient, double rate);
-/// For a gradient that is zeros with `rows` added in at `offsets`, which are int32, and negative to leave a row out.
+/// Applies a sparse gradient, which is zero except for `rows` added at the int32 `offsets`. A negative offset skips a
+/// row.
 void descend_rows(Tensor& variable, const Tensor& offsets, const Tensor& rows, double rate);
 
 struct Momentum {
@@ -17,7 +18,7 @@ struct Momentum {
 void descend(Tensor& variable, Tensor& velocity, const Tensor& gradient, const Momentum& settings);
 
 struct Adam {
-  /// With the bias corrections folded in.
+  /// The learning rate, already multiplied by the bias corrections.
   double rate;
   double beta1;
   double beta2;

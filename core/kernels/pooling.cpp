@@ -6,10 +6,10 @@
 namespace gradscope::kernels {
 namespace {
 
-/// Calls `start(out, first, taps)` for each window and then `meet(out, in)` for each pixel in it. `out`, `first` and
-/// `in` are where a pixel's channels begin: the pooled one's, the window's first one's and the current one's.
-template <class Start, class Meet>
-void for_each_window(const Window& window, const Tensor& pooled, Start start, Meet meet) {
+/// Calls `start(out, first, taps)` for each window, and then `visit(out, in)` for each pixel in it. `out` is the offset
+/// of the pooled pixel, `first` that of the window's first pixel, and `in` that of the current pixel.
+template <class Start, class Visit>
+void for_each_window(const Window& window, const Tensor& pooled, Start start, Visit visit) {
   const auto channels = static_cast<size_t>(pooled.dim(-1));
   const auto size = static_cast<size_t>(pooled.size());
   WindowWalk walk(window);
@@ -17,21 +17,22 @@ void for_each_window(const Window& window, const Tensor& pooled, Start start, Me
     const std::span<const TapRun> runs = walk.next();
     start(out, runs[0].pixel * channels, runs.size() * runs[0].length);
     for (const TapRun& run : runs) {
-      for (size_t i = 0; i < run.length; ++i) meet(out, (run.pixel + i) * channels);
+      for (size_t i = 0; i < run.length; ++i) visit(out, (run.pixel + i) * channels);
     }
   }
 }
 
-/// Adds each pixel's share of its window's mean to `to`, which is the pooled side unless it `spreads`.
+/// Adds the mean of each window of `from` to `to`. With `is_backward`, it instead divides each pooled element of `from`
+/// equally among that element's window in `to`.
 template <class T>
-void add_shares(const Window& window, const Tensor& pooled, const T* from, T* to, bool spreads) {
+void add_shares(const Window& window, const Tensor& pooled, const T* from, T* to, bool is_backward) {
   const auto channels = static_cast<size_t>(pooled.dim(-1));
   T share = 0;
   for_each_window(
       window, pooled, [&](size_t, size_t, size_t taps) { share = T{1} / static_cast<T>(taps); },
       [&](size_t out, size_t in) {
-        const T* terms = from + (spreads ? out : in);
-        T* sums = to + (spreads ? in : out);
+        const T* terms = from + (is_backward ? out : in);
+        T* sums = to + (is_backward ? in : out);
         for (size_t i = 0; i < channels; ++i) sums[i] += terms[i] * share;
       });
 }
@@ -54,11 +55,11 @@ void max_pool(const Window& window, const Tensor& images, Tensor& pooled) {
 
 void locate_maxima(const Window& window, const Tensor& images, Tensor& positions) {
   const auto channels = static_cast<size_t>(positions.dim(-1));
-  Tensor leaders(images.dtype(), {positions.dim(-1)});
+  Tensor maxima(images.dtype(), {positions.dim(-1)});
   auto* where = positions.mutable_data<int32_t>();
   visit_number(images.dtype(), [&]<class T>() {
     const T* x = images.data<T>();
-    T* best = leaders.mutable_data<T>();
+    T* best = maxima.mutable_data<T>();
     for_each_window(
         window, positions,
         [=](size_t out, size_t first, size_t) {
@@ -68,8 +69,8 @@ void locate_maxima(const Window& window, const Tensor& images, Tensor& positions
         [=](size_t out, size_t in) {
           // With a mask in place of a condition, the compiler vectorises this.
           for (size_t i = 0; i < channels; ++i) {
-            const int32_t leads = -static_cast<int32_t>(x[in + i] > best[i]);
-            where[out + i] = (leads & static_cast<int32_t>(in + i)) | (~leads & where[out + i]);
+            const int32_t is_larger = -static_cast<int32_t>(x[in + i] > best[i]);
+            where[out + i] = (is_larger & static_cast<int32_t>(in + i)) | (~is_larger & where[out + i]);
           }
           for (size_t i = 0; i < channels; ++i) best[i] = std::max(T{best[i]}, T{x[in + i]});
         });

@@ -3,12 +3,12 @@
 #include "core/base/tensor.h"
 #include "core/kernels/window.h"
 
-// Images have their channels last and are not empty. Padding takes no part, and no window lies wholly on it.
+// Images have their channels last and are not empty. Padding is ignored, and no window may cover only padding.
 namespace gradscope::kernels {
 
-/// As in TensorFlow, a NaN is passed over and no result is below the lowest finite number.
+/// Finds each window's maximum. As in TensorFlow, NaNs are ignored and no result is below the lowest finite number.
 void max_pool(const Window& window, const Tensor& images, Tensor& pooled);
-/// For each pooled element, the int32 position in all of `images` of its window's first maximum.
+/// Writes, for each window and channel, the position of the first maximum as an int32 offset into `images`.
 void locate_maxima(const Window& window, const Tensor& images, Tensor& positions);
 
 void average_pool(const Window& window, const Tensor& images, Tensor& pooled);

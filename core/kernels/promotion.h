@@ -3,19 +3,20 @@
 #include "core/base/elementwise_kernel.h"
 #include "core/base/tensor.h"
 
-// Between a dtype of kPromoted and the one that it is computed in. The way back rounds floats and wraps integers.
+// These functions convert between a dtype in kPromoted and the wider dtype that it is computed in. Promoting widens a
+// number. Demoting narrows it again, which rounds a float and wraps an integer.
 namespace gradscope::kernels {
 
 ElementwiseKernel promoting_kernel(DType stored);
 ElementwiseKernel demoting_kernel(DType stored);
-/// From float32 to float32, giving only numbers that this half-precision dtype holds.
+/// Returns a kernel from float32 to float32 that rounds to the nearest number that the dtype `half` can hold.
 ElementwiseKernel rounding_kernel(DType half);
 
-/// The second tensor has at least as many elements as the first.
+/// Both functions write to their second tensor, which must have at least as many elements as the first.
 void promote(const Tensor& stored, Tensor& wide);
 void demote(const Tensor& wide, Tensor& stored);
 
-/// These give the tensor itself if it has the wanted dtype.
+/// Both functions return a converted copy, or the tensor itself if it needs no conversion.
 Tensor promoted(const Tensor& tensor);
 Tensor demoted(const Tensor& tensor, DType stored);
 

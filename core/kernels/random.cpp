@@ -10,13 +10,13 @@
 namespace gradscope::kernels {
 namespace {
 
-/// Each element has room to use this many 32-bit words, and each call moves on by this many blocks per element.
+/// Each element may use this many 32-bit words, and each call advances the stream by this many blocks per element.
 constexpr uint64_t kReserve = 256;
 
 uint32_t low(uint64_t bits) { return static_cast<uint32_t>(bits); }
 uint32_t high(uint64_t bits) { return static_cast<uint32_t>(bits >> 32U); }
 
-/// The position and the second seed are the two halves of one counter.
+/// Advances the stream. The position and the second seed are the low and high halves of one 128-bit counter.
 void skip(RandomStream& stream, uint64_t blocks) {
   stream.position += blocks;
   if (stream.position < blocks) ++stream.seed2;
@@ -26,7 +26,7 @@ class Philox {
  public:
   explicit Philox(RandomStream stream) : stream_(stream) {}
 
-  /// Random bits as the mantissa of a number in [1, 2), less 1.
+  /// Returns a number in [0, 1), by using random bits as the mantissa of a number in [1, 2) and subtracting 1.
   template <class T>
   T uniform() {
     if constexpr (std::is_same_v<T, float>) {
@@ -37,7 +37,7 @@ class Philox {
     }
   }
 
-  /// By the Box–Muller transform.
+  /// Returns two normally distributed numbers, made by the Box–Muller transform.
   template <class T>
   std::array<T, 2> normal_pair() {
     const T radius = std::sqrt(-2 * std::log(std::max(uniform<T>(), static_cast<T>(1e-7))));
@@ -90,7 +90,7 @@ void fill(Distribution distribution, RandomStream stream, std::span<T> out) {
     for (T& number : out) number = generator.uniform<T>();
     return;
   }
-  // Rejection uses an unknown number of words, so each block's worth of elements starts at a place of its own.
+  // Rejection sampling uses an unknown number of words, so each group of elements starts at its own stream position.
   const bool truncates = distribution == Distribution::truncated_normal;
   const size_t group = truncates ? 16 / sizeof(T) : out.size();
   for (size_t first = 0; first < out.size(); first += group, skip(stream, group * kReserve / 4)) {
@@ -98,7 +98,8 @@ void fill(Distribution distribution, RandomStream stream, std::span<T> out) {
   }
 }
 
-/// Rounding could take a uniform number up to 1. So, as in TensorFlow, it is made of the lowest of the random bits.
+/// Fills a half-precision tensor. Rounding could take a uniform number up to 1, so as in TensorFlow such a number is
+/// built from the lowest random bits instead.
 uint64_t fill_halves(Distribution distribution, RandomStream stream, Tensor& out) {
   Tensor singles(DType::float32, out.shape());
   const std::span numbers(singles.mutable_data<float>(), static_cast<size_t>(singles.size()));

@@ -5,10 +5,10 @@
 namespace gradscope::kernels {
 
 enum class Distribution : uint8_t {
-  /// In [0, 1).
+  /// The numbers are uniform in [0, 1).
   uniform,
   normal,
-  /// A normal one, drawn again while it is 2 or more from 0.
+  /// The numbers are normal, but one that lies 2 or more from 0 is drawn again.
   truncated_normal,
 };
 
@@ -16,7 +16,7 @@ enum class Distribution : uint8_t {
 struct RandomStream {
   uint64_t seed;
   uint64_t seed2;
-  /// In blocks of 128 bits.
+  /// The position counts blocks of 128 bits.
   uint64_t position;
 };
 

@@ -10,11 +10,11 @@
 namespace gradscope::kernels {
 namespace {
 
-/// The type in which arithmetic on `T` wraps.
+/// The unsigned version of an integer `T`, whose arithmetic wraps on overflow. A float type stays as it is.
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
-/// Infinity, where `T` has one.
+/// The highest value of `T`, which is infinity for a float type.
 template <class T, class Limits = std::numeric_limits<T>>
 constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
 template <class T, class Limits = std::numeric_limits<T>>
@@ -34,14 +34,14 @@ T combine(T a, T b) {
   } else if constexpr (kind == Reduction::product) {
     return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
   } else {
-    // A NaN in `a` loses no comparison. Unlike std::isnan, `b != b` serves integers too.
+    // A NaN in `a` is kept, since `beats` is then false. `b != b` tests for NaN, and works for integers too.
     const bool beats = kind == Reduction::max ? b > a : b < a;
     const T winner = beats ? b : a;
     return b != b ? b : winner;
   }
 }
 
-/// Independent running results, which the compiler keeps in SIMD registers. Unrolling further only adds code.
+/// A line is reduced with this many independent accumulators, which stay in SIMD registers. More would only add code.
 constexpr size_t kLanes = 8;
 
 template <Reduction kind, class T>
@@ -90,7 +90,7 @@ Fold fold_for(Reduction reduction, DType dtype) {
   return fold;
 }
 
-/// A tensor seen as `[outer, length, inner]`, to be worked along the middle axis.
+/// A tensor seen as `[outer, length, inner]`, to be reduced or scanned along the middle axis.
 struct Blocks {
   size_t outer = 1;
   size_t length = 1;
@@ -109,7 +109,7 @@ Blocks split_at(const Dims& dims, size_t begin, size_t end) {
 
 /// Folds the middle axis in chunks, then folds the chunks' results, and so on. No running result takes more than
 /// `kChain` elements, so the rounding error of a sum grows with the logarithm of its length.
-/// The last pass writes to `to`; the others to tensors of their own.
+/// The pass that finishes the whole reduction writes to `to`, and earlier passes write to temporary tensors.
 Tensor fold_blocks(Fold fold, Tensor from, Blocks blocks, const Tensor& to) {
   constexpr size_t kChain = 64;
   const size_t chunk = blocks.inner == 1 ? kChain * kLanes : kChain;
@@ -133,7 +133,7 @@ Tensor fold_blocks(Fold fold, Tensor from, Blocks blocks, const Tensor& to) {
   return from;
 }
 
-/// One pass for each run of reduced axes, outermost first: long rows fold fastest.
+/// Reduces each group of adjacent axes in turn. The outermost group goes first, since long rows are reduced fastest.
 void fold_axes(Fold fold, Tensor from, AxisSet axes, const Tensor& to) {
   Dims dims = from.shape().dims();
   for (size_t begin = 0; begin < dims.size(); ++begin) {
@@ -214,7 +214,7 @@ void euclidean_norm(const Tensor& from, AxisSet axes, Tensor& to) {
   Dims kept = from.shape().dims();
   for (size_t i = 0; i < kept.size(); ++i) kept[i] = axes[i] ? 1 : kept[i];
 
-  // Each result is worked out in units of a power of two near its largest element, which rounds nothing.
+  // Elements are divided by a power of two near the largest one, which is exact and keeps the squares in range.
   Tensor units(DType::float64, kept);
   reduce(Reduction::max, terms, axes, units);
   std::ranges::transform(units.elements<double>(), units.mutable_data<double>(), [](double largest) {

@@ -7,7 +7,8 @@
 
 namespace gradscope::kernels {
 
-/// Integers wrap, and a NaN wins a `max` or `min`. Of no elements the result is 0, 1, the lowest or the highest value.
+/// Integers wrap, and a NaN makes a `max` or `min` NaN. With no elements, a sum is 0, a product is 1, a `max` is the
+/// lowest value and a `min` is the highest.
 enum class Reduction : uint8_t { sum, product, max, min };
 
 using AxisSet = std::bitset<limits::kRank>;
@@ -16,10 +17,11 @@ using AxisSet = std::bitset<limits::kRank>;
 /// share the buffer of `from` if it is as large.
 void reduce(Reduction reduction, const Tensor& from, AxisSet axes, Tensor& to);
 
-/// An integer mean rounds toward zero. The mean of nothing is NaN, or 0 for integers.
+/// Computes the mean along `axes`. An integer mean rounds toward zero. The mean of no elements is NaN, or 0 for
+/// integers.
 void average(const Tensor& from, AxisSet axes, Tensor& to);
 
-/// The square root of the sum of squares, even where a square is out of range. An integer one rounds down.
+/// Computes √Σx² along `axes`, even where a square would be out of range. An integer result rounds down.
 void euclidean_norm(const Tensor& from, AxisSet axes, Tensor& to);
 
 struct ScanOptions {
@@ -29,7 +31,7 @@ struct ScanOptions {
   bool reverse = false;
 };
 
-/// Running results along an axis. `to` has the shape of `from`, and shares no elements with it.
+/// These compute cumulative sums and products. `to` has the shape of `from`, and shares no elements with it.
 void running_sum(const Tensor& from, const ScanOptions& options, Tensor& to);
 void running_product(const Tensor& from, const ScanOptions& options, Tensor& to);
 

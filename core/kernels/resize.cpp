@@ -7,7 +7,7 @@
 namespace gradscope::kernels {
 namespace {
 
-/// The original rows or columns round a resized one, which lies `fraction` of the way from `low` to `high`.
+/// The original rows or columns on either side of a resized one, which lies `fraction` of the way from `low` to `high`.
 struct Neighbours {
   size_t low;
   size_t high;
@@ -15,7 +15,8 @@ struct Neighbours {
   float fraction;
 };
 
-/// Works in float32 as TensorFlow does, since rounding decides which pixel is nearest.
+/// Finds the neighbours of each resized position. It uses float32, as TensorFlow does, since rounding decides which
+/// pixel is nearest.
 [[gnu::noinline]] std::vector<Neighbours> neighbours_along(Alignment alignment, int64_t original, int64_t resized) {
   const int64_t inset = alignment == Alignment::corner_pixels && resized > 1 ? 1 : 0;
   const float scale = static_cast<float>(original - inset) / static_cast<float>(resized - inset);
@@ -35,8 +36,8 @@ struct Neighbours {
   return all;
 }
 
-/// Calls `visit(row, column)` for each resized pixel in order. `row` counts pixels through the batch, so that a row
-/// and a column add up to a pixel's number.
+/// Calls `visit(row, column)` for each resized pixel in order. `row` holds the index of each row's first pixel within
+/// the whole batch, so adding a column to it gives a pixel's index.
 template <class Visit>
 void for_each_pixel(Alignment alignment, const Shape& original, const Shape& resized, Visit visit) {
   const std::vector<Neighbours> rows = neighbours_along(alignment, original[1], resized[1]);

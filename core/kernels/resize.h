@@ -5,20 +5,21 @@
 // Images are `[batch, height, width, channels]`, and not empty.
 namespace gradscope::kernels {
 
-/// What a resized image has in common with the original.
+/// Says which points of a resized image line up with those of the original.
 enum class Alignment : uint8_t {
   first_pixel,
   corner_pixels,
-  /// The outer edges, with each pixel's value at its centre.
+  /// The outer edges line up, and each pixel's value lies at its centre.
   edges,
 };
 
-/// For each resized pixel, the int32 number of the nearest original one, counted through the batch.
+/// Returns, for each resized pixel, the int32 index of the nearest original pixel within the whole batch.
 Tensor nearest_pixels(Alignment alignment, const Shape& original, const Shape& resized);
 
-/// `resized` is float32, and `original` holds any numbers.
+/// Resizes images by bilinear interpolation. `original` may hold any numbers, and `resized` is float32.
 void resize_bilinear(Alignment alignment, const Tensor& original, Tensor& resized);
-/// Adds each float32 element of `resized` to the four of `original` that it would be made of, by their weights.
+/// Computes the gradient of `resize_bilinear`. Each float32 element of `resized` is added, with its interpolation
+/// weights, to the four elements of `original` around it.
 void spread_bilinear(Alignment alignment, const Tensor& resized, Tensor& original);
 
 }  // namespace gradscope::kernels

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(limits::kTensorBytes < Rows::kSkipped, "an offset must fit 32 bits");
 
-/// `flat` counts coordinates from the start of `indices`.
+/// Throws the error for an index that is out of range. `flat` is the bad coordinate's offset in `indices`.
 [[noreturn]] void refuse_index(const Tensor& indices, size_t flat, size_t axis, const Shape& shape) {
   Dims position = indices.shape().dims();
   auto rest = static_cast<int64_t>(flat);
@@ -28,7 +28,7 @@ static_assert(limits::kTensorBytes < Rows::kSkipped, "an offset must fit 32 bits
        value < 0 ? "; a negative index does not count from the end" : "");
 }
 
-// Each of these takes a pair of elements or a pair of SIMD vectors alike. Min and Max keep a NaN from either side.
+// These functors combine two elements or, except for IntegerDiv, two SIMD vectors. Min and Max propagate NaN.
 struct Assign {
   template <class V>
   V operator()(const V& /*old*/, const V& update) const {
@@ -53,13 +53,13 @@ struct Max {
 struct IntegerDiv {
   template <std::integral T>
   T operator()(T old, T update) const {
-    // The smallest integer over -1 would trap.
+    // Dividing the smallest integer by -1 would trap.
     return update == -1 ? static_cast<T>(-static_cast<std::make_unsigned_t<T>>(old)) : old / update;
   }
 };
 
-/// One step over a `V`, which is `T` or a vector of it. Copying bytes allows any alignment, and lets an unsigned `T`
-/// stand in for other types of its size.
+/// Combines one `V`, which is a `T` or a SIMD vector of `T`, into `to`. Using memcpy allows any alignment, and lets an
+/// unsigned `T` stand in for other types of its size.
 template <class V, class Op, class T>
 [[gnu::always_inline]] inline void step(T* to, const T* from) {
   V old;
@@ -70,7 +70,7 @@ template <class V, class Op, class T>
   std::memcpy(to, &old, sizeof(V));
 }
 
-/// Inlined, the loop over rows would be copied for each kind of width, doubling this file's share of the wasm.
+/// Combines one row into `to`. Inlining it would duplicate the loop over rows, and double this file's size in the wasm.
 template <class Op, class T>
 [[gnu::noinline]] void combine_row(T* to, const T* from, size_t width) {
   if constexpr (std::is_same_v<T, std::string> || std::is_same_v<Op, IntegerDiv>) {
@@ -78,7 +78,7 @@ template <class Op, class T>
   } else {
     using Vector [[gnu::vector_size(16)]] = T;
     constexpr size_t kLanes = sizeof(Vector) / sizeof(T);
-    // Four vectors at a time, then one, then single elements. More unrolling would only make the wasm larger.
+    // These loops take four vectors at a time, then one, then single elements. More unrolling would only add code.
 #pragma GCC unroll 1
     for (size_t blocks = width / (4 * kLanes); blocks > 0; --blocks, to += 4 * kLanes, from += 4 * kLanes) {
       for (size_t i = 0; i < 4 * kLanes; i += kLanes) step<Vector, Op>(to + i, from + i);
@@ -90,7 +90,7 @@ template <class Op, class T>
   }
 }
 
-/// Rows on their way between a tensor that indices point into and one that holds them packed, in order.
+/// Describes a scatter or a gather. One tensor has its rows at `offsets`, and the other has them one after another.
 struct Transfer {
   std::span<const uint32_t> offsets;
   size_t width;
@@ -116,7 +116,7 @@ template <class T, class Op, Direction kDirection = Direction::scatter>
       packed += width;
     }
   };
-  // Single elements are bound by cache misses, and the shorter the loop, the more of those overlap.
+  // With one element per row, cache misses dominate, and a shorter loop lets more of them overlap.
   if constexpr (std::is_arithmetic_v<T>) {
     if (width == 1) return each_row([](T* old, const T* update) { step<T, Op>(old, update); });
   }
@@ -200,7 +200,7 @@ void prefetch_rows(const Tensor& target, std::span<const uint32_t> offsets, size
   }
 }
 
-/// A part is combined while it is still in the second-level cache. A copy of the whole would have left it by then.
+/// Scatters updates from a Stream in parts, so that each part is still in the second-level cache when it is combined.
 void scatter_stream(Combine how, const Rows& rows, const Stream& updates, Tensor& target) {
   constexpr size_t kPartBytes = size_t{1} << 17;
   const size_t row_bytes = rows.width() * size_of(target.dtype());
@@ -242,7 +242,7 @@ void Rows::find_offsets(const Tensor& indices, size_t depth, const Shape& shape,
   uint32_t* offsets = offsets_.data();
   const size_t count = offsets_.size();
   const auto width = static_cast<uint32_t>(width_);
-  // As an unsigned number, a negative coordinate is too large.
+  // A negative coordinate becomes a huge unsigned number, so one comparison checks both bounds.
   const auto fits = [](int64_t coordinate, int64_t size) {
     return static_cast<uint64_t>(coordinate) < static_cast<uint64_t>(size);
   };

@@ -17,7 +17,8 @@ void visit_number_or_bool(DType dtype, Action&& action) {
 
 constexpr int64_t kKeyOfNan = std::numeric_limits<int64_t>::max();
 
-/// Integers that compare as the elements from `first` on do, so that one sort and one table serve every dtype.
+/// Fills `keys` with integers that compare as the elements from `first` on do, so that one sort and one hash table
+/// serve every dtype.
 [[gnu::noinline]] void read_keys(const Tensor& from, size_t first, Dims& keys) {
   visit_number_or_bool(from.dtype(), [&]<class T>() {
     std::transform(from.data<T>() + first, from.data<T>() + first + keys.size(), keys.begin(), [](T x) -> int64_t {

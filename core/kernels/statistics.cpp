@@ -12,9 +12,9 @@
 namespace gradscope::kernels {
 namespace {
 
-/// Divides by the largest size before it squares, so that no number is too large or too small for it.
+/// Computes the moments in several passes. It divides by the largest magnitude before squaring, to stay in range.
 template <class T>
-Moments careful_moments(std::span<const T> numbers) {
+Moments scalar_moments(std::span<const T> numbers) {
   Moments moments{.least = std::numeric_limits<double>::infinity(), .most = -std::numeric_limits<double>::infinity()};
   for (const double x : numbers) {
     if (!std::isfinite(x)) continue;
@@ -51,7 +51,7 @@ struct Sums {
 
 Sums vector_sums(std::span<const float> numbers, float shift, float scale) {
   using namespace simd;
-  // Short enough for sums in float32 to stay accurate.
+  // A block is short enough for its float32 sums to stay accurate.
   constexpr size_t kBlock = 2048;
   Sums sums;
   Floats least = splat(sums.least);
@@ -92,12 +92,12 @@ Sums vector_sums(std::span<const float> numbers, float shift, float scale) {
   return sums;
 }
 
-/// A few elements suggest a shift and a scale that keep the sums in float32 accurate. Gives nothing if they misled, or
-/// if an element is not finite.
-std::optional<Moments> quick_moments(std::span<const float> numbers) {
+/// Computes the moments with SIMD. A small sample suggests a shift and a scale that keep the float32 sums accurate.
+/// Returns nothing if the sums are still inaccurate after a second attempt, or if an element is not finite.
+std::optional<Moments> simd_moments(std::span<const float> numbers) {
   std::array<float, 31> sample{};
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = numbers[i * (((numbers.size() / sample.size()) - 1) | 1U)];
-  Moments guess = careful_moments<float>(sample);
+  Moments guess = scalar_moments<float>(sample);
   for (int attempt = 0; attempt < 2 && guess.non_finite == 0; ++attempt) {
     const auto shift = static_cast<float>(guess.mean);
     const double spread = guess.most - guess.least;
@@ -148,10 +148,10 @@ int64_t mark_units(std::span<const T> numbers, T low, T high, size_t inner, std:
 }  // namespace
 
 Moments moments_of(const Tensor& tensor) {
-  constexpr int64_t kLeastForVectors = 128;
-  if (tensor.dtype() == DType::float64) return careful_moments(tensor.elements<double>());
-  const auto quick = tensor.size() < kLeastForVectors ? std::nullopt : quick_moments(tensor.elements<float>());
-  return quick ? *quick : careful_moments(tensor.elements<float>());
+  constexpr int64_t kMinSimdElements = 128;
+  if (tensor.dtype() == DType::float64) return scalar_moments(tensor.elements<double>());
+  const auto quick = tensor.size() < kMinSimdElements ? std::nullopt : simd_moments(tensor.elements<float>());
+  return quick ? *quick : scalar_moments(tensor.elements<float>());
 }
 
 int64_t mark_units_between(const Tensor& tensor, double low, double high, int64_t inner, std::span<uint8_t> marks) {

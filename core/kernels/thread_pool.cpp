@@ -8,8 +8,8 @@ namespace gradscope::kernels {
 namespace {
 
 /// With less work than this for each thread, starting the threads costs more than it saves.
-constexpr double kLeastWorkPerThread = 1 << 18;
-/// A thread that is done early can then take over some of a slower one's work.
+constexpr double kMinWorkPerThread = 1 << 18;
+/// Each thread gets several chunks, so that one that finishes early can take over work from a slower one.
 constexpr size_t kChunksPerThread = 4;
 constexpr size_t kCacheLine = 64;
 
@@ -18,7 +18,7 @@ ThreadPool*& current_pool() {
   return pool;
 }
 
-/// The block is kept from call to call, so that small kernels allocate nothing.
+/// Returns scratch memory. The block is kept from call to call, so that small kernels allocate nothing.
 std::byte* scratch_of_size(size_t bytes) {
   thread_local std::shared_ptr<Storage> block;
   if (!block || block->capacity() < bytes) block = allocate_block(bytes);
@@ -46,8 +46,8 @@ void run_chunk(const void* context, size_t index, size_t thread) {
 void set_thread_pool(ThreadPool* pool) { current_pool() = pool; }
 
 size_t threads_for(double work) {
-  if (!current_pool() || work < 2 * kLeastWorkPerThread) return 1;
-  return static_cast<size_t>(std::min(work / kLeastWorkPerThread, static_cast<double>(current_pool()->size())));
+  if (!current_pool() || work < 2 * kMinWorkPerThread) return 1;
+  return static_cast<size_t>(std::min(work / kMinWorkPerThread, static_cast<double>(current_pool()->size())));
 }
 
 void run_in_chunks(const Job& job, void (*run)(const void* body, const Chunk& chunk), const void* body) {

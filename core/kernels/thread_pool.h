@@ -20,11 +20,11 @@ class ThreadPool {
 /// Sets the pool for the kernels that the calling thread runs. It must outlive its use. Null stands for no pool.
 void set_thread_pool(ThreadPool* pool);
 
-/// How many threads are worth waking for a job that takes about as long as this many multiplications in a matrix
-/// product.
+/// Returns how many threads are worth using for a job. `work` is the job's duration, measured in multiplications of a
+/// matrix product.
 size_t threads_for(double work);
 
-/// The work of a simple pass over one element, in the same unit.
+/// The work of a simple pass over one element, in the unit of `threads_for`.
 inline constexpr double kWorkPerElement = 4;
 
 /// A run of items for one thread to work on, and memory that no other thread is using.

@@ -9,7 +9,7 @@
 
 #include "core/kernels/simd.h"
 
-// Vector versions for float32, which measure faster in wasm than Eigen's. Their errors are in docs/performance.md.
+// These are SIMD functions for float32, faster in wasm than Eigen's. Their accuracy is listed in docs/performance.md.
 namespace gradscope::kernels {
 namespace {
 
@@ -27,24 +27,24 @@ Floats from_bits(Ints x) { return std::bit_cast<Floats>(x); }
 Floats magnitude(Floats x) { return from_bits(bits(x) & ~kSignBit); }
 Floats power_of_two(Ints n) { return from_bits((n + 127) << kMantissaBits); }
 
-// Written so that a NaN passes, and so that each is one instruction.
+// These clamps are written so that a NaN passes through, and so that each compiles to one instruction.
 Floats at_most(Floats x, float bound) { return splat(bound) < x ? splat(bound) : x; }
 Floats at_least(Floats x, float bound) { return x < splat(bound) ? splat(bound) : x; }
 
-/// eˣ = 2ⁿ · (1 + rest).
+/// Represents eˣ as 2ⁿ · (1 + rest).
 struct Exponential {
   Ints n;
   Floats rest;
 };
 
-/// For |x| up to about 100.
+/// Splits eˣ into a power of two and a remainder. It is valid for |x| up to about 100.
 [[gnu::always_inline]] inline Exponential split_exp(Floats x) {
   // Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
   const Floats shifted = x * std::numbers::log2e_v<float> + 12582912.0F;
   const Floats n = shifted - 12582912.0F;
   const Floats r = x - n * kLn2High - n * kLn2Low;
-  // A least-squares fit of (eʳ − 1 − r) / r² at the Chebyshev points of |r| ≤ ½ ln 2, in two halves that run side by
-  // side.
+  // The polynomial is a least-squares fit of (eʳ − 1 − r) / r² at the Chebyshev points of |r| ≤ ½ ln 2. Its two halves
+  // are independent, so the processor can evaluate them in parallel.
   const Floats r2 = r * r;
   const Floats curve = (0.5F + r * 0.16666576F) + r2 * (0.041666467F + r * 0.00836318F + r2 * 0.0013933651F);
   return {.n = ((bits(shifted) & 0x3FF) ^ 0x200) - 0x200, .rest = r + r2 * curve};
@@ -104,36 +104,36 @@ struct Exponential {
 }
 
 /// Each function is one long chain of dependent steps, so several vectors at once keep the processor busy.
-constexpr size_t kVectorsPerTurn = 4;
-constexpr size_t kTurn = kVectorsPerTurn * simd::kLanes;
+constexpr size_t kVectorsPerIteration = 4;
+constexpr size_t kFloatsPerIteration = kVectorsPerIteration * simd::kLanes;
 
 template <Floats (*Function)(Floats)>
-[[gnu::noinline]] void whole_turns(const float* x, float* y, size_t count) {
+[[gnu::noinline]] void apply_unrolled(const float* x, float* y, size_t count) {
 #pragma GCC unroll 1
-  for (size_t i = 0; i < count; i += kTurn) {
-    std::array<Floats, kVectorsPerTurn> results{};
+  for (size_t i = 0; i < count; i += kFloatsPerIteration) {
+    std::array<Floats, kVectorsPerIteration> results{};
 #pragma GCC unroll 4
-    for (size_t v = 0; v < kVectorsPerTurn; ++v) results[v] = Function(simd::load(x + i + v * simd::kLanes));
+    for (size_t v = 0; v < kVectorsPerIteration; ++v) results[v] = Function(simd::load(x + i + v * simd::kLanes));
 #pragma GCC unroll 4
-    for (size_t v = 0; v < kVectorsPerTurn; ++v) simd::store(y + i + v * simd::kLanes, results[v]);
+    for (size_t v = 0; v < kVectorsPerIteration; ++v) simd::store(y + i + v * simd::kLanes, results[v]);
   }
 }
 
-/// The last few elements go through the same code, so a result does not depend on its position.
+/// Applies a SIMD function to an array. The last few elements use the same code, so no result depends on its position.
 template <Floats (*Function)(Floats)>
 void float_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* x = static_cast<const float*>(in[0]);
   auto* y = static_cast<float*>(out);
-  const size_t whole = count - count % kTurn;
-  whole_turns<Function>(x, y, whole);
+  const size_t whole = count - count % kFloatsPerIteration;
+  apply_unrolled<Function>(x, y, whole);
   if (whole == count) return;
-  std::array<float, kTurn> last{};
+  std::array<float, kFloatsPerIteration> last{};
   std::copy(x + whole, x + count, last.begin());
-  whole_turns<Function>(last.data(), last.data(), kTurn);
+  apply_unrolled<Function>(last.data(), last.data(), kFloatsPerIteration);
   std::copy_n(last.begin(), count - whole, y + whole);
 }
 
-/// Two doubles to a vector gain too little over libm to earn their size.
+/// Applies a scalar function to doubles. SIMD with only two lanes would gain too little to justify its code size.
 template <auto Function>
 void double_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* x = static_cast<const double*>(in[0]);

@@ -2,7 +2,7 @@
 
 #include "core/base/elementwise_kernel.h"
 
-// The transcendental functions that models spend their time in. Each has a float32 and a float64 loop of one operand.
+// These are the transcendental functions that models spend most time in. Each has a float32 and a float64 kernel.
 namespace gradscope::kernels {
 
 extern const ElementwiseKernels kExp;

@@ -29,12 +29,12 @@ struct Overlap {
 
 Overlap overlap_at(const WindowAxis& axis, int64_t position);
 
-/// Depth, height and width. A flat image is one layer deep.
+/// A window's geometry along the depth, height and width. A 2-D image has a depth of 1.
 using Window = std::array<WindowAxis, 3>;
 
 /// Neighbouring taps on one row of a window, all inside the image.
 struct TapRun {
-  /// The first tap, counted through the window, and the input pixel under it, counted through the batch.
+  /// `tap` is the first tap's index in the window, and `pixel` is the index in the batch of the input pixel under it.
   size_t tap;
   size_t pixel;
   size_t length;
@@ -45,7 +45,7 @@ class WindowWalk {
  public:
   explicit WindowWalk(const Window& window) : window_(window) {}
 
-  /// The taps of the next window that do not fall on padding. They last until the next call.
+  /// Returns the taps of the next window that do not fall on padding. The result is valid until the next call.
   std::span<const TapRun> next();
 
  private:

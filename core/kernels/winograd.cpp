@@ -9,10 +9,10 @@
 #include "core/kernels/simd.h"
 #include "core/kernels/thread_pool.h"
 
-// Winograd's F(2 × 2, 3 × 3). The output is cut into tiles of 2 × 2 pixels. A tile's 4 × 4 input pixels and the filter
-// are each transformed into 16 values per channel; those are multiplied one by one and summed over the channels, which
-// makes 16 matrix products; and the 16 sums are transformed into the tile. Larger tiles would save more, but they round
-// worse, and their outputs would depend on pixels outside their own windows.
+// This file implements Winograd's F(2 × 2, 3 × 3) convolution. The output is cut into tiles of 2 × 2 pixels. A tile's 4
+// × 4 input pixels and the filter are each transformed into 16 values per channel. Corresponding values are multiplied
+// and summed over the channels, which makes 16 matrix products, and the 16 sums are transformed into the tile. Larger
+// tiles would save more, but they round worse, and their outputs would depend on pixels outside their own windows.
 namespace gradscope::kernels {
 namespace {
 
@@ -24,10 +24,10 @@ constexpr size_t kProducts = 16;
 constexpr size_t kBlockTiles = 128;
 constexpr size_t kBlockChannels = 64;
 /// With fewer tiles or channels, the transforms cost more than they save.
-constexpr int64_t kLeastTiles = 12;
-constexpr int64_t kLeastChannels = 16;
-constexpr int64_t kMostChannels = 4096;
-/// Planes that lie a power of two apart would compete for the same sets of the cache.
+constexpr int64_t kMinTiles = 12;
+constexpr int64_t kMinChannels = 16;
+constexpr int64_t kMaxChannels = 4096;
+/// Planes are padded by this many floats, since planes a power of two apart would compete for the same cache sets.
 constexpr size_t kPlaneGap = 16;
 constexpr size_t kFilterPlane = (kBlockChannels * kPanelWidth) + kPlaneGap;
 constexpr size_t kSumsPlane = (kBlockTiles * kPanelWidth) + kPlaneGap;
@@ -42,7 +42,7 @@ struct PanelScratch {
 
 using Four = std::array<Floats, 4>;
 
-// The three transforms along one axis. Each is applied to the columns and then to the rows.
+// These are the three transforms along one axis. Each is applied to the columns and then to the rows.
 Four transform_pixels(Floats a, Floats b, Floats c, Floats d) { return {a - c, b + c, c - b, b - d}; }
 Four transform_taps(Floats a, Floats b, Floats c) {
   const Floats ends = (a + c) * 0.5F;
@@ -57,7 +57,7 @@ struct Images {
   int32_t width;
   size_t channels;
 
-  /// Null for a pixel outside the image.
+  /// Returns the address of a pixel, or null if it lies outside the image.
   float* pixel(size_t image, int32_t y, int32_t x) const {
     if (y < 0 || y >= height || x < 0 || x >= width) return nullptr;
     return data + (((image * static_cast<size_t>(height * width)) + static_cast<size_t>((y * width) + x)) * channels);
@@ -71,8 +71,8 @@ Images images_of(Tensor& tensor) {
           .channels = static_cast<size_t>(tensor.dim(3))};
 }
 
-/// The input's gradient is itself a convolution: of the output's gradient, with the filter turned half round and its
-/// two channel axes swapped.
+/// Computes the output or the input's gradient. That gradient is itself a convolution of the output's gradient, with
+/// the filter rotated by 180° and its two channel axes swapped.
 class Winograd {
  public:
   Winograd(Convolution& parts, Part wanted)
@@ -262,7 +262,7 @@ bool suits_winograd(const WindowAxis& axis) {
   return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 && axis.padding <= 2;
 }
 
-bool suits_channels(int64_t count) { return count >= kLeastChannels && count <= kMostChannels && count % kLanes == 0; }
+bool suits_channels(int64_t count) { return count >= kMinChannels && count <= kMaxChannels && count % kLanes == 0; }
 
 }  // namespace
 
@@ -271,7 +271,7 @@ bool convolve_by_winograd(Convolution& parts, Part wanted) {
   const int64_t channels = parts.input.dim(3);
   const int64_t pixels = parts[wanted].size() / parts[wanted].dim(3);
   return suits_winograd(parts.window[1]) && suits_winograd(parts.window[2]) && channels == parts.filter.dim(2) &&
-         suits_channels(channels) && suits_channels(parts.output.dim(3)) && pixels >= 4 * kLeastTiles &&
+         suits_channels(channels) && suits_channels(parts.output.dim(3)) && pixels >= 4 * kMinTiles &&
          std::min(parts[wanted].dim(1), parts[wanted].dim(2)) > 1 && Winograd(parts, wanted).run();
 }
 

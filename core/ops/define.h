@@ -1,6 +1,6 @@
 #pragma once
 
-// What every file that defines ops needs.
+// Every file that defines ops includes this header.
 #include "core/graph/backward.h"
 #include "core/graph/kernel_context.h"
 #include "core/graph/shape_context.h"
@@ -8,10 +8,11 @@
 
 namespace gradscope::ops {
 
-/// The rule of an input that reaches the output unchanged.
+/// The gradient rule of an input that reaches the output unchanged.
 inline Output pass_dy(const Backward& b) { return b.dy(); }
 
-/// The pick rule of an op that takes a value: the same op, with `source` as its first input.
+/// Applies the node's op to `source` in place of its first input. Ops that select elements pass this to
+/// `picks_elements`.
 inline Output pick_by_same_op(const Backward& b, Output source) {
   Outputs inputs = b.node().inputs;
   inputs[0] = source;

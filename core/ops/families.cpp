@@ -33,7 +33,8 @@ const Registry& builtin_ops() {
     Registry ops;
     ops.define_on_demand(kFamilies);
 #ifndef __EMSCRIPTEN__
-    // A native program may share the registry among threads. The wasm waits, as it compiles each function at first use.
+    // A native program may share the registry among threads, so every op is defined now. The wasm defines ops on
+    // demand, since its engine compiles each function at first use.
     ops.all();
 #endif
     return ops;

@@ -10,46 +10,46 @@ namespace {
 
 const Shape& value_shape(Output x) { return x.dtype() == DType::resource ? x.spec().held_shape : x.shape(); }
 
-/// Whether the number of elements settles all that is unknown, so that Reshape can take the sizes as they are.
-bool size_settles(const Shape& partial) {
+/// Returns whether the element count determines every unknown size, so that Reshape can take the shape as it is.
+bool is_valid_reshape_target(const Shape& partial) {
   const Dims& dims = partial.dims();
   return partial.is_known() || (std::ranges::count(dims, kUnknown) == 1 && std::ranges::count(dims, 0) == 0);
 }
 
 /// The axes of a broadcast result along which one operand is repeated.
-struct Repeats {
-  /// Those that the operand lacks.
+struct BroadcastAxes {
+  /// The axes that the operand lacks.
   Dims leading;
-  /// Those where it has size 1.
+  /// The axes on which the operand has size 1.
   Dims stretched;
 };
 
-/// Empty where only a run can tell.
-std::optional<Repeats> find_repeats(Output x, const Outputs& operands) {
+/// Returns the axes along which `x` is broadcast against the other operands, or nothing if only a run can tell.
+std::optional<BroadcastAxes> find_broadcast_axes(Output x, const Outputs& operands) {
   Shape others;
   for (const Output operand : operands) {
     if (operand != x) others = broadcast(others, operand.shape());
   }
-  if (others.rank() == 0) return Repeats{};
+  if (others.rank() == 0) return BroadcastAxes{};
   const Shape& own = x.shape();
   if (!own.has_rank() || !others.has_rank()) return std::nullopt;
 
-  Repeats repeats;
+  BroadcastAxes axes;
   const int64_t result_rank = std::max(own.rank(), others.rank());
   for (int64_t back = others.rank(); back > 0; --back) {
     if (back > own.rank()) {
-      repeats.leading.push_back(result_rank - back);
+      axes.leading.push_back(result_rank - back);
     } else if (others[-back] != 1) {
       if (own[-back] == kUnknown) return std::nullopt;
-      if (own[-back] == 1) repeats.stretched.push_back(result_rank - back);
+      if (own[-back] == 1) axes.stretched.push_back(result_rank - back);
     }
   }
-  return repeats;
+  return axes;
 }
 
 /// The axes of `dy` to sum over, worked out when the graph runs.
-Output repeats_at_run_time(const Scope& scope, Output dy, const Outputs& operands, size_t which) {
-  // Asked in the same words for both operands of a binary op, one node answers for both.
+Output broadcast_axes_at_run_time(const Scope& scope, Output dy, const Outputs& operands, size_t which) {
+  // Both operands of a binary op use the same arguments in the same order, so that one node can serve both.
   const bool is_binary = operands.size() == 2;
   const Output first = shape_of(scope, operands[is_binary ? 0 : which]);
   const Output second = shape_of(scope, is_binary ? operands[1] : dy);
@@ -103,19 +103,19 @@ Output reversed_axes(const Scope& scope, Output x) {
 
 Output reshape_like(const Scope& scope, Output value, Output like) {
   const Shape& wanted = value_shape(like);
-  if (!size_settles(wanted)) return reshape(scope, value, shape_of(scope, like));
+  if (!is_valid_reshape_target(wanted)) return reshape(scope, value, shape_of(scope, like));
   return value.shape() == wanted ? value : reshape(scope, value, wanted.dims());
 }
 
 Output unbroadcast(const Scope& scope, Output dy, const Outputs& operands, size_t which) {
   const Output x = operands[which];
-  const std::optional<Repeats> repeats = find_repeats(x, operands);
-  if (!repeats) {
-    const Output summed = sum(scope, dy, repeats_at_run_time(scope, dy, operands, which));
+  const std::optional<BroadcastAxes> axes = find_broadcast_axes(x, operands);
+  if (!axes) {
+    const Output summed = sum(scope, dy, broadcast_axes_at_run_time(scope, dy, operands, which));
     return x.shape().rank() == 0 ? summed : reshape(scope, summed, shape_of(scope, x));
   }
-  if (!repeats->stretched.empty()) dy = sum(scope, dy, repeats->stretched, {{"keep_dims", true}});
-  if (!repeats->leading.empty()) dy = sum(scope, dy, repeats->leading);
+  if (!axes->stretched.empty()) dy = sum(scope, dy, axes->stretched, {{"keep_dims", true}});
+  if (!axes->leading.empty()) dy = sum(scope, dy, axes->leading);
   return dy;
 }
 

@@ -9,8 +9,8 @@
 
 #include "core/graph/scope.h"
 
-// The functions that JavaScript calls. They trust the types of their arguments, which JavaScript checks first. The
-// build reads the signature of each one that is given to `expose`, and writes its TypeScript type to
+// JavaScript calls the core through the functions that are given to `expose`. They trust the types of their arguments,
+// which JavaScript checks first. The build reads their signatures, and writes their TypeScript types to
 // wasm/generated/native.ts.
 namespace gradscope::wasm {
 
@@ -25,7 +25,7 @@ struct TypeScriptType {
 template <TypeScriptType>
 using Js = val;
 
-/// A node's `id`, and a scope's position in `HeldGraph::scopes`.
+/// JavaScript refers to a node by its `id`, and to a scope by its position in `HeldGraph::scopes`.
 using NodeId = uint32_t;
 using ScopeId = uint32_t;
 
@@ -35,7 +35,8 @@ void report_failure();
 template <auto Function>
 struct Guarded;
 
-/// An exception that left the wasm would leak its stack frames, so JavaScript throws in its place.
+/// Catches a function's exceptions and reports them for JavaScript to throw. An exception that left the wasm would leak
+/// its stack frames.
 template <class Result, class... Arguments, Result (*Function)(Arguments...)>
 struct Guarded<Function> {
   static Result call(Arguments... arguments) {
@@ -48,13 +49,14 @@ struct Guarded<Function> {
   }
 };
 
-/// Text is taken as a `val`: Embind would allocate a std::string argument outside the guard.
+/// Makes a function callable from JavaScript. The function must take text as a `val`, since Embind would allocate a
+/// std::string argument outside the guard.
 template <auto Function>
 void expose(const char* name) {
   emscripten::function(name, &Guarded<Function>::call);
 }
 
-/// Stands for a graph, session or snapshot that JavaScript holds. Never reused.
+/// Identifies a graph, session or snapshot that JavaScript holds. A handle is never reused.
 using Handle = uint32_t;
 
 Handle hold(std::shared_ptr<void> object);
@@ -64,9 +66,10 @@ struct HeldGraph {
   explicit HeldGraph(GraphOptions options) : graph(options), scopes{graph.root()} {}
 
   Graph graph;
-  /// JavaScript knows a scope by its position here. One is empty once the nodes that it refers to are taken back.
+  /// JavaScript knows a scope by its position here. An entry is emptied when the nodes that it refers to are rolled
+  /// back.
   std::vector<std::optional<Scope>> scopes;
-  /// For an opened model: takes back all that has been built on it.
+  /// An opened model keeps this transaction open, so that a reset can roll back all that has been built on it.
   std::optional<Graph::Transaction> since_opening;
 
   void take_back_scopes(size_t first) {

@@ -19,9 +19,9 @@ class Callbacks {
     if (std::uncaught_exceptions() > 0) owner_->take_back_scopes(first_scope_);
   }
 
-  /// Gives what the callback returned, as a list of operands.
+  /// Calls callback number `which`, and returns its results as a list of operands.
   val call(int which, const Scope& inside, const Outputs& arguments) {
-    // A loop starts again from its first callback after an attempt that was taken back.
+    // A while loop may be built more than once. Each attempt starts with callback 0, and drops the last one's scopes.
     if (which == 0) owner_->take_back_scopes(first_scope_);
     owner_->scopes.emplace_back(inside);
     val results = call_(which, owner_->scopes.size() - 1, outputs_to_js(arguments));
@@ -34,13 +34,13 @@ class Callbacks {
   }
 
  private:
-  /// A callback may dispose of the graph.
+  /// This keeps the graph alive, since a callback may dispose of it.
   std::shared_ptr<HeldGraph> owner_;
   val call_;
   size_t first_scope_;
 };
 
-/// A copy, since the callbacks add to the list that the scope is in.
+/// Copies a scope. A reference could dangle, since the callbacks add to the vector that holds the scope.
 Scope copy_of_scope(Handle graph, uint32_t scope) { return scope_at(graph, scope); }
 
 /// `predicate` is a list of one operand.
@@ -85,7 +85,7 @@ Js<"OutputId[]"> add_custom_gradient(Handle graph, ScopeId scope, const Js<"Oper
   return outputs_to_js(ops::custom_gradient(place, inputs_from(place.graph(), inputs), forward, backward));
 }
 
-/// Takes back whatever the callback adds.
+/// Calls the callback, and then removes whatever it added to the graph.
 void with_scratch(Handle graph, const Js<"() => void">& call) {
   const auto owner = std::static_pointer_cast<HeldGraph>(held(graph));
   const size_t first_scope = owner->scopes.size();

@@ -8,11 +8,11 @@
 #include "core/runtime/profile.h"
 #include "core/training/minimize.h"
 
-// What JavaScript calls the values of the core's enums, each list in the order of its enum. The build turns these lists
-// into the module's types, so they are written nowhere else.
+// These lists give the JavaScript names of the core's enum values, each in the order of its enum. The build generates
+// the module's types from them, so the names are written nowhere else.
 namespace gradscope::wasm {
 
-/// `kLast` is the enum's last value.
+/// An array with one name for each value of an enum whose last value is `kLast`.
 template <auto kLast>
 using NamesUpTo = std::array<std::string_view, static_cast<size_t>(kLast) + 1>;
 

@@ -1,4 +1,4 @@
-// What reading and writing files takes beyond the graph's own calls.
+// These bindings import and export graphs, and match a checkpoint's tensors to variables.
 #include "core/export/export.h"
 #include "core/import/import.h"
 #include "core/import/match_checkpoint.h"

@@ -17,7 +17,7 @@ int64_t size_from(const val& number) {
   return static_cast<int64_t>(std::clamp(number.as<double>(), -kLargest, kLargest));
 }
 
-/// Fills the tensor with copies of the last element given, doubling the run each time.
+/// Fills the rest of the tensor with copies of the last element given, doubling the copied range each time.
 void repeat_last(Tensor& tensor, int64_t given) {
   const int64_t last = given - 1;
   for (int64_t filled = given; filled < tensor.size();) {
@@ -61,6 +61,7 @@ Tensor tensor_from(const val& record) {
   return tensor;
 }
 
+/// Reads a JavaScript typed array a part at a time, so that it is never copied into the wasm as a whole.
 class ArrayStream final : public Stream {
  public:
   explicit ArrayStream(const val& array)

@@ -149,7 +149,7 @@ Js<"BodyRecord[]"> node_bodies(Handle graph, NodeId id) {
   return array_of(shown_bodies(node_with_id(graph, id)), body_to_js);
 }
 
-/// A large tensor is given without its elements, which `node_attr` copies when they are asked for.
+/// Lists a node's attributes. A large tensor is given without its elements, which `node_attr` copies on request.
 Js<"[name: string, value: AttrRecord | LargeTensorRecord][]"> node_attrs(Handle graph, NodeId id) {
   constexpr int64_t kMostElementsAtOnce = 256;
   return array_of(node_with_id(graph, id).attrs, [](const Attrs::Entry& entry) {

@@ -1,4 +1,4 @@
-// A graph as the author of its model knows it.
+// These bindings describe a model's inputs, outputs, layers and variables under the names that its author gave them.
 #include "core/model/forward_pass.h"
 #include "core/model/tensorflow_model.h"
 #include "wasm/bindings/from_js.h"
@@ -89,7 +89,7 @@ void use_initial_values(Handle handle) {
   start_from_initial_values(held.owner->graph, held.session);
 }
 
-/// The first call marks the graph as it is. Each later one takes back all that was added since.
+/// The first call records the graph's state. Each later call removes everything that was added since.
 void reset_graph(Handle handle) {
   HeldGraph& held = held_graph(handle);
   if (held.graph.open_transactions() > (held.since_opening ? 1 : 0)) {

@@ -1,4 +1,4 @@
-// Reads and writes the plain data of wasm/src/onnx/records.ts.
+// These bindings read and write the plain data that wasm/src/onnx/records.ts describes.
 #include "core/export/onnx/export.h"
 #include "core/import/onnx/import.h"
 #include "wasm/bindings/from_js.h"

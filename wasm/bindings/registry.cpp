@@ -59,9 +59,9 @@ Js<"OpRecord | undefined"> find_op(const Js<"string">& name) {
 
 bool exports_to_onnx(const Js<"string">& op) { return onnx_export::can_export(text_from(op)); }
 
-/// The dtypes whose tensors hold elements.
+/// Lists the dtypes whose tensors hold elements.
 val list_dtypes() {
-  // In the order of DTypeKind.
+  // These names are in the order of DTypeKind.
   static constexpr auto kKinds = std::to_array<std::string_view>({"", "float", "int", "uint", "bool", "string"});
   val rows = val::array();
   for (size_t number = 0; number < dtype_table().size(); ++number) {
@@ -75,7 +75,7 @@ val list_dtypes() {
   return rows;
 }
 
-/// The names of an enum that the core spells itself. `last` is its last value.
+/// Lists the names that `name_of` gives to the values of an enum whose last value is `last`.
 template <class Enum>
 val names_up_to(Enum last) {
   const val names = val::array();
@@ -83,7 +83,8 @@ val names_up_to(Enum last) {
   return names;
 }
 
-/// The build writes these out as TypeScript. Each enum is listed under the name of its type there.
+/// Lists the enums, limits and dtypes that the build writes out as TypeScript. Each enum has its TypeScript type's
+/// name.
 Js<"CoreConstants"> list_constants() {
   const auto names = [](std::span<const std::string_view> list) { return array_of(list, text_to_js); };
   const val enums = object_of({{"AttrKind", names(kAttrKindTags)},

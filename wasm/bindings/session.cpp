@@ -9,7 +9,13 @@
 namespace gradscope::wasm {
 namespace {
 
-/// A larger feed is not kept between runs: beside copying it, staging it afresh costs nothing.
+// A run is staged so that repeating it takes few calls into the wasm. `prepare_run` plans the run and stores it in a
+// slot. `stage_feed` converts one feed to a tensor that the slot keeps. `run_staged` executes the plan, and returns a
+// table with the addresses of the feeds and the results. JavaScript reads the results from those addresses, and writes
+// the next run's feeds straight into the kept tensors. A feed that is large, or that something else still shares, is
+// not kept and must be staged again.
+
+/// A larger feed is not kept between runs, since staging it again costs little compared with copying its elements.
 constexpr size_t kMostStagedBytes = size_t{1} << 20;
 
 double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
@@ -21,7 +27,7 @@ Handle create_session(Handle graph, bool optimize, const Js<"number | undefined"
   return hold(std::make_shared<HeldSession>(HeldSession{owner, Session(owner->graph, options)}));
 }
 
-/// Returns the dtype of each feed.
+/// Plans a run and stores it in `slot`. Returns the dtype of each feed.
 Js<"(string | null)[]"> prepare_run(Handle handle, uint32_t slot, const Js<"Reference[]">& fetches,
                                     const Js<"Reference[]">& feeds, const Js<"Reference[]">& targets) {
   auto& [owner, session, slots, results, table] = held_session(handle);
@@ -38,7 +44,8 @@ Feed feed_from(Output output, const val& record) {
   try {
     Value value = value_from(record);
     if (field(record, "bare").isTrue()) value = value.laid_out_as(gradient_spec(output).shape);
-    // A Float32Array is how JavaScript holds half precision too, so a bare one may be meant as that.
+    // JavaScript holds half precision in a Float32Array too, so an array without a dtype may be meant as half
+    // precision.
     const DType wanted = feed_dtype(output);
     if (kHalves.contains(wanted) && field(record, "bare").isTrue() && value.dtype_or(wanted) == DType::float32) {
       return {output, kernels::demoted(value.as(DType::float32), wanted)};
@@ -62,7 +69,7 @@ void drop_results(Handle handle) {
   state.session.recycle(state.results);
 }
 
-/// Returns the address of the session's table.
+/// Runs the staged run in `slot`, and returns the address of `HeldSession::table`.
 double run_staged(Handle handle, uint32_t slot) {
   auto& [owner, session, slots, results, table] = held_session(handle);
   auto& [run, values] = *slots[slot];

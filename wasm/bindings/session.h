@@ -16,15 +16,17 @@ struct HeldSession {
   Session session;
   /// JavaScript chooses the slots, and bounds their number.
   std::vector<std::unique_ptr<StagedRun>> slots;
-  /// The last run's. They go back to the session before the next: a held result makes a variable's write a copy.
+  /// The results of the last run. They are released before the next, since writing to a variable that a result shares
+  /// would copy it.
   std::vector<Tensor> results;
-  /// Each feed's address, 0 if it must be staged again; then each result's dtype, address, rank and sizes.
+  /// JavaScript reads this table after a run. It holds each feed's address, or 0 if the feed must be staged again, and
+  /// then each result's dtype, address, rank and sizes.
   std::vector<double> table;
 };
 
 inline HeldSession& held_session(Handle handle) { return *static_cast<HeldSession*>(held(handle).get()); }
 
-/// From pairs of a reference and a value.
+/// Reads feeds from pairs of a reference and a value.
 std::vector<Feed> feeds_from(const Graph& graph, const val& pairs);
 
 }  // namespace gradscope::wasm

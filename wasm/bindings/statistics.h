@@ -5,7 +5,7 @@
 
 namespace gradscope::wasm {
 
-/// A model has thousands of statistics, so they cross as rows of one array, and a record holds only their positions.
+/// Collects statistics as rows of one array, since a model has thousands of them. A record holds only its row's offset.
 class StatisticsTable {
  public:
   val add(const std::optional<Statistics>& given) {

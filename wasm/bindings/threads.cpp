@@ -1,4 +1,4 @@
-// What wasm/src/threads/ needs of the core. A worker is a second instance of this wasm on the same memory.
+// These bindings serve wasm/src/threads/. A worker is a further instance of this wasm on the same memory.
 #include "core/kernels/microkernel.h"
 #include "core/kernels/thread_pool.h"
 #include "wasm/bindings/boundary.h"
@@ -36,14 +36,14 @@ class WorkerPool final : public kernels::ThreadPool {
   std::vector<std::shared_ptr<Storage>> stacks_;
 };
 
-/// Makes room for one more worker, and gives the top of its stack.
+/// Allocates a stack for one more worker, and returns the top of that stack.
 uint32_t add_worker(const Js<"Workers">& workers) {
   static WorkerPool pool(workers);
   kernels::set_thread_pool(&pool);
   return pool.add_stack();
 }
 
-/// Each instance of the wasm has a stack pointer of its own.
+/// Sets the stack pointer of the calling instance. Each instance of the wasm has its own.
 void set_stack_pointer([[maybe_unused]] uint32_t top) {
 #ifdef __wasm__
   asm volatile(".globaltype __stack_pointer, i32\nlocal.get %0\nglobal.set __stack_pointer" : : "r"(top));

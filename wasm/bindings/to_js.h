@@ -7,7 +7,7 @@
 #include "wasm/bindings/boundary.h"
 #include "wasm/bindings/enums.h"
 
-// Writes the plain data of wasm/src/records.ts and wasm/src/native.ts.
+// These functions write the plain data that wasm/src/records.ts and wasm/src/native.ts describe.
 namespace gradscope::wasm {
 
 struct Field {
@@ -26,29 +26,29 @@ val array_of(const Range& items, Write write) {
   return array;
 }
 
-/// Typed arrays over the wasm's own memory, good until the next allocation.
+/// These return typed arrays over the wasm's own memory, which are valid until the next allocation.
 val view_of(const std::string& bytes);
-/// Half precision is seen as its bits.
+/// A half-precision tensor is viewed as its raw 16-bit patterns.
 val view_of(const Tensor& tensor);
 val bytes_of(const Tensor& tensor);
 
 val text_to_js(std::string_view text);
-/// Its name, or null if it is unknown.
+/// Returns the dtype's name, or null if the dtype is unknown.
 val dtype_to_js(DType dtype);
 val numbers_to_js(const Dims& numbers);
 val shape_to_js(const Shape& shape);
-/// A copy of the elements, with half precision as float32.
+/// Returns a record with a copy of the tensor's elements. Half precision is converted to float32.
 val tensor_to_js(const Tensor& stored);
 val attr_to_js(const Attr& attr);
 val attrs_to_js(const Attrs& attrs);
 
-/// Its id, or null.
+/// Returns the node's id, or null for no node.
 val node_to_js(const Node* node);
-/// Its node's id and its index, or null.
+/// Returns a pair of the node's id and the output's index, or null for no output.
 val output_to_js(Output output);
 val nodes_to_js(std::span<const Node* const> nodes);
 val outputs_to_js(const Outputs& outputs);
-/// Pairs of a node and a message.
+/// Returns a pair of a node's id and a message for each warning.
 val warnings_to_js(const std::vector<Warning>& warnings);
 
 }  // namespace gradscope::wasm

@@ -2,7 +2,7 @@
 
 #include "core/graph/shape_context.h"
 
-// What the shape rules of the array ops share.
+// The shape rules of the array ops share these helpers.
 namespace gradscope::ops {
 
 /// The position of a new axis, which may be counted from the end of the result. The rank must be known.
@@ -19,7 +19,8 @@ inline Shape with_new_axis(const Shape& input, int64_t axis, int64_t length) {
   return input.slice(0, position) + Shape{length} + input.slice(position);
 }
 
-/// The shape of input 0, given that another input has one entry for each of its axes, along the first of its own.
+/// Checks that the first axis of input `list` has one entry for each axis of `input`. Returns `input`, with its rank
+/// filled in from the list if that was unknown.
 inline Shape with_entry_per_axis(const ShapeContext& c, const Shape& input, size_t list, int64_t list_rank = 1) {
   const int64_t entries = c.with_rank(list, list_rank)[0];
   require(sizes_compatible(entries, input.rank()), c.input_name(list), " has ", entries, " entries, but must have ",

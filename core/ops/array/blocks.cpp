@@ -43,12 +43,12 @@ Shape blocked_shape(ShapeContext& c, Toward toward) {
   return dims;
 }
 
-/// How the batched form of a tensor lies in its spatial form with the margins on.
+/// Describes where the elements of the batched tensor lie in the padded spatial tensor.
 struct Blocking {
   Shape padded;
-  /// The spatial form without its margins, in `padded`.
+  /// The layout of the unpadded spatial tensor within `padded`.
   kernels::Layout inside;
-  /// The position in the block, and then the axes of the batched form for one such position.
+  /// The sizes to copy: first those of a block, and then those of the batched tensor for one position in the block.
   Dims box;
   kernels::Layout batched;
 };

@@ -40,7 +40,7 @@ void check_fits(const Shape& diagonal, const Shape& matrices, std::optional<int6
   require(wanted.compatible_with(diagonal), "the diagonal has shape ", diagonal, ", but ", matrices, " needs ", wanted);
 }
 
-/// A size of -1 is the least that fits; if both are, the matrices are square.
+/// Infers the shape of MatrixDiagV3. A size of -1 means the smallest that fits, and two of them mean a square matrix.
 void matrices_shape(ShapeContext& c) {
   const Shape& diagonal = c.with_rank_at_least(0, 1);
   const auto k = chosen_diagonal(c, 1);

@@ -41,7 +41,7 @@ Shape tiled_shape(ShapeContext& c) {
   return dims;
 }
 
-/// Each axis of the result is two of the copy: which tile, and where in it.
+/// Tiles with one strided copy, in which each axis is split in two: the tile's number and the position in the tile.
 void tile_kernel(KernelContext& k) {
   const Dims multiples = k.input(1).integers();
   const Dims from = kernels::row_major(k.input(0).shape()).strides;
@@ -58,7 +58,7 @@ void tile_kernel(KernelContext& k) {
   kernels::copy_box(box, k.input(0), source, k.output(), target);
 }
 
-/// Gives the tiles axes of their own, and sums over those.
+/// Reshapes dy so that the tile numbers have axes of their own, and sums over those axes.
 Output tile_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const Shape& input = b.input().shape();
@@ -80,7 +80,8 @@ Output tile_gradient(const Backward& b) {
   return sum(s, tiles, range(s, 0, size(s, pairs), 2));
 }
 
-/// How many steps of `delta` from `start` stay short of `limit`. Unsigned, since the distance may exceed int64.
+/// Counts the steps of `delta` from `start` that stay short of `limit`. The count is unsigned, since it may exceed
+/// int64.
 template <class T>
 uint64_t count_steps(T start, T limit, T delta) {
   if constexpr (std::is_integral_v<T>) {
@@ -126,7 +127,7 @@ void range_shape(ShapeContext& c) {
 
 void range_kernel(KernelContext& k) {
   visit_number(k.output().dtype(), [&]<class T>() {
-    // Every element fits T, but the product on the way to it may not.
+    // Every element fits T, but `i * delta` may not.
     using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
     const auto start = static_cast<Wide>(*k.input(0).data<T>());
     const auto delta = static_cast<Wide>(*k.input(2).data<T>());
@@ -157,7 +158,8 @@ void lin_space_kernel(KernelContext& k) {
   });
 }
 
-/// For an op that is linear in two scalars: the gradient of one, given the result with that at 1 and the other at 0.
+/// Returns the gradient of a scalar input of an op that is linear in two scalars. `weights` is the op's result with
+/// that scalar set to 1 and the other set to 0.
 Output weighted_total(const Backward& b, Output weights) {
   return unbroadcast(b.scope, mul(b.scope, b.dy(), weights), {b.input(b.wrt), b.output()}, 0);
 }

@@ -1,4 +1,4 @@
-// Ops that join tensors along an axis or take one apart. Each has its opposite for a gradient.
+// Ops that join tensors along an axis or split one apart. The gradient of a join is a split, and the reverse.
 #include "core/kernels/copy.h"
 #include "core/ops/array/array.h"
 #include "core/ops/array/axes.h"
@@ -10,7 +10,8 @@
 namespace gradscope::ops {
 namespace {
 
-/// The layout of each part in turn, in the tensor that the parts make up. A part may lack the axis.
+/// Steps through the layouts of the parts within the joined tensor. For Pack and Unpack, the parts lack the joined
+/// axis.
 class PartCursor {
  public:
   PartCursor(const Shape& whole, int64_t axis, bool parts_have_axis)

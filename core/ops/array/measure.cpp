@@ -1,4 +1,4 @@
-// Ops that tell of shapes.
+// Ops that report a tensor's shape, or compute with shapes.
 #include <limits>
 
 #include "core/ops/define.h"
@@ -59,7 +59,7 @@ void offsets_kernel(KernelContext& k) {
   }
 }
 
-/// The axes of the broadcast result on which `own` has size 1 or nothing; none if the shapes are equal.
+/// Returns the axes of the broadcast result that `own` lacks or has with size 1. Equal shapes give an empty list.
 Dims repeated_axes(const Dims& own, const Dims& other) {
   Dims axes;
   if (own == other) return axes;

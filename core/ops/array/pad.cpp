@@ -39,13 +39,13 @@ Output pad_value_gradient(const Backward& b) {
 }
 
 /// How many elements at the edge a mirror image leaves out.
-int64_t unmirrored(const Node& node) { return node.attr<std::string>("mode") == "REFLECT" ? 1 : 0; }
+int64_t mirror_offset(const Node& node) { return node.attr<std::string>("mode") == "REFLECT" ? 1 : 0; }
 
 void check_mirrorable(ShapeContext& c, const Shape& inside) {
   const auto margins = c.integers(1);
   for (size_t i = 0; margins && i < margins->size(); ++i) {
     const int64_t length = inside.dims()[i / 2];
-    const int64_t most = std::max<int64_t>(length - unmirrored(c.node()), 0);
+    const int64_t most = std::max<int64_t>(length - mirror_offset(c.node()), 0);
     require(length == kUnknown || (*margins)[i] <= most, "paddings[", i / 2, ",", i % 2, "] = ", (*margins)[i],
             " is too large: mode ", c.attr<std::string>("mode"), " can mirror at most ", most, " of ", length,
             " elements");
@@ -65,8 +65,8 @@ void unpadded_shape(ShapeContext& c) {
   c.set_shape(dims);
 }
 
-/// One margin of a padded tensor, and the elements that it is the image of. Both span all the other axes, so that
-/// taking the axes in turn deals with the corners too.
+/// One margin of a padded tensor, and the elements that it mirrors. Both span all the other axes, so that handling the
+/// axes in turn also covers the corners.
 struct Mirror {
   Dims box;
   kernels::Layout margin;
@@ -76,7 +76,7 @@ struct Mirror {
 std::vector<Mirror> mirrors_of(const KernelContext& k, const Shape& padded) {
   const Dims margins = k.input(1).integers();
   const kernels::Layout whole = kernels::row_major(padded);
-  const int64_t gap = unmirrored(k.node());
+  const int64_t gap = mirror_offset(k.node());
   std::vector<Mirror> mirrors;
   for (size_t i = 0; i < margins.size(); ++i) {
     if (margins[i] == 0) continue;

@@ -100,7 +100,8 @@ void shuffle_kernel(KernelContext& k) {
   const Dims wide = kernels::row_major((to_depth ? k.input(0) : k.output()).shape()).strides;
   const int64_t block = k.attr<int64_t>("block_size");
 
-  // The deep form, with its channels split into the place in a block and the channel, as it lies in the wide one.
+  // `box` is the deep tensor, with its channel axis split into the position in a block and the original channel.
+  // `spread` says where those elements lie in the wide tensor.
   Dims box{deep[0], deep[1], deep[2], block, block, deep[3] / (block * block)};
   kernels::Layout spread{{wide[0], wide[1] * block, wide[2] * block, wide[1], wide[2], 1}};
   if (has_channels_first(k.node())) {

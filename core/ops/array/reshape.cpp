@@ -24,7 +24,7 @@ Shape reshape_shape(ShapeContext& c) {
   Shape result = wanted;
   const bool has_zero = std::ranges::count(dims, 0) > 0;
   if (unknowns == 1 && input.is_known() && (is_final || !has_zero)) {
-    // Any size would do beside a 0. The one that keeps the product of the others turns [0,3] by [0,-1] into [0,3].
+    // Next to a 0, any size would fit. Keeping the product of the nonzero sizes reshapes [0,3] by [0,-1] into [0,3].
     const int64_t total = has_zero ? product_of_positive(input.dims()) : input.size();
     *std::ranges::find(dims, kUnknown) = total / product_of_positive(dims);
     result = dims;

@@ -9,7 +9,7 @@
 namespace gradscope::ops {
 namespace {
 
-/// As a slice's size: all that is left of the axis.
+/// A slice size of -1 means the rest of the axis.
 constexpr int64_t kRest = -1;
 
 Shape slice_shape(ShapeContext& c) {
@@ -59,7 +59,7 @@ Output slice_gradient(const Backward& b) {
   return pad(b.scope, b.dy(), pack(b.scope, Outputs{before, after}, {{"axis", 1}}));
 }
 
-/// How many diagonals on one side to keep, of the `available` ones.
+/// Returns how many of the `available` diagonals on one side to keep.
 int64_t band_width(const Tensor& given, int64_t available, std::string_view name) {
   const int64_t width = given.integers()[0];
   require(width <= available, name, " is ", width, ", but must be at most ", available, ", or negative to keep all");

@@ -9,7 +9,7 @@
 namespace gradscope::ops {
 namespace {
 
-/// What stands between the brackets: one entry for each element of the lists, and one bit of each mask.
+/// The subscript of a slice. Entry i consists of element i of `begin`, `end` and `strides`, and bit i of each mask.
 struct Subscript {
   const Node& node;
   int64_t entries;
@@ -63,9 +63,9 @@ SliceRange range_of_positions(const Subscript& subscript, int64_t entry, int64_t
 }
 
 struct Selection {
-  /// One for each axis of the whole.
-  std::vector<SliceRange> stretches;
-  /// With new axes, and without those that a single index removes.
+  /// The range that is taken from each axis of the sliced tensor.
+  std::vector<SliceRange> slice_ranges;
+  /// The result's shape, which includes new axes and omits the axes that a single index removes.
   Dims dims;
 };
 
@@ -78,10 +78,10 @@ Selection select_positions(const Subscript& subscript, const Shape& whole) {
           whole.rank());
 
   Selection selection;
-  const auto next_length = [&] { return whole[std::ssize(selection.stretches)]; };
-  const auto keep = [&](SliceRange stretch) {
-    selection.stretches.push_back(stretch);
-    selection.dims.push_back(stretch.count);
+  const auto next_length = [&] { return whole[std::ssize(selection.slice_ranges)]; };
+  const auto keep = [&](SliceRange slice_range) {
+    selection.slice_ranges.push_back(slice_range);
+    selection.dims.push_back(slice_range.count);
   };
   for (int64_t entry = 0; entry < subscript.entries; ++entry) {
     if (subscript.is_ellipsis(entry)) {
@@ -89,12 +89,12 @@ Selection select_positions(const Subscript& subscript, const Shape& whole) {
     } else if (subscript.is_new_axis(entry)) {
       selection.dims.push_back(1);
     } else if (subscript.is("shrink_axis_mask", entry)) {
-      selection.stretches.push_back(single_position(subscript, entry, next_length()));
+      selection.slice_ranges.push_back(single_position(subscript, entry, next_length()));
     } else {
       keep(range_of_positions(subscript, entry, next_length()));
     }
   }
-  while (std::ssize(selection.stretches) < whole.rank()) keep({next_length()});
+  while (std::ssize(selection.slice_ranges) < whole.rank()) keep({next_length()});
   return selection;
 }
 
@@ -114,17 +114,17 @@ Shape strided_shape(ShapeContext& c, const Shape& whole) {
   return select_positions(subscript, whole).dims;
 }
 
-/// The box that the node's slice covers, and where that lies in the whole.
+/// Returns the sizes of the node's slice, and its layout within a tensor of shape `whole`.
 std::pair<Dims, kernels::Layout> locate_slice(const KernelContext& k, const Shape& whole) {
   const Subscript subscript{k.node(), k.input(1).size(), k.input(1).integers(), k.input(2).integers(),
                             k.input(3).integers()};
   Dims box;
   kernels::Layout layout = kernels::row_major(whole);
-  for (const SliceRange& stretch : select_positions(subscript, whole).stretches) {
+  for (const SliceRange& slice_range : select_positions(subscript, whole).slice_ranges) {
     int64_t& stride = layout.strides[box.size()];
-    layout.offset += stretch.first * stride;
-    stride *= stretch.step;
-    box.push_back(stretch.count);
+    layout.offset += slice_range.first * stride;
+    stride *= slice_range.step;
+    box.push_back(slice_range.count);
   }
   return {box, layout};
 }

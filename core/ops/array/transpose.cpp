@@ -12,7 +12,7 @@
 namespace gradscope::ops {
 namespace {
 
-/// Refuses a list that does not hold each of 0 … n−1 once.
+/// Returns the inverse of a permutation. It refuses a list that does not hold each of 0 … n−1 once.
 Dims inverse_of(const Dims& order) {
   Dims inverse(order.size(), kUnknown);
   for (size_t i = 0; i < order.size(); ++i) {

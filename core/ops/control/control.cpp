@@ -6,7 +6,8 @@
 namespace gradscope::ops {
 namespace {
 
-/// An If or While takes any tensor that is not empty for true, so one that may be no scalar is checked in the run.
+/// Checks that a predicate is one bool. If and While treat any non-empty tensor with axes as true, so a predicate of
+/// unknown rank also gets a check at run time.
 Output checked_predicate(const Scope& scope, const Input& given, std::string_view what) {
   const Output predicate = scope.to_output(given, DType::boolean);
   require(predicate.dtype() == DType::boolean && predicate.shape().compatible_with({}), what,
@@ -16,7 +17,8 @@ Output checked_predicate(const Scope& scope, const Input& given, std::string_vie
                                       : scope.add_op("EnsureShape", {predicate}, {{"shape", Shape()}}).output();
 }
 
-/// A literal takes the dtype in its position among `likes`, if that has one.
+/// Converts inputs to outputs. A literal takes the dtype of the output at the same position in `likes`, if there is
+/// one.
 Outputs to_outputs(const Scope& scope, const std::vector<Input>& inputs, const Outputs& likes = {}) {
   Outputs outputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -25,7 +27,7 @@ Outputs to_outputs(const Scope& scope, const std::vector<Input>& inputs, const O
   return outputs;
 }
 
-/// Builds under a composite's name, which any refusal then carries.
+/// Calls `build` in a transaction and a scope of its own. An error is attributed to that scope and to `op`.
 Outputs build_named(const Scope& scope, std::string_view name, std::string_view op,
                     const std::function<Outputs(const Scope& parts, const Scope& last)>& build) {
   Graph::Transaction transaction(scope.graph());

@@ -11,18 +11,18 @@ using Branch = std::function<std::vector<Input>(const Scope&)>;
 using LoopCondition = std::function<Input(const Scope&, const Outputs& variables)>;
 using LoopBody = std::function<std::vector<Input>(const Scope&, const Outputs& variables)>;
 
-/// What the backward half of a custom gradient works from.
+/// The tensors that are passed to the `backward` callback of a custom gradient.
 struct CustomGradientArguments {
   Outputs inputs;
   Outputs outputs;
-  /// The gradient of each output; zeros where none arrives.
+  /// The gradient of each output. An output that no gradient reaches gets zeros.
   Outputs dys;
 };
 using CustomForward = std::function<std::vector<Input>(const Scope&, const Outputs& inputs)>;
 using CustomBackward = std::function<std::vector<std::optional<Input>>(const Scope&, const CustomGradientArguments&)>;
 
-// A callback builds with the scope that it is given, and may use any tensor from around it. Whatever in it writes a
-// variable or asserts runs with it. If it throws, the graph is left as it was.
+// A callback builds with the scope that it is given, and may use any tensor from an enclosing scope. Its variable
+// writes and assertions run whenever its body runs. If a callback throws, the graph is left as it was.
 
 /// Adds an `If` named `cond`, which runs one of two branches, and returns its results.
 Outputs cond(const Scope& scope, const Input& predicate, const Branch& if_true, const Branch& if_false);

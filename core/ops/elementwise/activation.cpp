@@ -17,7 +17,7 @@ OpDefiner activation_op(Registry& registry, std::string_view name, std::string_v
   return registry.define(name, doc).signature("features: T", "activations: T").types(types).shape(same_shape);
 }
 
-/// `inputs` names dy, and then the activation's input or its result.
+/// Defines the gradient op of an activation. `inputs` names dy, and then the activation's input or its result.
 OpDefiner activation_grad_op(Registry& registry, std::string_view name, std::string_view doc,
                              std::string_view inputs = "gradients: T, features: T") {
   return registry.define(name, doc).signature(inputs, "backprops: T").types(kFloats).shape(merged_shape);
@@ -28,7 +28,7 @@ Output at_features(const Backward& b) {
   return Grad(b.scope, b.dy(), b.input());
 }
 
-/// Where the result tells as much as the input, this leaves the input free to be overwritten.
+/// Computes the gradient from the activation's result, which leaves its input free to be overwritten.
 template <const Builder<2>& Grad>
 Output at_activations(const Backward& b) {
   return Grad(b.scope, b.dy(), b.output());
@@ -39,7 +39,7 @@ Output linear_in_first(const Backward& b) {
   return Grad(b.scope, b.dy(), b.input(1));
 }
 
-/// For LeakyRelu and LeakyReluGrad alike, whose last input is the features.
+/// The gradient rule of both LeakyRelu and LeakyReluGrad, which have the features as their last input.
 Output leaky_gradient(const Backward& b) {
   return leaky_relu_grad(b.scope, b.dy(), b.node().inputs.back(), {{"alpha", b.attr<float>("alpha")}});
 }
@@ -50,7 +50,7 @@ Output exponential_unit_curvature(const Backward& b) {
   return select_v2(b.scope, is_curved, chain(b, b.input(0)), 0);
 }
 
-void define_s_curves(Registry& registry) {
+void define_sigmoidal_ops(Registry& registry) {
   unary_op(registry, "Tanh", "The hyperbolic tangent of x.", kFloats)
       .kernel(kernels::kTanh)
       .gradient(from_result<tanh_grad>);
@@ -84,7 +84,8 @@ void define_s_curves(Registry& registry) {
       });
 }
 
-// A NaN stays one: the activations test for the other branch, and their gradients multiply by 0 or 1.
+// These activations propagate NaN, since a NaN fails the test for the constant branch. The gradients of Relu and Relu6
+// multiply by 0 or 1, so a NaN in dy propagates too.
 void define_rectifiers(Registry& registry) {
   activation_op(registry, "Relu", "max(x, 0). Its gradient at 0 is 0.", kNumbers)
       .kernel(for_numbers([](auto x) { return x <= 0 ? 0 : x; }))
@@ -159,7 +160,7 @@ void define_smooth_rectifiers(Registry& registry) {
 }  // namespace
 
 void define_activation_ops(Registry& registry) {
-  define_s_curves(registry);
+  define_sigmoidal_ops(registry);
   define_rectifiers(registry);
   define_smooth_rectifiers(registry);
 }

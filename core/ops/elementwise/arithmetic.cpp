@@ -15,7 +15,7 @@ void add_n_shape(ShapeContext& c) {
   merged_shape(c);
 }
 
-/// Item by item, in place if nothing else has `total`.
+/// Adds the list `more` to the list `total` item by item. It works in place unless `total` is shared.
 void add_lists(Tensor& total, const Tensor& more) {
   TensorList& sum = TensorList::edit(total);
   const TensorList& term = TensorList::of(more);

@@ -10,8 +10,8 @@
 namespace gradscope::ops {
 namespace {
 
-/// NaN, and a float that int32 or int64 cannot hold, give its smallest value, as in TensorFlow on x86. The other
-/// integer types take the low bits of that.
+/// Converts one element. As in TensorFlow on x86, NaN or an out-of-range float becomes the smallest int32 or int64. The
+/// narrower integer types take the low bits of that result.
 template <class To>
 struct ConvertTo {
   template <class From>
@@ -28,7 +28,7 @@ struct ConvertTo {
   }
 };
 
-/// Clears so many of the lowest bits, so that a narrower float takes the number without rounding it.
+/// Clears the lowest `count` bits of a float, so that converting it to a narrower float truncates instead of rounding.
 template <class Bits>
 struct DropBits {
   template <class T>
@@ -53,7 +53,7 @@ void visit_castable(DType dtype, Action action) {
   visit_among<float, double, int32_t, int64_t, bool>(dtype, action);
 }
 
-/// Between two different types that kernels are written for, or between one of those floats and uint64.
+/// Returns the kernel that casts between two different computed dtypes, or between float32 or float64 and uint64.
 ElementwiseKernel cast_elements(DType from, DType to) {
   ElementwiseKernel function = nullptr;
   if (from == DType::uint64) {
@@ -70,8 +70,9 @@ ElementwiseKernel cast_elements(DType from, DType to) {
   return function;
 }
 
-/// The dtype that stands for one end of a cast. A uint64 has the bits of an int64, but not its value as a float.
-DType stand_in(DType dtype, DType other_end) {
+/// Returns the dtype in which one side of a cast is computed. A uint64 is normally promoted to int64, but that would
+/// change its value in a cast to or from a float.
+DType computed_dtype(DType dtype, DType other_end) {
   return dtype == DType::uint64 && kFloats.contains(other_end) ? dtype : promoted(dtype);
 }
 
@@ -91,8 +92,8 @@ void cast_kernel(KernelContext& k) {
     kernels::apply_elementwise(function, {&x, 1}, next, 0);
     x = std::move(next);
   };
-  const DType source = stand_in(from, to);
-  const DType target = stand_in(to, from);
+  const DType source = computed_dtype(from, to);
+  const DType target = computed_dtype(to, from);
   if (source != from) advance(source, kernels::promoting_kernel(from));
   if (target != source) advance(target, cast_elements(source, target));
   if (to != target) advance(to, kernels::demoting_kernel(to));

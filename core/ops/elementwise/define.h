@@ -1,40 +1,41 @@
 #pragma once
 
-// What every file that defines elementwise ops needs.
+// Every file that defines elementwise ops includes this header.
 #include "core/ops/define.h"
 #include "core/ops/elementwise/elementwise.h"
 #include "core/ops/elementwise/formula.h"
 
 namespace gradscope::ops {
 
-/// `y = f(x)`.
+/// Defines an op `y = f(x)`.
 OpDefiner unary_op(Registry& registry, std::string_view name, std::string_view doc, DTypeSet types);
-/// `z = f(x, y)`, with broadcasting. Its gradient rules give the shape of `z`, and the builder sums them back.
+/// Defines an op `z = f(x, y)` with broadcasting. Its gradient rules return the shape of `z`, and the gradient builder
+/// sums that down to each input's shape.
 OpDefiner binary_op(Registry& registry, std::string_view name, std::string_view doc, DTypeSet types);
 
-/// `z = dy · f′(x)`, worked out from `y = f(x)`. Both inputs have one shape.
+/// Defines a gradient op `z = dy · f′(x)` that is computed from `y = f(x)`. Both inputs have the same shape.
 OpDefiner result_grad_op(Registry& registry, std::string_view name, std::string_view doc);
 
-// The parts that these ops' gradient rules are made of.
+// The gradient rules of elementwise ops are built from the helpers below.
 
-/// `dy · slope`.
+/// Returns `dy · slope`.
 Output chain(const Backward& b, Output slope);
-/// `dy · factor · slope`.
+/// Returns `dy · factor · slope`.
 Output chain(const Backward& b, Output factor, Output slope);
-/// `dy / divisor`.
+/// Returns `dy / divisor`.
 Output dy_over(const Backward& b, Output divisor);
 
-/// `x · y`, or 0 where either is 0 and the other infinite. The same holds in every derivative of it.
+/// Returns `x · y`, or 0 where one factor is 0 and the other is infinite. Its derivatives follow the same rule.
 Output guarded_product(const Scope& scope, Output x, Output y);
-/// `x · x`. Unlike that of Square, its gradient never forms 2x, which can overflow.
+/// Returns `x · x`. Unlike the gradient of Square, its gradient never forms 2x, which can overflow.
 Output times_itself(const Scope& scope, Output x);
 
-/// The rule of an input in which the slope is zero wherever there is one.
+/// The gradient rule of an input whose derivative is zero wherever it exists.
 Output flat(const Backward& b);
-/// The rule for the `dy` of a `result_grad_op`: the same op again.
+/// The gradient rule for the `dy` input of a `result_grad_op`. The op is linear in `dy`, so the rule applies it again.
 Output linear_in_second(const Backward& b);
 
-/// The rule of an op that has a `result_grad_op`.
+/// The gradient rule of an op whose gradient is the `result_grad_op` named by `Grad`.
 template <const Builder<2>& Grad>
 Output from_result(const Backward& b) {
   return Grad(b.scope, b.output(), b.dy());

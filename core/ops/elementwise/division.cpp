@@ -12,7 +12,7 @@ struct Division {
   T remainder;
 };
 
-/// Rounds toward zero. The smallest integer over −1 wraps, where the machine's division would trap.
+/// Divides integers, rounding toward zero. Dividing the smallest integer by −1 wraps instead of trapping.
 template <std::integral T>
 Division<T> divide(T x, T y) {
   require(y != 0, "integer division by zero; keep zeros out of y, or cast both operands to a float type");
@@ -20,7 +20,7 @@ Division<T> divide(T x, T y) {
   return {x / y, x % y};
 }
 
-/// Whether rounding toward zero, which left this remainder, rounded up.
+/// Returns whether a division by `y` that rounded toward zero, and left this remainder, rounded up.
 template <class T>
 bool rounded_up(T remainder, T y) {
   return remainder != 0 && (remainder < 0) != (y < 0);

@@ -7,11 +7,11 @@
 namespace gradscope::ops {
 namespace {
 
-/// ±2/√π · exp(−x²)
+/// dx = dy · ±2/√π · exp(−x²), for Erf and Erfc.
 template <int Sign>
-Output bell_gradient(const Backward& b) {
-  const Output bell = exp(b.scope, neg(b.scope, times_itself(b.scope, b.input())));
-  return chain(b, mul(b.scope, bell, Sign * 2 * std::numbers::inv_sqrtpi));
+Output erf_gradient(const Backward& b) {
+  const Output gaussian = exp(b.scope, neg(b.scope, times_itself(b.scope, b.input())));
+  return chain(b, mul(b.scope, gaussian, Sign * 2 * std::numbers::inv_sqrtpi));
 }
 
 }  // namespace
@@ -33,11 +33,11 @@ void define_exponential_ops(Registry& registry) {
       .kernel(for_floats([](auto x) { return std::log1p(x); }))
       .gradient([](const Backward& b) { return dy_over(b, add_v2(b.scope, b.input(), 1)); });
 
-  unary_op(registry, "Erf", "The error function of x.", kFloats).kernel(kernels::kErf).gradient(bell_gradient<1>);
+  unary_op(registry, "Erf", "The error function of x.", kFloats).kernel(kernels::kErf).gradient(erf_gradient<1>);
 
   unary_op(registry, "Erfc", "1 − Erf(x), accurate for large x.", kFloats)
       .kernel(for_floats([](double x) { return std::erfc(x); }))
-      .gradient(bell_gradient<-1>);
+      .gradient(erf_gradient<-1>);
 }
 
 }  // namespace gradscope::ops

@@ -7,12 +7,12 @@
 
 #include "core/base/elementwise_kernel.h"
 
-// Turns a formula, which is a generic lambda over single elements, into an op's loops:
+// These helpers turn a formula, which is a generic lambda over single elements, into an op's elementwise kernels:
 //
 //     .kernel(for_numbers([](auto x, auto y) { return wrapping(x) - wrapping(y); }))
 namespace gradscope::ops {
 
-/// An integer as unsigned, so that sums and products of it wrap instead of overflowing. Anything else as it is.
+/// Converts a signed integer to unsigned, so that its sums and products wrap. Other types are returned unchanged.
 template <class T>
 auto wrapping(T x) {
   if constexpr (std::signed_integral<T>) {
@@ -40,13 +40,14 @@ auto evaluate(Parameter parameter, Passed<In>... in) {
   }
 }
 
-/// A wasm engine checks its stack on every turn of a loop, which costs as much as a sum of four floats.
+/// Float kernels are unrolled, since a wasm engine checks its stack on every iteration at the cost of one SIMD
+/// addition.
 template <class T>
-inline constexpr int kVectorsPerTurn = std::same_as<T, float> ? 4 : 1;
+inline constexpr int kVectorsPerIteration = std::same_as<T, float> ? 4 : 1;
 
-// `out` is either one of the operands or apart from them all, so no step depends on another. Left to find that out at
-// run time, the compiler would take a scalar path whenever an op works in place. A formula that can fail stays scalar,
-// which is not worth a warning.
+// `out` is either one of the operands or overlaps none, so the iterations are independent, and a pragma says so. With a
+// check at run time instead, an op that works in place would take a scalar path. A formula that can throw cannot be
+// vectorised, so the warning about that is turned off.
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wpass-failed"
@@ -55,7 +56,7 @@ template <class Formula, class Out, class... In>
 void formula_kernel(const void* const* operands, void* out, size_t count, float parameter) {
   const auto run = [count, parameter](Out* results, const In*... in) {
 #ifdef __clang__
-#pragma clang loop vectorize(assume_safety) interleave_count(kVectorsPerTurn<Out>) unroll(disable)
+#pragma clang loop vectorize(assume_safety) interleave_count(kVectorsPerIteration<Out>) unroll(disable)
 #endif
     for (size_t i = 0; i < count; ++i) results[i] = static_cast<Out>(evaluate<Formula, In...>({parameter}, in[i]...));
   };
@@ -67,7 +68,8 @@ void formula_kernel(const void* const* operands, void* out, size_t count, float 
 #pragma clang diagnostic pop
 #endif
 
-/// The loop of a formula of one or two `T`, or of a bool and two `T`. It yields `T`, unless the formula yields bool.
+/// Returns the kernel for a formula of one or two `T`, or of a bool and two `T`. The kernel writes `T`, or bool if the
+/// formula returns bool.
 template <class T, class Formula>
 constexpr ElementwiseKernel kernel_for(Formula /*formula*/) {
   constexpr auto over = []<class... In>() -> ElementwiseKernel {
@@ -89,7 +91,7 @@ constexpr ElementwiseKernels for_floats(auto formula) {
   return {.float32 = kernel_for<float>(formula), .float64 = kernel_for<double>(formula)};
 }
 
-/// For a formula of one or two floats and then a Parameter.
+/// Returns the kernels for a formula that takes one or two floats and then a Parameter.
 template <class Formula>
 constexpr ElementwiseKernels for_floats_and_parameter(Formula /*formula*/) {
   if constexpr (std::invocable<Formula, float, Parameter>) {
@@ -100,24 +102,24 @@ constexpr ElementwiseKernels for_floats_and_parameter(Formula /*formula*/) {
   }
 }
 
-/// For an op whose formula for integers is another than that for floats.
-constexpr ElementwiseKernels with_integers(ElementwiseKernels functions, auto formula) {
-  functions.int32 = kernel_for<int32_t>(formula);
-  functions.int64 = kernel_for<int64_t>(formula);
-  return functions;
+/// Adds int32 and int64 kernels to `typed_kernels`, so that integers can use a different formula from floats.
+constexpr ElementwiseKernels with_integers(ElementwiseKernels typed_kernels, auto formula) {
+  typed_kernels.int32 = kernel_for<int32_t>(formula);
+  typed_kernels.int64 = kernel_for<int64_t>(formula);
+  return typed_kernels;
 }
 
-constexpr ElementwiseKernels with_strings(ElementwiseKernels functions, auto formula) {
-  functions.string = kernel_for<std::string>(formula);
-  return functions;
+constexpr ElementwiseKernels with_strings(ElementwiseKernels typed_kernels, auto formula) {
+  typed_kernels.string = kernel_for<std::string>(formula);
+  return typed_kernels;
 }
 
 constexpr ElementwiseKernels for_numbers(auto formula) { return with_integers(for_floats(formula), formula); }
 
 constexpr ElementwiseKernels for_values(auto formula) {
-  ElementwiseKernels functions = with_strings(for_numbers(formula), formula);
-  functions.boolean = kernel_for<bool>(formula);
-  return functions;
+  ElementwiseKernels typed_kernels = with_strings(for_numbers(formula), formula);
+  typed_kernels.boolean = kernel_for<bool>(formula);
+  return typed_kernels;
 }
 
 }  // namespace gradscope::ops

@@ -2,11 +2,11 @@
 
 #include "core/ops/elementwise/define.h"
 
-// Products and quotients in which a zero wins over an infinity or a NaN.
+// Ops for products and quotients that give 0 when a chosen operand is 0, even if the other is infinite or NaN.
 namespace gradscope::ops {
 namespace {
 
-/// Where `x · f(y)` has a slope in x: everywhere but where a zero x hides that y is outside the domain of f.
+/// Tests where `x · f(y)` is differentiable in x. That is everywhere except where x is 0 and y is outside f's domain.
 Output has_slope_in_x(const Backward& b, Output y_is_in_domain) {
   return logical_or(b.scope, y_is_in_domain, not_equal(b.scope, b.input(0), 0));
 }

@@ -17,7 +17,8 @@ OpDefiner float_test_op(Registry& registry, std::string_view name, std::string_v
   return predicate_op(registry, name, doc).signature("x: T", "y: bool").types(kFloats);
 }
 
-// TensorFlow's `==` clears the flag on every comparison, so only shapes that need it are refused.
+// TensorFlow's `==` always sets incompatible_shape_error to false, so that is refused only if the shapes do not
+// broadcast.
 void equality_shape(ShapeContext& c) {
   try {
     broadcast_shape(c);

@@ -16,7 +16,7 @@ auto integer_power(T base, T exponent) {
   return result;
 }
 
-// ∂z/∂x = y · xʸ⁻¹. A zero y or dy wins over an infinite power, so the derivatives of a polynomial end in zeros.
+// ∂z/∂x = y · xʸ⁻¹. A zero y or dy gives 0 even if the power is infinite, so a polynomial's high derivatives are 0.
 // The power is taken in float64, since it can overflow where a small y brings the slope back into range.
 Output base_gradient(const Backward& b) {
   const Scope& s = b.scope;
@@ -35,7 +35,8 @@ Output exponent_gradient(const Backward& b) {
   return chain(b, mul(b.scope, b.output(), log(b.scope, positive)));
 }
 
-/// For a Grad op of `y` and `g`: dy · g · yⁿ · factor. A zero g wins over an infinity, here and in later derivatives.
+/// Returns dy · g · yⁿ · factor, where `y` and `g` are the inputs of a Grad op. A zero g gives 0 even if another factor
+/// is infinite, here and in higher derivatives.
 Output guarded_curvature(const Backward& b, int n, double factor) {
   Output product = guarded_product(b.scope, b.dy(), b.input(1));
   for (int i = 0; i < n; ++i) product = mul_no_nan(b.scope, b.input(0), product);

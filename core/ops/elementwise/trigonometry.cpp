@@ -11,8 +11,8 @@ Output one_minus_square(const Backward& b) { return sub(b.scope, 1, square(b.sco
 
 Output asin_gradient(const Backward& b) { return chain(b, rsqrt(b.scope, one_minus_square(b))); }
 
-// ∂z/∂y = x / (x² + y²) and ∂z/∂x = −y / (x² + y²). Measured in units of the larger operand, the squares stay in
-// range. The result is the same in any unit, so the unit needs no gradient.
+// ∂z/∂y = x / (x² + y²) and ∂z/∂x = −y / (x² + y²). Both operands are divided by the larger magnitude, `unit`, so that
+// the squares stay in range. The result does not depend on `unit`, so `unit` needs no gradient.
 Output atan2_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const Output height = abs(s, b.input(0));

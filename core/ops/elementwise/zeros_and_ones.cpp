@@ -15,7 +15,7 @@ OpDefiner like_op(Registry& registry, std::string_view name, std::string_view do
 
 Tensor zero_list(const TensorList& like) {
   Tensor zeros = TensorList::create(like.dtype(), like.item_shape(), like.length());
-  // An unset item reads as zeros, but only a set one remembers a shape that the list leaves open.
+  // An unset item reads as zeros, but if the list's item shape is not fully known, only a set item records its shape.
   if (like.item_shape().is_known() && like.dtype() != DType::variant) return zeros;
   for (const auto& [index, item] : like.items()) {
     const bool is_list = item.dtype() == DType::variant;

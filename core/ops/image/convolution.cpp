@@ -52,23 +52,24 @@ int64_t depthwise_channels(int64_t channels, const Shape& filter) {
   return multiply_sizes(std::max(channels, filter[-2]), filter[-1]);
 }
 
-Shape sizes_of_input(ShapeContext& c, const WindowAttrs& sliding) {
+Shape sizes_of_input(ShapeContext& c, const WindowAttrs& window_attrs) {
   // Conv2DBackpropInput alone may be given just a height and a width.
   if (role_of(c.node()).family == &kConv2D) {
     const Shape sizes = c.sizes(0);
-    if (sizes.rank() == 2) return sliding.images(c.with_rank(2, 4)[0], sizes, c.with_rank(1, 4)[2]);
+    if (sizes.rank() == 2) return window_attrs.images(c.with_rank(2, 4)[0], sizes, c.with_rank(1, 4)[2]);
   }
-  return sizes_of_rank(c, 0, sliding.rank());
+  return sizes_of_rank(c, 0, window_attrs.rank());
 }
 
 void convolution_shape(ShapeContext& c) {
   const auto [family, computes] = role_of(c.node());
-  const WindowAttrs sliding(c.node());
-  const int64_t rank = sliding.rank();
-  const Shape input = computes == Part::input ? sizes_of_input(c, sliding) : c.with_rank(0, rank);
+  const WindowAttrs window_attrs(c.node());
+  const int64_t rank = window_attrs.rank();
+  const Shape input = computes == Part::input ? sizes_of_input(c, window_attrs) : c.with_rank(0, rank);
   const Shape filter = computes == Part::filter ? sizes_of_rank(c, 1, rank) : c.with_rank(1, rank);
   const auto output_channels = family->is_depthwise ? depthwise_channels : grouped_channels;
-  const Shape output = sliding.output_shape(input, taps_of(filter), output_channels(sliding.channels(input), filter));
+  const Shape output =
+      window_attrs.output_shape(input, taps_of(filter), output_channels(window_attrs.channels(input), filter));
   if (computes == Part::output) {
     c.set_shape(output);
     return;
@@ -79,22 +80,23 @@ void convolution_shape(ShapeContext& c) {
 
 void convolution_kernel(KernelContext& k) {
   const auto [family, computes] = role_of(k.node());
-  const WindowAttrs sliding(k.node());
+  const WindowAttrs window_attrs(k.node());
   const Tensor& input = computes == Part::input ? k.output() : k.input(0);
   const Tensor& filter = computes == Part::filter ? k.output() : k.input(1);
   const std::span<const int64_t> strides = k.input_strides(1);
   kernels::Convolution parts{
-      .window = sliding.window(input.shape(), taps_of(filter.shape())),
-      .input = computes == Part::input ? sliding.workspace_for(input) : sliding.channels_last(input),
+      .window = window_attrs.window(input.shape(), taps_of(filter.shape())),
+      .input = computes == Part::input ? window_attrs.workspace_for(input) : window_attrs.channels_last(input),
       .filter = filter,
-      .output = computes == Part::output ? sliding.workspace_for(k.output()) : sliding.channels_last(k.input(2)),
+      .output =
+          computes == Part::output ? window_attrs.workspace_for(k.output()) : window_attrs.channels_last(k.input(2)),
       .filter_strides = {strides.begin(), strides.end()}};
   if (strides.empty()) parts.filter_strides = kernels::row_major(filter.shape()).strides;
   (family->is_depthwise ? kernels::convolve_depthwise : kernels::convolve)(parts, computes);
-  if (computes != Part::filter) sliding.deliver(parts[computes], k.output());
+  if (computes != Part::filter) window_attrs.write_output(parts[computes], k.output());
 }
 
-// The gradient of any part is the op that computes that part, with dy standing in for this op's own.
+// The gradient of any part is the op that computes that part, with dy in place of the part that this node computes.
 Output convolution_gradient(const Backward& b) {
   const auto [family, computes] = role_of(b.node());
   Outputs arguments = b.node().inputs;
@@ -106,7 +108,7 @@ Output convolution_gradient(const Backward& b) {
     arguments[b.wrt] = shape_of(b.scope, b.input(b.wrt));
   }
   const std::vector<Input> inputs(arguments.begin(), arguments.end());
-  return b.scope.add_op(family->ops[b.wrt], inputs, sliding_attrs(b.node())).output();
+  return b.scope.add_op(family->ops[b.wrt], inputs, copy_window_attrs(b.node())).output();
 }
 
 void define_convolution(Registry& registry, const ConvolutionFamily& family, std::string_view doc) {
@@ -116,8 +118,8 @@ void define_convolution(Registry& registry, const ConvolutionFamily& family, std
                              .parameters(Role{&family, part})
                              .signature(inputs, "output: T")
                              .types(&family == &kConv2D ? kFloats | DTypeSet{DType::int32} : kFloats);
-    declare_sliding(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);
-    // A hint for GPUs.
+    declare_window_attrs(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);
+    // This attribute is only a hint for GPUs, and is ignored.
     if (&family == &kConv2D) op.flag("use_cudnn_on_gpu", true);
     if (part != Part::filter && !family.is_depthwise) op.takes_strided(1);
     op.layout({.tensors = part == Part::input ? 0b100U : 0b101U, .reorders_outputs = part != Part::filter});

@@ -14,8 +14,9 @@ namespace {
 bool pads_explicitly(const Node& node) { return node.attr<std::string>("padding") == "EXPLICIT"; }
 
 Shape pooled_shape(const ShapeContext& c, const Shape& input) {
-  const WindowAttrs sliding(c.node());
-  const Shape pooled = sliding.output_shape(input, sliding.spatial_attr("ksize"), sliding.channels(input));
+  const WindowAttrs window_attrs(c.node());
+  const Shape pooled =
+      window_attrs.output_shape(input, window_attrs.spatial_attr("ksize"), window_attrs.channels(input));
   if (pads_explicitly(c.node())) {
     const auto& paddings = c.attr<Dims>("explicit_paddings");
     const auto& ksize = c.attr<Dims>("ksize");
@@ -52,38 +53,38 @@ void avg_pool_grad_shape(ShapeContext& c) {
   c.set_shape(input);
 }
 
-kernels::Window pool_window(const WindowAttrs& sliding, const Tensor& images) {
-  return sliding.window(images.shape(), sliding.spatial_attr("ksize"));
+kernels::Window pool_window(const WindowAttrs& window_attrs, const Tensor& images) {
+  return window_attrs.window(images.shape(), window_attrs.spatial_attr("ksize"));
 }
 
 void run_pool(KernelContext& k, void (*pool)(const kernels::Window&, const Tensor&, Tensor&)) {
   if (k.output().size() == 0) return;
-  const WindowAttrs sliding(k.node());
-  Tensor pooled = sliding.workspace_for(k.output());
-  pool(pool_window(sliding, k.input(0)), sliding.channels_last(k.input(0)), pooled);
-  sliding.deliver(pooled, k.output());
+  const WindowAttrs window_attrs(k.node());
+  Tensor pooled = window_attrs.workspace_for(k.output());
+  pool(pool_window(window_attrs, k.input(0)), window_attrs.channels_last(k.input(0)), pooled);
+  window_attrs.write_output(pooled, k.output());
 }
 
 void avg_pool_grad_kernel(KernelContext& k) {
   if (k.output().size() == 0) return;
-  const WindowAttrs sliding(k.node());
-  Tensor images = sliding.workspace_for(k.output());
+  const WindowAttrs window_attrs(k.node());
+  Tensor images = window_attrs.workspace_for(k.output());
   fill_zeros(images);
-  kernels::spread_averages(pool_window(sliding, k.output()), sliding.channels_last(k.input(1)), images);
-  sliding.deliver(images, k.output());
+  kernels::spread_averages(pool_window(window_attrs, k.output()), window_attrs.channels_last(k.input(1)), images);
+  window_attrs.write_output(images, k.output());
 }
 
 enum class Toward : uint8_t { images, pooled };
 
-/// Carries `grad` between each pooled element and the maximum that it came from.
-void follow_maxima(KernelContext& k, Toward toward) {
+/// Gathers `grad` from each window's maximum into the pooled shape, or scatters it back to those maxima in the images.
+void route_through_maxima(KernelContext& k, Toward toward) {
   if (k.output().size() == 0) return;
-  const WindowAttrs sliding(k.node());
-  const Tensor grad = sliding.channels_last(k.input(2));
-  Tensor result = sliding.workspace_for(k.output());
+  const WindowAttrs window_attrs(k.node());
+  const Tensor grad = window_attrs.channels_last(k.input(2));
+  Tensor result = window_attrs.workspace_for(k.output());
 
   Tensor positions(DType::int32, toward == Toward::pooled ? result.shape() : grad.shape());
-  kernels::locate_maxima(pool_window(sliding, k.input(0)), sliding.channels_last(k.input(0)), positions);
+  kernels::locate_maxima(pool_window(window_attrs, k.input(0)), window_attrs.channels_last(k.input(0)), positions);
   kernels::Rows maxima;
   maxima.locate(positions, positions.size(), 1, {k.input(0).size()}, kernels::BadIndices::refuse);
 
@@ -93,28 +94,28 @@ void follow_maxima(KernelContext& k, Toward toward) {
     fill_zeros(result);
     kernels::scatter(kernels::Combine::add, maxima, grad, result);
   }
-  sliding.deliver(result, k.output());
+  window_attrs.write_output(result, k.output());
 }
 
 bool pools_volumes(const Backward& b) { return WindowAttrs(b.node()).rank() == 5; }
 
 Output to_maxima(const Backward& b, Output pooled) {
   const auto grad = pools_volumes(b) ? max_pool3d_grad : max_pool_grad;
-  return grad(b.scope, b.input(0), pooled, b.dy(), sliding_attrs(b.node()));
+  return grad(b.scope, b.input(0), pooled, b.dy(), copy_window_attrs(b.node()));
 }
 
-Input below_all(DType dtype) {
+Input max_pool_padding_value(DType dtype) {
   return kFloats.contains(dtype) ? -std::numeric_limits<double>::infinity() : lowest_of(dtype);
 }
 
 Output from_maxima(const Backward& b) {
-  Attrs attrs = sliding_attrs(b.node());
+  Attrs attrs = copy_window_attrs(b.node());
   Output images = b.input(0);
   Output dy = b.dy();
   // MaxPoolGradGrad has no explicit padding, so it is given tensors that are padded already.
   if (pads_explicitly(b.node())) {
     const Input paddings = Tensor::of<int64_t>({4, 2}, b.attr<Dims>("explicit_paddings"));
-    images = pad_v2(b.scope, images, paddings, below_all(images.dtype()));
+    images = pad_v2(b.scope, images, paddings, max_pool_padding_value(images.dtype()));
     dy = pad(b.scope, dy, paddings);
     attrs.erase("explicit_paddings");
     attrs.set("padding", std::string("VALID"));
@@ -127,17 +128,17 @@ Output locally_constant(const Backward&) { return {}; }
 
 Output avg_pool_gradient(const Backward& b) {
   const auto grad = pools_volumes(b) ? avg_pool3d_grad : avg_pool_grad;
-  return grad(b.scope, shape_of(b.scope, b.input()), b.dy(), sliding_attrs(b.node()));
+  return grad(b.scope, shape_of(b.scope, b.input()), b.dy(), copy_window_attrs(b.node()));
 }
 
 Output avg_pool_grad_gradient(const Backward& b) {
-  return (pools_volumes(b) ? avg_pool3d : avg_pool)(b.scope, b.dy(), sliding_attrs(b.node()));
+  return (pools_volumes(b) ? avg_pool3d : avg_pool)(b.scope, b.dy(), copy_window_attrs(b.node()));
 }
 
 OpDefiner define_pool(Registry& registry, std::string_view name, std::string_view doc, std::string_view inputs,
                       Space space, Paddings paddings = Paddings::automatic) {
   const OpDefiner op = registry.define(name, doc).signature(inputs, "output: T").attr("ksize", AttrKind::integers);
-  return declare_sliding(op, space, paddings).types(kFloats).never_fails().layout({.tensors = 0b111});
+  return declare_window_attrs(op, space, paddings).types(kFloats).never_fails().layout({.tensors = 0b111});
 }
 
 void define_max_pool(Registry& registry, std::string_view name, Space space) {
@@ -157,7 +158,7 @@ void define_max_pool(Registry& registry, std::string_view name, Space space) {
                   is_plane ? grad_inputs : "orig_input: TInput, orig_output: TInput, grad: T", space, paddings)
           .type("T", dtypes, DType::float32)
           .shape(max_pool_grad_shape)
-          .kernel([](KernelContext& k) { follow_maxima(k, Toward::images); })
+          .kernel([](KernelContext& k) { route_through_maxima(k, Toward::images); })
           .gradient(locally_constant, locally_constant, from_maxima);
   if (!is_plane) grad.type("TInput", dtypes, DType::float32);
 
@@ -165,7 +166,7 @@ void define_max_pool(Registry& registry, std::string_view name, Space space) {
               grad_inputs, space)
       .types(dtypes)
       .shape(max_pool_grad_grad_shape)
-      .kernel([](KernelContext& k) { follow_maxima(k, Toward::pooled); })
+      .kernel([](KernelContext& k) { route_through_maxima(k, Toward::pooled); })
       .gradient(locally_constant, locally_constant, [](const Backward& b) { return to_maxima(b, b.input(1)); });
 }
 

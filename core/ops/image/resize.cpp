@@ -63,7 +63,7 @@ void resize_nearest_grad_kernel(KernelContext& k) {
 
 Attrs alignment_attrs(const Backward& b) { return b.node().copy_attrs({"align_corners", "half_pixel_centers"}); }
 
-/// Takes dy back to the height and width of the first input.
+/// Resizes dy to the height and width of the first input.
 Output resize_back(const Backward& b, Builder<2> resize) {
   const Shape& images = b.input().shape();
   if (images.rank() == 4 && images.slice(1, 3).is_known()) {

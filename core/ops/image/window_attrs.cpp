@@ -5,11 +5,11 @@
 namespace gradscope::ops {
 namespace {
 
-/// Keeps every product of two window settings within 64 bits.
+/// This limit keeps every product of two window settings within 64 bits.
 constexpr int64_t kLargestSetting = INT32_MAX;
 
-/// Fills in `output` for an axis padded by `axis.padding` before and by `after` behind.
-void slide_within(kernels::WindowAxis& axis, int64_t after) {
+/// Sets `axis.output` for VALID or explicit padding, with `axis.padding` pixels before the image and `after` behind it.
+void apply_explicit_padding(kernels::WindowAxis& axis, int64_t after) {
   if (axis.input == kUnknown || axis.taps == kUnknown) return;
   const int64_t span = ((axis.taps - 1) * axis.dilation) + 1;
   const int64_t room = add_sizes(axis.input, axis.padding + after);
@@ -18,8 +18,9 @@ void slide_within(kernels::WindowAxis& axis, int64_t after) {
   axis.output = ((room - span) / axis.stride) + 1;
 }
 
-/// Pads just enough for a window at every stride, with an odd pixel going behind.
-void slide_padded(kernels::WindowAxis& axis) {
+/// Sets `axis.output` and `axis.padding` for SAME padding. If the total padding is odd, the extra pixel goes at the
+/// end.
+void apply_same_padding(kernels::WindowAxis& axis) {
   if (axis.input == kUnknown) return;
   axis.output = axis.input == 0 ? 0 : ((axis.input - 1) / axis.stride) + 1;
   const int64_t last_start = (axis.output - 1) * axis.stride;
@@ -37,7 +38,7 @@ void transpose_each(const Tensor& from, int64_t rows, Tensor& to) {
 
 }  // namespace
 
-OpDefiner declare_sliding(OpDefiner op, Space space, Paddings paddings) {
+OpDefiner declare_window_attrs(OpDefiner op, Space space, Paddings paddings) {
   const bool is_explicit = paddings == Paddings::also_explicit;
   op.attr("strides", AttrKind::integers).choice("padding", is_explicit ? "SAME|VALID|EXPLICIT" : "SAME|VALID");
   if (is_explicit) op.attr("explicit_paddings", Dims{});
@@ -45,7 +46,7 @@ OpDefiner declare_sliding(OpDefiner op, Space space, Paddings paddings) {
                                : op.choice("data_format", "NDHWC|NCDHW", "NDHWC");
 }
 
-Attrs sliding_attrs(const Node& node) {
+Attrs copy_window_attrs(const Node& node) {
   Attrs attrs;
   for (const char* name : {"ksize", "strides", "dilations", "padding", "data_format"}) {
     if (const Attr* given = node.attrs.find(name); given && node.def->find_attr(name)) attrs.set(name, *given);
@@ -114,9 +115,9 @@ kernels::Window WindowAttrs::window(const Shape& input, const Shape& taps) const
     require(axis.taps != 0 && axis.taps <= kLargestSetting, "the window's sizes ", taps, " must lie between 1 and ",
             kLargestSetting);
     if (padding == "SAME") {
-      slide_padded(axis);
+      apply_same_padding(axis);
     } else {
-      slide_within(axis, paddings[(2 * i) + 1]);
+      apply_explicit_padding(axis, paddings[(2 * i) + 1]);
     }
   }
   return window;
@@ -141,7 +142,7 @@ Tensor WindowAttrs::workspace_for(const Tensor& output) const {
   return {output.dtype(), dims};
 }
 
-void WindowAttrs::deliver(const Tensor& workspace, Tensor& output) const {
+void WindowAttrs::write_output(const Tensor& workspace, Tensor& output) const {
   if (channels_first_ && output.size() > 0) transpose_each(workspace, output.shape().slice(2).size(), output);
 }
 

@@ -5,7 +5,7 @@
 namespace gradscope::ops {
 namespace {
 
-/// `axis` is counted from the end.
+/// Returns the size and stride of one axis of a factor. `axis` is negative, and counts from the end.
 kernels::FlatAxis::Axis axis_of(const Factor& factor, int64_t axis) {
   const int64_t size = factor.tensor.dim(axis);
   if (!factor.strides.empty()) return {size, factor.strides.end()[static_cast<ptrdiff_t>(axis)]};
@@ -19,7 +19,7 @@ kernels::MatrixView view_of(const Factor& factor) {
           .columns = {axis_of(factor, factor.is_transposed ? -2 : -1)}};
 }
 
-/// Where the matrix starts, in a factor, that goes into the product's matrix number `index`.
+/// Returns the address of the factor's matrix that goes into matrix number `index` of the product.
 const void* matrix_of(const Factor& factor, const Tensor& product, int64_t index) {
   int64_t offset = 0;
   for (int64_t axis = -3; axis >= -factor.tensor.rank(); --axis) {
@@ -37,7 +37,7 @@ void multiply_batches(const Factor& a, const Factor& b, Tensor& product) {
     return;
   }
   const int64_t columns = product.dim(-1);
-  // Matrices that all meet the same b are one tall matrix.
+  // If every matrix of `a` is multiplied by the same matrix `b`, then `a` can be treated as one tall matrix.
   const bool is_tall = !a.is_transposed && a.strides.empty() && b.tensor.size() == a.tensor.dim(-1) * columns;
   const int64_t rows = is_tall ? product.size() / columns : product.dim(-2);
   kernels::MatrixProduct layout{

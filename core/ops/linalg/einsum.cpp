@@ -1,4 +1,5 @@
-// Einsum. Each operand is gathered into a batch of matrices, and their product is spread over the output.
+// Einsum rearranges each operand into a batch of matrices, multiplies them, and copies the product to the output's
+// layout.
 #include <array>
 
 #include "core/kernels/copy.h"
@@ -12,8 +13,8 @@
 namespace gradscope::ops {
 namespace {
 
-/// A character for each axis. In an equation, `kEllipsis` stands for any number of axes; once ranks are known, those
-/// are labelled 1, 2, … from the last, which no letter can be taken for.
+/// A string with one character for each axis. In an equation, `kEllipsis` stands for any number of axes. Once the ranks
+/// are known, those axes get the character codes 1, 2, … from the last, which cannot clash with a letter.
 using Labels = std::string;
 constexpr char kEllipsis = '.';
 static_assert(limits::kRank < 'A');
@@ -21,7 +22,7 @@ static_assert(limits::kRank < 'A');
 bool has(const Labels& labels, char label) { return labels.find(label) != Labels::npos; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
-/// The labels that are, or are not, among some others. Each is given once.
+/// Returns the labels that are in `others` if `wanted` is true, or else those that are not. Duplicates are dropped.
 Labels filter(const Labels& labels, bool wanted, const Labels& others) {
   Labels kept;
   for (const char label : labels) {
@@ -33,7 +34,7 @@ Labels common(const Labels& labels, const Labels& others) { return filter(labels
 Labels except(const Labels& labels, const Labels& others) { return filter(labels, false, others); }
 
 struct Equation {
-  /// The second is empty if there is one operand.
+  /// The second operand is empty if the equation has only one.
   std::array<Labels, 2> operands;
   Labels result;
 };
@@ -121,7 +122,8 @@ struct Labelled {
   Tensor tensor;
   Labels labels;
 
-  /// Steps along each of `order`: down the diagonal for a repeated label, and nowhere for one that broadcasts.
+  /// Returns a stride for each label of `order`. A repeated label follows the diagonal, and a broadcast one has stride
+  /// 0.
   kernels::Layout layout(const Labels& order) const {
     Dims strides(order.size());
     int64_t stride = 1;
@@ -140,7 +142,7 @@ Shape sizes_of(const Labels& labels, const Dims& sizes) {
   return dims;
 }
 
-/// The operand with the axes `order`, summed over its others.
+/// Transposes the operand to the axes `order`, and sums it over its other axes.
 Tensor arrange(const Labelled& operand, const Labels& order, const Dims& sizes) {
   const Labels all = order + except(operand.labels, order);
   Tensor moved = operand.tensor;
@@ -172,7 +174,7 @@ Labelled contract(const Labelled& a, const Labelled& b, const Labels& result, co
 }
 
 void einsum_kernel(KernelContext& k) {
-  // What stays zero is a sum of nothing, or lies off the diagonal of a label that the result repeats.
+  // An element stays zero if it is an empty sum, or lies off the diagonal of a label that the result repeats.
   fill_zeros(k.output());
   const Equation equation = parse_equation(k.node());
   const auto labelled = [](const Tensor& tensor, const Labels& term) {
@@ -195,7 +197,7 @@ void einsum_kernel(KernelContext& k) {
   kernels::copy_into(values.tensor, k.output(), result.layout(values.labels));
 }
 
-/// `terms` has a comma between operands and `->` before the result.
+/// Adds an Einsum node. `terms` is its equation, with each ellipsis written as the single character `kEllipsis`.
 Output einsum_of(const Scope& scope, const Outputs& operands, const Labels& terms) {
   std::string text;
   for (const char c : terms) text.append(c == kEllipsis ? 3 : 1, c);
@@ -211,7 +213,7 @@ Output einsum_gradient(const Backward& b) {
   }
   const Labels& own = equation.operands[b.wrt];
   const Labels& other = equation.operands[1 - b.wrt];
-  // The other's ellipsis may repeat x. Repeats are summed as in any broadcasting, for which they must come first.
+  // The other operand's ellipsis may broadcast x. `unbroadcast` undoes that, and needs the ellipsis axes to come first.
   const bool may_repeat = has(other, kEllipsis);
   const Labels target = may_repeat ? except(kEllipsis + own, "") : own;
   const bool is_rearranged = target != own && target != kEllipsis + own;

@@ -10,14 +10,14 @@
 namespace gradscope::ops {
 namespace {
 
-/// The attribute that transposes a factor.
-const char* transposer(const Node& node, size_t factor) {
+/// Returns the name of the attribute that says whether a factor is transposed.
+const char* transpose_attr_name(const Node& node, size_t factor) {
   constexpr std::array kOfMatrices{"transpose_a", "transpose_b"};
   constexpr std::array kOfBatches{"adj_x", "adj_y"};
   return (node.def->find_attr(kOfMatrices[0]) ? kOfMatrices : kOfBatches)[factor];
 }
 
-bool is_transposed(const Node& node, size_t factor) { return node.attr<bool>(transposer(node, factor)); }
+bool is_transposed(const Node& node, size_t factor) { return node.attr<bool>(transpose_attr_name(node, factor)); }
 
 /// The shape of one matrix of the product.
 Shape matrix_shape(const ShapeContext& c) {
@@ -30,7 +30,7 @@ Shape matrix_shape(const ShapeContext& c) {
   require(sizes_compatible(columns_of_a, rows_of_b), c.input_name(0), a, transpose_a ? " transposed" : "", " has ",
           columns_of_a, " columns but ", c.input_name(1), b, transpose_b ? " transposed" : "", " has ", rows_of_b,
           " rows; they must be equal, so check the order of ", c.input_name(0), " and ", c.input_name(1), ", ",
-          transposer(c.node(), 0), " and ", transposer(c.node(), 1));
+          transpose_attr_name(c.node(), 0), " and ", transpose_attr_name(c.node(), 1));
   return {a[transpose_a ? -1 : -2], b[transpose_b ? -2 : -1]};
 }
 
@@ -58,11 +58,11 @@ void broadcast_batches_shape(ShapeContext& c) {
   c.set_shape(broadcast(batch_shape(c, 0), batch_shape(c, 1)) + matrix);
 }
 
-// da = dy · bᵀ and db = aᵀ · dy; or the transpose of that, for a factor that was transposed.
+// da = dy · bᵀ and db = aᵀ · dy. A factor that was transposed gets the transpose of its formula.
 Output factor_gradient(const Backward& b) {
   const Node& node = b.node();
   const auto times = [&](Output left, bool transpose_left, Output right, bool transpose_right) {
-    const Attrs attrs{{transposer(node, 0), transpose_left}, {transposer(node, 1), transpose_right}};
+    const Attrs attrs{{transpose_attr_name(node, 0), transpose_left}, {transpose_attr_name(node, 1), transpose_right}};
     return b.scope.add_op(node.op, {left, right}, attrs).output();
   };
   const bool transpose_a = is_transposed(node, 0);

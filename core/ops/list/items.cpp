@@ -6,13 +6,13 @@ namespace {
 
 /// The shape of the item that is read from input 0, given the `element_shape` input.
 Shape read_shape(ShapeContext& c, size_t hint) {
-  // In a run the kernel checks the item itself, which spares a loop running this rule on every trip.
+  // At run time the kernel checks the item itself, so a while loop need not run this rule on every trip.
   return c.is_building() ? merge(c.held_shape(0), element_shape(c, hint)) : Shape::unknown();
 }
 
 Output length_of(const Backward& b) { return tensor_list_length(b.scope, b.input(0)); }
 
-/// Reads the item first, so that the list is free to be changed in place.
+/// Returns the gradients of TensorListSetItem. The item is read first, so that the list can then be changed in place.
 Outputs set_item_gradients(const Backward& b) {
   const Output item = tensor_list_get_item(b.scope, b.dy(), b.input(1), shape_of(b.scope, b.input(2)), item_type(b));
   Output rest = tensor_list_set_item(b.scope, b.dy(), b.input(1), zeros_like(b.scope, item));

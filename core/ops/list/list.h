@@ -4,10 +4,10 @@
 
 namespace gradscope::ops {
 
-/// A shape as list ops take it: -1 for an unknown size, and -1 alone for an unknown rank.
+/// Encodes a shape as list ops take it, with -1 for an unknown size and a scalar -1 for an unknown rank.
 inline Input element_shape_input(const Shape& shape) { return shape.has_rank() ? Input(shape.dims()) : Input(-1); }
 
-// Those that make a list or read items take the attribute `element_dtype`.
+// The ops that make a list or read items take the attribute `element_dtype`.
 inline constexpr Builder<2> empty_tensor_list{"EmptyTensorList"};
 inline constexpr Builder<2> tensor_list_reserve{"TensorListReserve"};
 inline constexpr Builder<1> tensor_list_length{"TensorListLength"};

@@ -1,4 +1,4 @@
-// TensorFlow's own gradient of a branch gets the forward values in optionals.
+// TensorFlow's own gradient of a branch receives the forward values wrapped in optionals, so its files need these ops.
 //
 // An optional is kept as a list with an item per component, and is empty if it has no value. Components may differ in
 // dtype, so each lies in a list of its own. ZerosLike and AddN then serve an optional's gradient as they do a list's.

@@ -9,14 +9,14 @@
 namespace gradscope::ops {
 namespace {
 
-/// `shape` worth of a tensor's elements, from an offset.
+/// Copies consecutive elements of a tensor, starting at `offset`, into a new tensor of this shape.
 Tensor piece_of(const Tensor& tensor, int64_t offset, const Shape& shape) {
   Tensor piece(tensor.dtype(), shape);
   copy_elements(tensor, offset, piece, 0, piece.size());
   return piece;
 }
 
-/// Row i goes to item `positions[i]`, or without positions to item i.
+/// Stores row i of `rows` as item `positions[i]` of the list, or as item i if `positions` is null.
 void set_rows(TensorList& list, const Tensor& rows, const Dims* positions) {
   require(!positions || std::ssize(*positions) == rows.dim(0), "give one index for each of the ", rows.dim(0), " rows");
   const Shape shape = merge(rows.shape().slice(1), list.item_shape());
@@ -29,7 +29,7 @@ void set_rows(TensorList& list, const Tensor& rows, const Dims* positions) {
   }
 }
 
-/// The reverse of `set_rows`.
+/// Stacks the items at `positions`, or all items if `positions` is null, as the rows of a tensor.
 Tensor get_rows(const TensorList& list, const Shape& hint, const Dims* positions) {
   const Shape shape = list.shape_of_unset(hint);
   Tensor rows(list.dtype(), Shape{positions ? std::ssize(*positions) : list.length()} + shape);
@@ -60,7 +60,8 @@ void scatter_rows(KernelContext& k) {
   require(length < 0 || TensorList::of(k.output()).length() == length, "an index is not below num_elements, ", length);
 }
 
-/// The gradient of the rows that were scattered into a list. Of several with one index, only the last gets any.
+/// Returns the gradient of rows that were scattered into a list. If several have the same index, only the last gets
+/// one.
 Output scattered_rows_gradient(const Backward& b, Output rows, Output indices) {
   const Scope& s = b.scope;
   const Output gathered = tensor_list_gather(s, b.dy(), indices, row_sizes(s, rows), item_type(b));
@@ -75,7 +76,7 @@ Output scattered_rows_gradient(const Backward& b, Output rows, Output indices) {
 
 Output gather_gradient(const Backward& b) {
   const Scope& s = b.scope;
-  // Through a dense sum, so that an item that was read twice gets both gradients.
+  // The rows are summed by index, so that an item that was read twice gets both gradients.
   const Output length = tensor_list_length(s, b.input(0));
   return tensor_list_from_tensor(s, s.add_op("UnsortedSegmentSum", {b.dy(), b.input(1), length}).output(), -1);
 }

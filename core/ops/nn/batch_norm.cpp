@@ -23,7 +23,8 @@ void batch_norm_shape(ShapeContext& c) {
   if (c.output_count() > 5) c.set_shape(5, Shape());
 }
 
-/// `to` = `old`, moved toward `correction · fresh`. A factor of 1 does not read `old`, which may then be empty.
+/// Computes `to = (1 − factor) · old + factor · correction · fresh`. If `factor` is 1, `old` is unused and may be
+/// empty.
 void update_average(const Tensor& old, const Tensor& fresh, float correction, float factor, Tensor& to) {
   for (int64_t i = 0; i < to.size(); ++i) {
     const float kept = factor == 1 ? 0 : (1 - factor) * old.data<float>()[i];
@@ -31,7 +32,7 @@ void update_average(const Tensor& old, const Tensor& fresh, float correction, fl
   }
 }
 
-/// The reserve spaces are the mean and variance that x is normalised with.
+/// Normalises x. Outputs 3 and 4, TensorFlow's "reserve spaces", hold the mean and variance that were used.
 void batch_norm_kernel(KernelContext& k) {
   const Tensor& x = k.input(0);
   const int64_t axis = channel_axis(k.node());
@@ -72,13 +73,13 @@ void batch_norm_grad_kernel(KernelContext& k) {
   kernels::normalize_backward(k.input(1), how, k.input(0), k.output(0), k.output(1), k.output(2));
 }
 
-/// 1 / √(variance + epsilon). Both ops take the variance as input 4.
+/// Returns 1 / √(variance + epsilon). The forward op and the gradient op both take the variance as input 4.
 Decomposition::Value inverse_of_deviation(Decomposition& d) {
   const Tensor epsilon = Tensor::of<float>({}, {d.node().attr<float>("epsilon")});
   return d.op("Rsqrt", {d.op("AddV2", {d.input(4), d.constant(epsilon)})});
 }
 
-/// Outside training, the op is elementwise.
+/// Rewrites the op as elementwise ops, which is possible only outside training.
 std::vector<Decomposition::Value> decompose_batch_norm(Decomposition& d) {
   if (d.node().attr<bool>("is_training")) return {};
   const auto gain = along_channels(d, d.op("Mul", {d.input(1), inverse_of_deviation(d)}));

@@ -13,7 +13,7 @@
 namespace gradscope::ops {
 namespace {
 
-/// Either may be missing, which stands for zero.
+/// Adds two tensors, either of which may be missing and then counts as zero.
 Output add_present(const Scope& s, Output a, Output b) {
   if (!a || !b) return a ? a : b;
   return add_v2(s, a, b);
@@ -21,7 +21,7 @@ Output add_present(const Scope& s, Output a, Output b) {
 
 Output dy_if_any(const Backward& b, size_t output) { return b.has_dy(output) ? b.dy(output) : Output{}; }
 
-/// A vector of channels, shaped to broadcast with x.
+/// Reshapes a vector with one value per channel so that it broadcasts with x.
 Output per_channel(const Backward& b, Output vector) {
   if (channel_axis(b.node()) == -1) return vector;
   Dims dims(b.attr<std::string>("data_format").size() - 1, 1);
@@ -49,7 +49,7 @@ Output channel_size(const Backward& b) {
   return real_div(b.scope, elements, cast(b.scope, size(b.scope, b.output(1)), dtype));
 }
 
-/// 1 / √(variance + epsilon). Both ops take the variance as input 4.
+/// Returns 1 / √(variance + epsilon). The forward op and the gradient op both take the variance as input 4.
 Output inverse_deviation(const Backward& b) {
   return rsqrt(b.scope, add_v2(b.scope, b.input(4), double{b.attr<float>("epsilon")}));
 }
@@ -121,8 +121,8 @@ Output batch_norm_gradient(const Backward& b) {
   return b.wrt == 0 && b.attr<bool>("is_training") ? add_present(b.scope, dx, x_through_moments(b)) : dx;
 }
 
-// With g = y_backprop, r = 1 / √(variance + epsilon), h = (x − mean) · r and gain = scale · r, the op gives
-//   S = Σ g · h,   O = Σ g,   and gain · g, from which training takes gain · (O + h · S) / n.
+// Let g = y_backprop, r = 1 / √(variance + epsilon), h = (x − mean) · r and gain = scale · r. The gradient op's outputs
+// 1 and 2 are S = Σ g · h and O = Σ g. Its output 0 is gain · g, minus gain · (O + h · S) / n in training.
 Output batch_norm_grad_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const bool is_training = b.attr<bool>("is_training");
@@ -135,7 +135,7 @@ Output batch_norm_grad_gradient(const Backward& b) {
     return scale_channels(b, sub(s, x, per_channel(b, b.input(3))), r);
   };
   const auto over_n = [&](Output sums) { return real_div(s, sums, channel_size(b)); };
-  // How much of output 1, S, or of output 2, O, training takes away, for each unit of gain.
+  // In training, output 0 depends on S and O. This returns the gradient of S (1) or O (2) by that path, over −gain.
   const auto taken = [&](int output) { return over_n(channel_sums(b, output == 1 ? mul(s, dy, h()) : dy)); };
   // The gradient of S or O, counting its use inside the op.
   const auto dsum = [&](int output) {

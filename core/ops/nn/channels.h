@@ -4,17 +4,17 @@
 #include "core/graph/decomposition.h"
 #include "core/graph/shape_context.h"
 
-// What the ops with a value per channel share.
+// The ops that have a value per channel share these helpers.
 namespace gradscope::ops {
 
 inline std::string data_format_of(const Node& node) {
   return node.def->find_attr("data_format") ? node.attr<std::string>("data_format") : "NHWC";
 }
 
-/// 1 or -1.
+/// Returns 1 if the node's channels come first, or -1 if they come last.
 inline int64_t channel_axis(const Node& node) { return data_format_of(node).ends_with('C') ? -1 : 1; }
 
-/// The shape `x`, given that another input is a vector with an element for each of its channels.
+/// Checks that input `vector` has one element for each channel of `x`. Returns `x`, with its channel count filled in.
 inline Shape with_channels_of(const ShapeContext& c, const Shape& x, size_t vector) {
   const int64_t axis = channel_axis(c.node());
   const int64_t length = c.with_rank(vector, 1)[0];
@@ -23,7 +23,7 @@ inline Shape with_channels_of(const ShapeContext& c, const Shape& x, size_t vect
   return x.has_rank() && length != kUnknown ? x.with(x.axis(axis), length) : x;
 }
 
-/// In a decomposition: a vector of channels, shaped to broadcast with the op's first input.
+/// Adds steps to a decomposition that reshape a per-channel vector to broadcast with the op's first input.
 inline Decomposition::Value along_channels(Decomposition& d, Decomposition::Value vector) {
   if (channel_axis(d.node()) == -1) return vector;
   Dims sizes(static_cast<size_t>(d.spec(d.input(0)).shape.rank() - 1), 1);
@@ -31,7 +31,7 @@ inline Decomposition::Value along_channels(Decomposition& d, Decomposition::Valu
   return d.op("Reshape", {vector, d.constant(Value(sizes).as(DType::int64))});
 }
 
-/// In a decomposition: the sum of each channel of `x`.
+/// Adds a step to a decomposition that sums each channel of `x`.
 inline Decomposition::Value sum_of_channels(Decomposition& d, Decomposition::Value x) {
   const Shape shape = d.spec(x).shape;
   Dims axes;

@@ -64,7 +64,7 @@ void sparse_cross_entropy_kernel(KernelContext& k) {
   kernels::sparse_cross_entropy(k.input(0), labels, k.output(0), k.output(1));
 }
 
-/// An input of a cross-entropy with a column for each class, even if it was given one for all.
+/// Returns an input of a cross-entropy, broadcast if necessary so that it has a column for each class.
 Output with_every_class(const Backward& b, size_t input) {
   const Output x = b.input(input);
   if (x.shape().rank() > 0 && x.shape()[-1] > 1) return x;
@@ -73,7 +73,7 @@ Output with_every_class(const Backward& b, size_t input) {
 
 Output times_dloss(const Backward& b, Output slope) { return mul(b.scope, expand_dims(b.scope, b.dy(0), -1), slope); }
 
-/// The gradient of the features through both outputs. `slope` gives that of each row's loss.
+/// Returns the gradient of the features through both outputs. `slope` builds the derivative of each row's loss.
 Output features_gradient(const Backward& b, GradientRule slope) {
   const Output through_loss = b.has_dy(0) ? times_dloss(b, slope(b)) : Output{};
   if (!b.has_dy(1)) return through_loss;
@@ -81,7 +81,7 @@ Output features_gradient(const Backward& b, GradientRule slope) {
   return through_loss ? add_v2(b.scope, through_loss, through_backprop) : through_backprop;
 }
 
-// softmax · Σ labels − labels, which is the second output only where the labels sum to 1.
+// ∂loss/∂features = softmax · Σ labels − labels, which equals the op's second output only where the labels sum to 1.
 Output dense_loss_slope(const Backward& b) {
   const Output p = softmax(b.scope, with_every_class(b, 0));
   return sub(b.scope, mul(b.scope, p, sum_over_classes(b.scope, with_every_class(b, 1))), b.input(1));

@@ -9,7 +9,7 @@ namespace {
 using kernels::Distribution;
 using kernels::RandomStream;
 
-/// FNV-1a, which unlike std::hash is the same in every build.
+/// Hashes a name with FNV-1a, which unlike std::hash gives the same result in every build.
 uint64_t seed_from(std::string_view name) {
   uint64_t hash = 0xCBF29CE484222325;
   for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001B3;
@@ -20,7 +20,7 @@ RandomStream stream_of_node(KernelContext& k) {
   RandomStream stream{.seed = static_cast<uint64_t>(k.attr<int64_t>("seed")),
                       .seed2 = static_cast<uint64_t>(k.attr<int64_t>("seed2")),
                       .position = k.draws()};
-  // Runs are deterministic, so a node without a seed gets one of its own.
+  // Runs are deterministic, so a node without a seed derives one from its name.
   if (stream.seed == 0 && stream.seed2 == 0) stream.seed = seed_from(k.node().name);
   return stream;
 }
@@ -30,7 +30,7 @@ RandomStream stream_of_seed(const Tensor& seed) {
   return kernels::stream_of_seeds(static_cast<uint64_t>(seeds[0]), static_cast<uint64_t>(seeds[1]));
 }
 
-/// TensorFlow's numbers for its generator on a CPU, and for leaving the choice to the device.
+/// These are TensorFlow's `alg` values for the Philox generator, and for leaving the choice to the device.
 constexpr int32_t kPhilox = 1;
 constexpr int32_t kAnyAlgorithm = 3;
 
@@ -60,7 +60,7 @@ void draw_stateless(KernelContext& k) {
   kernels::fill_random(kDistribution, stream_of_inputs(k), k.output());
 }
 
-/// The bounds are the last two inputs.
+/// Draws integers between the bounds in the last two inputs, and returns the stream's next position.
 uint64_t draw_between(KernelContext& k, RandomStream stream) {
   const int64_t least = k.inputs().last(2)[0].integers()[0];
   const int64_t end = k.inputs().back().integers()[0];

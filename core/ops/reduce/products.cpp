@@ -16,8 +16,9 @@ Output is_last_of_line(const Scope& scope, Output x, const Lines& lines) {
   return equal(scope, cumsum(scope, ones_like(scope, x), lines.axis, those_ahead), 0);
 }
 
-// Each round puts the equation of r[i + reach] into that of r[i], which doubles the reach. A line of unknown length
-// gets enough rounds for the longest that a tensor can hold; once every factor is 0, a round changes nothing.
+// This is a parallel scan by recursive doubling. Each round substitutes the equation of r[i + reach] into that of r[i],
+// which doubles the reach. A line of unknown length gets enough rounds for the longest that a tensor can hold. Once
+// every factor is 0, a round changes nothing.
 Output solve_recurrence(const Scope& scope, Output terms, Output factors, const Lines& lines) {
   const auto longest = static_cast<int64_t>(limits::kTensorBytes / size_of(terms.dtype()));
   const int64_t length = lines.length == kUnknown ? longest : lines.length;

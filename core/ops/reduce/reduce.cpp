@@ -53,8 +53,8 @@ void reduction_kernel(KernelContext& k) {
   kernels::reduce(kind, k.input(0), axes_of(k), k.output());
 }
 
-/// All is the least of some ones and zeros, and Any the greatest. That holds for no elements too.
-void truth_kernel(KernelContext& k) {
+/// Computes All as the minimum, and Any as the maximum, of ones and zeros. This is also correct for no elements.
+void logical_reduction_kernel(KernelContext& k) {
   Tensor numbers(DType::int32, k.input(0).shape());
   std::ranges::copy(k.input(0).elements<bool>(), numbers.mutable_data<int32_t>());
   Tensor extremes(DType::int32, k.output().shape());
@@ -73,7 +73,7 @@ std::optional<AxisSet> known_axes(const Backward& b) {
 
 Output sum_keeping_axes(const Backward& b, Output x) { return sum(b.scope, x, b.input(1), {{"keep_dims", true}}); }
 
-/// Gives a tensor of the output's shape its reduced axes back, as far as it needs them to broadcast with the input.
+/// Reinserts the reduced axes, with size 1, into a tensor of the output's shape, so that it broadcasts with the input.
 Output align(const Backward& b, Output reduced) {
   if (b.attr<bool>("keep_dims") || b.output().shape().rank() == 0) return reduced;
   const auto axes = known_axes(b);
@@ -133,21 +133,23 @@ Output extreme_gradient(const Backward& b) {
   return cast_like(s, quotient(s, won, sum_keeping_axes(b, winners)), b.dy());
 }
 
-/// For each element, the product of the others along an axis. It divides by nothing, so zeros are no special case.
+/// Returns, for each element, the product of the other elements along an axis. It multiplies the products before and
+/// after the element instead of dividing the total, so zeros need no special case.
 Output product_of_others(const Scope& s, Output x, int64_t axis) {
   const Output before = cumprod(s, x, axis, {{"exclusive", true}});
   const Output after = cumprod(s, x, axis, {{"exclusive", true}, {"reverse", true}});
   return mul(s, before, after);
 }
 
-/// The same along all reduced axes, where only a run can tell which they are: they are moved last, and flattened.
+/// Works like `product_of_others` when the reduced axes are known only at run time. It moves them last and flattens
+/// them.
 Output product_of_others_at_run_time(const Backward& b, Output x) {
   const Scope& s = b.scope;
   const Output axis_count = rank(s, b.input());
   const Output listed = floor_mod(s, as_int32(s, b.input(1)), axis_count);
   const Output matches = equal(s, expand_dims(s, range(s, 0, axis_count, 1), 1), listed);
   const Output reduced = sum(s, cast(s, matches, DType::int32), 1);
-  // A kept axis moves forward past the reduced ones before it; a reduced one moves to just before those after it.
+  // `places` holds each axis's new position. The kept axes come first and the reduced ones last, each in their order.
   const Output kept_before = cumsum(s, sub(s, 1, reduced), 0, {{"exclusive", true}});
   const Output from_end = sub(s, axis_count, cumsum(s, reduced, 0, {{"reverse", true}}));
   const Output places = select_v2(s, equal(s, reduced, 1), from_end, kept_before);
@@ -164,7 +166,7 @@ Output prod_gradient(const Backward& b) {
   Output partial = widened(b.scope, b.input());
   const auto axes = known_integers(b.input(1));
   if (!axes) return cast_like(b.scope, mul(b.scope, dx, product_of_others_at_run_time(b, partial)), b.input());
-  // The chain rule, as if the axes were reduced one after another.
+  // This applies the chain rule as if the axes were reduced one after another.
   for (size_t i = 0; i < axes->size(); ++i) {
     if (i > 0) partial = prod(b.scope, partial, (*axes)[i - 1], {{"keep_dims", true}});
     dx = mul(b.scope, dx, product_of_others(b.scope, partial, (*axes)[i]));
@@ -198,14 +200,14 @@ OpDefiner define_reduction(Registry& registry, std::string_view name, std::strin
       .never_fails();
 }
 
-void define_truth_reduction(Registry& registry, Reduction reduction, std::string_view name, std::string_view doc) {
+void define_logical_reduction(Registry& registry, Reduction reduction, std::string_view name, std::string_view doc) {
   registry.define(name, doc)
       .signature("input: bool, reduction_indices: Tidx", "output: bool")
       .second_input_defaults_to(all_axes)
       .flag("keep_dims")
       .shape([](ShapeContext& c) { c.set_shape(reduction_shape(c)); })
       .parameters(reduction)
-      .kernel(truth_kernel)
+      .kernel(logical_reduction_kernel)
       .never_fails()
       .no_gradient("its result is true or false");
 }
@@ -241,10 +243,10 @@ void define_reduction_ops(Registry& registry) {
       .kernel([](KernelContext& k) { kernels::euclidean_norm(k.input(0), axes_of(k), k.output()); })
       .gradient(norm_gradient);
 
-  define_truth_reduction(registry, Reduction::min, "All",
-                         "Whether every element along the given axes (by default, all) is true.");
-  define_truth_reduction(registry, Reduction::max, "Any",
-                         "Whether some element along the given axes (by default, all) is true.");
+  define_logical_reduction(registry, Reduction::min, "All",
+                           "Whether every element along the given axes (by default, all) is true.");
+  define_logical_reduction(registry, Reduction::max, "Any",
+                           "Whether some element along the given axes (by default, all) is true.");
 }
 
 }  // namespace gradscope::ops

@@ -61,7 +61,7 @@ void top_k_shape(ShapeContext& c) {
   c.set_shape(1, result);
 }
 
-// dy goes back to where the values came from, in the flattened input.
+// The gradient scatters dy to the positions that the values came from in the flattened input.
 Output top_k_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const Output x = b.input();
@@ -147,7 +147,7 @@ void define_search_ops(Registry& registry) {
       .signature("input: T, k: Tk", "values: T, indices: index_type")
       .types(kNumbers)
       .type("index_type", kIntegers, DType::int32)
-      // False allows any order, and so a sorted one.
+      // `sorted = false` allows any order, so the result is sorted either way.
       .flag("sorted", true)
       .shape(top_k_shape)
       .kernel([](KernelContext& k) { kernels::find_largest(k.input(0), k.output(0), k.output(1)); })

@@ -1,5 +1,5 @@
-// Gathers along one axis. With batch axes B, params is [B, outer, axis, inner], indices is [B, picks], and the result
-// is [B, outer, picks, inner].
+// These ops gather along one axis. With batch axes B, params is [B, outer, axis, inner], indices is [B, picks], and the
+// result is [B, outer, picks, inner].
 #include <numeric>
 
 #include "core/base/limits.h"
@@ -27,7 +27,7 @@ int64_t shared_axes(const Node& node, const Shape& indices) {
   return given < 0 ? given + indices.rank() : given;
 }
 
-/// Without an input for it, the axis is the first after the batch.
+/// Returns whether the node has an axis input. Without one, it gathers along the first axis after the batch axes.
 bool takes_axis(const Node& node) { return node.inputs.size() == 3; }
 
 Shape gathered_shape(ShapeContext& c) {
@@ -77,8 +77,8 @@ Output sum_picked_rows(const Backward& b, Output rows, const Shape& params, int6
   return unsorted_segment_sum(b.scope, rows, b.input(1), count);
 }
 
-/// Works for any gather: number the places that it could read from, gather the numbers the same way, and sum by them.
-/// Where the axis is known a place is a whole row, and otherwise an element.
+/// Computes the gradient of any gather. It numbers the places in params, gathers those numbers with the same indices,
+/// and sums dy by the gathered numbers. A place is a whole row if the axis is known, and otherwise an element.
 Output sum_by_place(const Backward& b, const Shape& params, int64_t axis) {
   const Scope& s = b.scope;
   Output numbers;
@@ -103,7 +103,7 @@ Output sum_by_place(const Backward& b, const Shape& params, int64_t axis) {
   return reshape_like(s, unsorted_segment_sum(s, b.dy(), picked, count), b.input());
 }
 
-/// The position of the node's axis, or `kUnknown`. Without the ranks nothing has checked it; the run refuses a bad one.
+/// Returns the node's axis, or `kUnknown`. While the ranks are unknown, a bad axis is not refused until the run.
 int64_t known_gather_axis(const Backward& b, const Shape& params) {
   const auto possible = [](int64_t axis) { return axis >= 0 && axis < limits::kRank ? axis : kUnknown; };
   if (!takes_axis(b.node())) return possible(shared_axes(b.node(), b.input(1).shape()));
@@ -120,7 +120,7 @@ Output gather_along_gradient(const Backward& b) {
   if (axis == kUnknown || !params.has_rank() || picks == kUnknown || batch_dims_of(b.node()) != 0) {
     return sum_by_place(b, params, axis);
   }
-  // Bring the picks to the front, sum there, and take the axis back to its place.
+  // The axes of the indices are moved to the front and summed by index, and the resulting axis is moved back.
   const Output rows =
       picks == 0 ? b.dy() : transpose(b.scope, b.dy(), rotated_axes(params.rank() - 1 + picks, axis, axis + picks));
   return transpose(b.scope, sum_picked_rows(b, rows, params, axis), rotated_axes(params.rank(), 1, axis + 1));

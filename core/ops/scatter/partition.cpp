@@ -1,4 +1,4 @@
-// Ops that deal the rows of a tensor out to parts, and merge parts into one tensor.
+// Ops that distribute the rows of a tensor among several parts, or merge parts into one tensor.
 #include "core/ops/array/array.h"
 #include "core/ops/define.h"
 #include "core/ops/elementwise/elementwise.h"
@@ -9,8 +9,6 @@
 
 namespace gradscope::ops {
 namespace {
-
-// Partitions.
 
 void partition_shape(ShapeContext& c) {
   const Shape row = row_shape(c, 0, 1);
@@ -44,8 +42,6 @@ Output partition_gradient(const Backward& b) {
   const Output rows = dynamic_stitch(s, places, b.dys());
   return partitions.shape().rank() == 1 ? rows : reshape_like(s, rows, b.input());
 }
-
-// Stitches.
 
 void stitch_shape(ShapeContext& c) {
   const size_t count = c.input_count() / 2;
@@ -83,9 +79,9 @@ bool known_to_be_distinct(const Outputs& lists) {
   return std::ranges::adjacent_find(all) == all.end();
 }
 
-/// Only a row that survives gets a gradient. To find those, number the rows, stitch the numbers the same way, and
-/// see which can be read back. This gives the numbers for each list and then the stitched ones, or nothing if all
-/// survive.
+/// A row that a later one overwrites gets no gradient. To find such rows, this numbers all rows and stitches the
+/// numbers with the same indices. Returns the numbers of each list followed by the stitched numbers, or nothing if no
+/// index repeats.
 Outputs stitched_numbers(const Backward& b) {
   const Scope& s = b.scope;
   const size_t count = b.node().inputs.size() / 2;

@@ -19,18 +19,18 @@ OpDefiner define_indexed(Registry& registry, std::string_view name, std::string_
   return registry.define(name, doc).choice("bad_indices_policy", "|DEFAULT|ERROR|IGNORE", "");
 }
 
-// What the gradient rules share.
+// The gradient rules share the helpers below.
 
-/// What the forward node skips, its gradient must skip too.
+/// Copies the node's `bad_indices_policy`, since the gradient must skip the indices that the forward node skips.
 Attrs same_policy(const Backward& b) {
   return ignores_bad_indices(b.node()) ? b.node().copy_attrs({"bad_indices_policy"}) : Attrs();
 }
 
-/// A scatter's indices as GatherNd must be given them: rank-1 row numbers become a column.
+/// Converts a scatter's indices to the form that GatherNd takes, in which rank-1 row numbers become a column.
 Output as_index_vectors(const Scope& scope, Output indices) {
   if (indices.shape().rank() > 1) return indices;
   if (indices.shape().rank() == 1) return expand_dims(scope, indices, -1);
-  // Of the sizes followed by a 1, keep as many as the rank, but at least two.
+  // The rank is unknown, so this appends a 1 to the shape and keeps the first max(rank, 2) sizes.
   const Output sizes = shape(scope, indices);
   const Output one = scope.constant(Dims{1}, DType::int32);
   const Output extended = concat_v2(scope, Outputs{sizes, one}, 0);
@@ -46,12 +46,12 @@ Output written_rows(const Backward& b, Output source) {
 
 Output written_rows_of_dy(const Backward& b) { return written_rows(b, b.dy()); }
 
-// GatherNd and ScatterNd, each the other's gradient.
+// GatherNd and ScatterNd are each other's gradient.
 
 Output gather_gradient(const Backward& b) {
   Output indices = b.input(1);
   Output dy = b.dy();
-  // A scatter would take a lone index vector for row numbers. One more batch axis is right at any rank.
+  // A scatter would read a single index vector as row numbers. Adding a batch axis prevents that, at any rank.
   if (!indices.shape().has_rank() || indices.shape().rank() == 1) {
     indices = expand_dims(b.scope, indices, 0);
     dy = expand_dims(b.scope, dy, 0);
@@ -59,7 +59,7 @@ Output gather_gradient(const Backward& b) {
   return scatter_nd(b.scope, indices, dy, shape_of(b.scope, b.input(0), indices.dtype()), same_policy(b));
 }
 
-/// A skipped index gives zeros that come from no element.
+/// Gathers the same rows from `source`. Returns nothing if bad indices are skipped, since their zeros have no source.
 Output pick_named_rows(const Backward& b, Output source) {
   return ignores_bad_indices(b.node()) ? Output() : gather_nd(b.scope, source, b.input(1));
 }
@@ -121,9 +121,9 @@ void define_scatter_into_zeros(Registry& registry) {
       .gradient(nullptr, written_rows_of_dy);
 }
 
-// Scatters into a copy of a tensor.
+// The ops below scatter into a copy of a tensor.
 
-/// The rule of every scatter whose inputs are a tensor or variable, indices and updates.
+/// The shape rule of every scatter whose inputs are a tensor or variable, indices and updates.
 void scatter_shape(ShapeContext& c) {
   check_scatter(c.held_shape(0), c.shape(1), c.shape(2));
   if (c.output_count() > 0) c.set_shape(c.held_shape(0));
@@ -135,7 +135,7 @@ void scatter_into_copy(KernelContext& k) {
   kernels::scatter(kHow, rows, k.input(2), k.output_from(0));
 }
 
-/// False only if a scatter's indices are known to name no row twice.
+/// Returns false only if a scatter's indices are known to name no row twice.
 bool may_repeat(Output indices) {
   if (!indices.shape().is_known()) return true;
   const int64_t depth = IndexLayout::of_scatter(indices.shape()).depth;
@@ -157,8 +157,8 @@ Output overwritten_tensor_gradient(const Backward& b) {
   return tensor_scatter_update(b.scope, b.dy(), b.input(1), zeros_like(b.scope, b.input(2)), same_policy(b));
 }
 
-/// Only an update that survives gets a gradient. To find those, number the updates, scatter the numbers the same
-/// way, and see which can be read back.
+/// An update that a later one overwrites gets no gradient. To find such updates, this numbers all of them, scatters the
+/// numbers with the same indices, and checks which numbers can be read back.
 Output surviving_updates_gradient(const Backward& b) {
   const Output rows = written_rows_of_dy(b);
   if (!may_repeat(b.input(1))) return rows;
@@ -174,7 +174,7 @@ Output surviving_updates_gradient(const Backward& b) {
   return select_v2(s, survived, rows, 0);
 }
 
-/// For Min and Max: the old element and the updates that equal the result share its gradient equally.
+/// The gradient rule of TensorScatterMin and Max. Old elements and updates that equal the result share dy equally.
 Output tied_winners_gradient(const Backward& b) {
   const Scope& s = b.scope;
   const DType dtype = b.output().dtype();
@@ -211,9 +211,9 @@ void define_tensor_scatters(Registry& registry) {
       .gradient(tied_winners_gradient, nullptr, tied_winners_gradient);
 }
 
-// Scatters into a variable, in place.
+// The ops below scatter into a variable, in place.
 
-/// The rule of the scatters whose indices are each a row number, and whose updates may be one value for all.
+/// The shape rule of the scatters whose indices are row numbers, and whose updates may be a single scalar.
 void row_scatter_shape(ShapeContext& c) {
   const Shape& variable = c.held_shape(0);
   require(variable.rank() != 0, "the variable is a scalar, which has no rows to index");

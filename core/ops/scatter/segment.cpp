@@ -43,7 +43,7 @@ void sorted_segments_shape(ShapeContext& c) {
   c.set_shape(data.with(0, add_sizes(ids->back(), 1)));
 }
 
-/// What a segment without rows holds.
+/// Returns the value that a segment without rows holds.
 template <class T>
 T empty_segment(Combine how, bool is_sorted, DType stored) {
   if (how == Combine::mul) return 1;
@@ -63,7 +63,7 @@ void combine_segments(KernelContext& k, Combine how) {
       std::fill_n(output.mutable_data<T>(), output.size(), empty_segment<T>(how, is_sorted, k.node().outputs[0].dtype));
     });
   }
-  // The 0 of an empty segment must not compete with the rows of the others, so each starts from a row of its own.
+  // The initial 0 must not take part in a minimum or maximum, so each non-empty segment starts from one of its rows.
   if (is_sorted && (how == Combine::min || how == Combine::max))
     kernels::scatter(Combine::assign, rows, k.input(0), output);
   kernels::scatter(how, rows, k.input(0), output);
@@ -97,7 +97,8 @@ Output of_own_segment(const Backward& b, Output per_segment) {
 
 Output segment_sum_gradient(const Backward& b) { return of_own_segment(b, b.dy()); }
 
-/// For each element of data, dy over the number of elements in its segment that `takers` marks with a 1.
+/// Returns, for each element of data, its segment's dy divided by the count of elements there that `takers` marks with
+/// 1.
 Output equal_share(const Backward& b, Output takers) {
   const Scope& s = b.scope;
   takers = at_least_float32(s, takers);
@@ -150,7 +151,7 @@ Output segment_product_gradient(const Backward& b) {
   return cast_like(s, product_unless_zero(s, others, widened(s, of_own_segment(b, b.dy()))), b.input());
 }
 
-/// `result` names what is made of the rows, and `if_empty` what a segment without any holds.
+/// Defines a segment op. Its description uses `result` for the reduction, and `if_empty` for an empty segment's value.
 OpDefiner define_segments(Registry& registry, std::string_view name, std::string_view result,
                           std::string_view if_empty) {
   const bool is_sorted = name.starts_with("Segment");

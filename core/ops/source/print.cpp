@@ -1,4 +1,4 @@
-// What tf.print writes into a graph. The library has no console, so the ops that would print only let the run go on.
+// These are the ops that tf.print adds to a graph. The library has no console, so they print nothing.
 #include "core/ops/define.h"
 
 namespace gradscope::ops {
@@ -30,7 +30,7 @@ class TensorText {
     }
   }
 
-  /// `block` counts the blocks that have the axes from `axis` on.
+  /// Writes one sub-tensor made of the axes from `axis` on. `block` is its row-major index among all such sub-tensors.
   void write_block(int64_t axis, int64_t block) {
     if (axis == tensor_.rank()) {
       write_element(block);

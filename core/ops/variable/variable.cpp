@@ -89,7 +89,7 @@ void assigned_shape(ShapeContext& c) {
   } else if (variable.dtype() == DType::resource) {
     fit_value(c, variable.spec().held_shape);
   } else {
-    // The ref of an earlier write has that write's shape. The variable itself still checks its declared one.
+    // After an earlier write, the ref has that write's shape. The variable itself still checks its declared shape.
     fit_value(c, variable.node->inputs.empty() ? variable.shape() : Shape::unknown());
   }
 }

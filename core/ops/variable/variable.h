@@ -4,14 +4,14 @@
 
 namespace gradscope::ops {
 
-/// An old-style variable: its output is both the variable and, where one is needed, its value.
+/// Adds a ref variable, whose output serves both as the variable and as its value.
 Output variable_v2(const Scope& scope, DType dtype, const Shape& shape, Attrs attrs = {});
 inline constexpr Builder<2> assign{"Assign"};
 inline constexpr Builder<2> assign_add{"AssignAdd"};
 inline constexpr Builder<2> assign_sub{"AssignSub"};
 inline constexpr Builder<1> is_variable_initialized{"IsVariableInitialized"};
 
-/// A resource variable: its output is a handle.
+/// Adds a resource variable, whose output is a handle.
 Output var_handle_op(const Scope& scope, DType dtype, const Shape& shape, Attrs attrs = {});
 inline constexpr Builder<1> read_variable_op{"ReadVariableOp"};
 inline constexpr Builder<2, const Node*> assign_variable_op{"AssignVariableOp"};
