@@ -11,7 +11,7 @@ namespace {
 
 struct MissingKernel {
   std::string_view op;
-  /// The dtypes of `T`, or of `Tidx` for Range, that we compute with and TensorFlow's CPU kernels lack.
+  /// gradscope supports these dtypes for `T` (or `Tidx` for Range), but TensorFlow's CPU kernel does not.
   DTypeSet dtypes;
 };
 
@@ -55,7 +55,7 @@ constexpr auto kMissingKernels = std::to_array<MissingKernel>({
 
 struct RankLimit {
   std::string_view op;
-  /// The most axes that TensorFlow's CPU kernel takes in the first input.
+  /// TensorFlow's CPU kernel takes at most this many axes in the first input.
   int64_t rank;
 };
 
@@ -76,13 +76,14 @@ bool mentions(const Node& node, std::string_view word) { return node.op.find(wor
 
 bool has_attr(const Node& node, std::string_view name) { return node.def && node.def->find_attr(name); }
 
-/// The elements of an input that is an integer Const, or else none. Unlike `constant_value`, this pins nothing.
+/// Returns the elements of an integer Const, or none for any other input. Unlike `constant_value`, this leaves the
+/// constant feedable.
 Dims literal_integers(Output input) {
   return input.node->op == "Const" && kIntegers.contains(input.dtype()) ? input.node->attr<Tensor>("value").integers()
                                                                         : Dims();
 }
 
-std::string layout_objection(const Node& node) {
+std::string layout_incompatibility(const Node& node) {
   if (!has_attr(node, "data_format") || node.op.starts_with("BiasAdd")) return {};
   const auto& format = node.attr<std::string>("data_format");
   if (!format.starts_with("NC")) return {};
@@ -91,14 +92,14 @@ std::string layout_objection(const Node& node) {
              "; transpose so that the channels come last");
 }
 
-/// For a convolution with its channels last. Where the channels are not known, it is not taken to be grouped.
+/// Returns whether a channels-last convolution is grouped. If the channels are not known, it returns false.
 bool is_grouped(const Node& node) {
   const int64_t channels = (mentions(node, "BackpropInput") ? node.output() : node.inputs[0]).shape()[-1];
   const int64_t per_group = (mentions(node, "BackpropFilter") ? node.output() : node.inputs[1]).shape()[-2];
   return !sizes_compatible(channels, per_group);
 }
 
-std::string convolution_objection(const Node& node) {
+std::string convolution_incompatibility(const Node& node) {
   if (!has_attr(node, "dilations") || node.op == "Conv2D") return {};
   const std::string kernel = cat("TensorFlow's CPU kernel for ", node.op, " refuses ");
   if (std::ranges::any_of(node.attr<Dims>("dilations"), [](int64_t rate) { return rate != 1; })) {
@@ -112,7 +113,7 @@ std::string convolution_objection(const Node& node) {
   return {};
 }
 
-/// The number of axes that TensorFlow is left with once it has merged the neighbours that broadcast alike.
+/// Returns the rank that remains after TensorFlow merges adjacent axes that broadcast in the same way.
 int64_t broadcast_rank(const Shape& a, const Shape& b) {
   if (!a.is_known() || !b.is_known()) return kUnknown;
   int64_t runs = 0;
@@ -126,7 +127,7 @@ int64_t broadcast_rank(const Shape& a, const Shape& b) {
   return runs;
 }
 
-/// The number of axes that TensorFlow is left with once it has merged the neighbours that are not padded.
+/// Returns the rank that remains after TensorFlow merges adjacent axes that are not padded.
 int64_t padded_rank(const Dims& paddings) {
   int64_t runs = 0;
   bool follows_padded = true;
@@ -138,7 +139,7 @@ int64_t padded_rank(const Dims& paddings) {
   return runs;
 }
 
-std::string rank_objection(const Node& node) {
+std::string rank_incompatibility(const Node& node) {
   const std::string& op = node.op;
   const auto exceeds = [&](int64_t count, int64_t most, std::string_view what) {
     if (count <= most) return std::string();
@@ -198,8 +199,8 @@ std::string tensorflow_incompatibility(const Node& node) {
       std::ranges::any_of(literal_integers(node.inputs[1]), [](int64_t axis) { return axis < 0; })) {
     return "TensorFlow can abort on a negative axis in perm; count the axes from the start";
   }
-  for (const auto objection : {layout_objection, convolution_objection, rank_objection}) {
-    if (std::string reason = objection(node); !reason.empty()) return reason;
+  for (const auto incompatibility : {layout_incompatibility, convolution_incompatibility, rank_incompatibility}) {
+    if (std::string reason = incompatibility(node); !reason.empty()) return reason;
   }
   if (node.inside && node.writes && node.bodies.empty() && is_ref(node.inputs[0])) {
     return "TensorFlow cannot write a VariableV2 inside a loop, branch or function; use a resource variable";

@@ -4,7 +4,7 @@
 
 namespace gradscope {
 
-/// Why TensorFlow 2.19 would refuse a built node, or run it differently; empty if it would not.
+/// Returns why TensorFlow 2.19 would refuse a node or run it differently, or "" if the node is compatible.
 std::string tensorflow_incompatibility(const Node& node);
 
 }  // namespace gradscope

@@ -13,16 +13,16 @@
 namespace gradscope {
 namespace {
 
-/// The GraphDef version of TensorFlow 2.19, whose ops ours follow.
+/// This is the GraphDef version of TensorFlow 2.19, whose op definitions gradscope follows.
 constexpr int kProducer = 2129;
 
-/// A built node's attributes, with the defaults and whatever else TensorFlow needs spelt out.
+/// Returns a node's attributes, with the defaults and anything else that TensorFlow needs to be explicit.
 Attrs complete_attrs(const Node& node) {
   Attrs attrs = node.attrs;
   for (const AttrDef& declared : node.def ? node.def->attrs : std::vector<AttrDef>()) {
     if (declared.default_value && !attrs.find(declared.name)) attrs.set(declared.name, *declared.default_value);
   }
-  // TensorFlow takes all handles with the same shared name, even an empty one, for one variable.
+  // TensorFlow treats all handles with the same shared name, even an empty one, as one variable.
   if (node.op == "VarHandleOp" && declares_variable(node) && node.attr<std::string>("shared_name").empty()) {
     attrs.set("shared_name", node.name);
   }
@@ -41,7 +41,7 @@ std::string as_identifier(std::string_view name) {
   return identifier;
 }
 
-/// A function takes a VariableV2 as its value, unless the owner writes one.
+/// Returns whether the owner's functions must take VariableV2 inputs by reference, which is so if the owner writes one.
 bool passes_refs(const Node& owner) {
   return std::ranges::any_of(variables_used(owner), [&](const VariableUse& use) {
     return use.is_written && use.input && is_ref(owner.inputs[*use.input]);
@@ -61,18 +61,18 @@ class Exporter {
 
   ExportedGraph run() && {
     NodeList top(graph_, nullptr, exposed_);
-    const Nodes lifted = lifted_owners_to_write(top);
+    const Nodes hidden_owners = hidden_owners_to_write(top);
     for (const Node* node : graph_.nodes()) {
       if (!frozen_.keeps(*node)) continue;
       if (frozen_.replaces(*node)) {
         frozen_.write_variable(*node, top);
-      } else if (std::ranges::count(lifted, node->hidden_source()) > 0) {
-        write_lifted_end(*node, top);
+      } else if (std::ranges::count(hidden_owners, node->hidden_source()) > 0) {
+        write_exit_or_merge(*node, top);
       } else {
         write_node(*node, top);
       }
     }
-    for (const Node* owner : lifted) write_node(*owner, top);
+    for (const Node* owner : hidden_owners) write_node(*owner, top);
     result_.record.nodes = std::move(top.nodes());
     const bool is_ours = graph_.file_extra.empty() &&
                          std::ranges::none_of(graph_.nodes(), [](const Node* node) { return node->file != nullptr; });
@@ -81,9 +81,10 @@ class Exporter {
   }
 
  private:
-  /// A file's older loop or branch stays as it is, unless a gradient needs more of it than its Exits and Merges give.
-  /// Then the While or If that runs in its place is written, and they become identities of that.
-  Nodes lifted_owners_to_write(NodeList& top) const {
+  /// Returns the While and If nodes to write in place of TensorFlow 1 loops and branches. Such a loop or branch is
+  /// written as it was read, unless a gradient needs tensors that its Exits and Merges do not give. In that case its
+  /// replacement is written, and the Exits and Merges become identities of the replacement's results.
+  Nodes hidden_owners_to_write(NodeList& top) const {
     std::unordered_map<Output, Output> ends;
     for (const Node* node : graph_.nodes()) {
       for (int i = 0; node->hidden_source() && i < std::ssize(node->inputs); ++i) {
@@ -108,7 +109,7 @@ class Exporter {
     return owners;
   }
 
-  static void write_lifted_end(const Node& node, NodeList& list) {
+  static void write_exit_or_merge(const Node& node, NodeList& list) {
     std::vector<DType> dtypes;
     std::ranges::transform(node.inputs, std::back_inserter(dtypes), &Output::dtype);
     list.nodes().push_back({.name = node.name,
@@ -145,7 +146,7 @@ class Exporter {
     list.nodes().push_back(std::move(record));
   }
 
-  /// Writes the functions of an owner's bodies, and fits its record to them.
+  /// Writes the owner's bodies as functions, and updates the inputs and attributes of its record to match.
   void write_owner(const Node& owner, NodeList& list, NodeRecord& record) {
     std::vector<DType> dtypes;
     std::vector<Shape> shapes;
@@ -195,7 +196,7 @@ class Exporter {
   void write_nodes(NodeList& list, FunctionRecord& function) {
     for (const Node* node : list.body()->nodes) {
       if (!frozen_.changes(*node)) continue;
-      // Every op that takes the value in place of the handle calls its results `output`.
+      // When a variable is frozen, the ops that read it are swapped for ops whose result is always named `output`.
       for (const Output output : node->all_outputs())
         list.spell_as(output, cat(NodeList::name_of(*node), ":output:", output.index));
     }
@@ -212,7 +213,7 @@ class Exporter {
     function.results.push_back({list.take_name("result"), dtype, std::move(source)});
   }
 
-  /// Returns the function's name.
+  /// Writes a body as a function, and returns the function's name.
   std::string write_body(const Body& body) {
     const Node& owner = *body.owner;
     FunctionRecord function = start_function(body, owner.name);
@@ -251,7 +252,8 @@ class Exporter {
     return add_function(std::move(function), body.function);
   }
 
-  /// Equal copies of one of the file's functions stay one function, and so keep one stream of random numbers.
+  /// Adds a function and returns its name. Equal copies of one of the file's functions are written once, so that they
+  /// still share one stream of random numbers.
   std::string add_function(FunctionRecord function, const std::string& original) {
     std::vector<FunctionRecord>& functions = result_.record.functions;
     std::string name = function.name;
@@ -265,7 +267,7 @@ class Exporter {
     return name;
   }
 
-  /// Returns the name that the gradient is registered under.
+  /// Writes a node's custom gradient as a function, and returns the name that it is registered under.
   std::string write_custom_gradient(const Node& node) {
     if (const auto known = gradient_names_.find(&node); known != gradient_names_.end()) return known->second;
     const CustomGradient& rule = *node.custom_gradient;
@@ -303,7 +305,7 @@ class Exporter {
   UniqueNames function_names_;
   std::map<const Body*, std::string> names_of_bodies_;
   std::map<const Node*, std::string> gradient_names_;
-  /// The positions of the functions written so far, by the file's function that they are copies of.
+  /// Maps each of the file's functions to the positions of the copies of it that have been written so far.
   std::map<std::string, std::vector<size_t>> copies_;
   ExportedGraph result_;
 };

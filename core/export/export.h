@@ -5,15 +5,15 @@
 namespace gradscope {
 
 struct ExportedGraph {
-  /// All the nodes, and the functions and gradients that the graph's file did not have already. `producer` is 0 if the
-  /// graph came from a file, whose own version stands.
+  /// Holds all the nodes, and any functions and gradients that the graph's file did not already have. `producer` is 0
+  /// if the graph came from a file, which then keeps its own version.
   GraphRecord record;
-  /// What TensorFlow would refuse, or run differently.
+  /// These warn of nodes that TensorFlow would refuse or run differently.
   std::vector<Warning> warnings;
 };
 
-/// Turns a graph into what a GraphDef holds. Bodies become functions, which take their captures as arguments. A
-/// function cannot be looked into, so an owner gets a further output for each tensor in it that is used outside.
+/// Turns a graph into the records of a GraphDef. Bodies become functions, which take their captures as arguments.
+/// A tensor of a body that is used outside it becomes an extra output of the owner; see ExposedTensors.
 /// With `values`, which `Session::variables` gives, the variables are written as constants; see FrozenVariables.
 ExportedGraph export_graph(const Graph& graph, const std::optional<VariableValues>& values = std::nullopt);
 

@@ -11,7 +11,7 @@
 namespace gradscope {
 namespace {
 
-/// The op that does to a value what the node does to a variable's handle, with the attribute for its dtype.
+/// Names the op that replaces an op on a handle once the variable is frozen, and that op's dtype attribute.
 struct ValueOp {
   const char* op;
   const char* type_attr;
@@ -26,7 +26,8 @@ std::optional<ValueOp> value_op_for(const Node& node) {
   return std::nullopt;
 }
 
-/// The top-level nodes that a top-level node needs. Those of an older loop are known only by the names in the file.
+/// Returns the top-level nodes that a top-level node depends on. The inputs in the file count too, because the Exits
+/// and Merges of TensorFlow 1's loops and branches have been rewired.
 Nodes top_level_sources(const Node& node) {
   Nodes sources = node.control_inputs;
   for (const Output input : node.inputs) sources.push_back(input.node);
@@ -90,7 +91,8 @@ void FrozenVariables::choose_nodes(const Graph& graph) {
     for (const Output x : call.xs) waiting.push_back(outermost_in(nullptr, *x.node));
   }
   for (const Node* node : graph.nodes()) {
-    // An initial value does not vary, and an optimiser's bookkeeping follows a write or leads straight to one.
+    // This leaves out initial values, which depend on no variable or input, and an optimiser's bookkeeping, which
+    // follows a write or feeds only writes.
     const bool is_bookkeeping =
         node->writes || node->follows_write || std::ranges::all_of(consumers[node], is_write_op);
     const bool is_wanted = consumers[node].empty() || (varies.contains(node) && !is_bookkeeping);
@@ -118,7 +120,7 @@ void FrozenVariables::note_uses(const Node& node) {
   if (node.custom_gradient) std::ranges::for_each(node.custom_gradient->captures, keep_as_variable);
   for (const auto& body : node.bodies) {
     for (const Node* inner : body->nodes) note_uses(*inner);
-    // A handle that a branch chooses, or that a loop changes, is no single value.
+    // A handle that a branch chooses or a loop changes cannot be replaced by one constant.
     const bool is_test = body->role == "cond";
     for (size_t i = 0; !is_test && i < body->results.size(); ++i) {
       if (node.passed_inputs[i]) continue;

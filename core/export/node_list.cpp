@@ -51,7 +51,7 @@ std::vector<std::string> NodeList::spell_inputs(const Node& node) const {
   inputs.reserve(node.inputs.size());
   for (const Output input : node.inputs) inputs.push_back(spell(input));
   for (const Node* control : node.control_inputs) {
-    // A body's owner waits for the outside nodes that the body waits for.
+    // A control input from outside the body is skipped, because the body's owner already waits for it.
     const Node* holder = outermost_in(body_, *control);
     if (!holder || holder == &node) continue;
     std::string spelling = "^" + name_of(*holder);

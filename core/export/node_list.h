@@ -18,7 +18,7 @@ class UniqueNames {
   std::set<std::string> taken_;
 };
 
-/// The nodes of a GraphDef or of one function as they are written, and how they refer to each other.
+/// Collects the exported nodes of a GraphDef or of one function, and the names that refer to their tensors.
 class NodeList {
  public:
   /// `body` is null for the top level.
@@ -30,15 +30,15 @@ class NodeList {
 
   /// Makes a param or capture an argument of the function, and returns its name.
   std::string add_argument(Output tensor);
-  /// Has other nodes refer to `tensor` by this spelling.
+  /// Makes other nodes refer to `tensor` by this spelling.
   void spell_as(Output tensor, std::string spelling) { spellings_[tensor] = std::move(spelling); }
 
   static std::string name_of(const Node& node) { return std::string(node.local_name()); }
-  /// For a tensor inside one of the list's owners, that is the owner's further output.
+  /// Returns the name that refers to a tensor. A tensor inside a body is named by the extra output of the body's owner.
   std::string spell(Output tensor) const;
   std::vector<std::string> spell_inputs(const Node& node) const;
 
-  // TensorFlow saves the values of a tensor in a list. These add the nodes for that, and return their results.
+  // TensorFlow saves a tensor's values in a list. These functions add the nodes for that, and return the list's name.
   std::string add_empty_list(const std::string& name, const Spec& item);
   std::string add_push(const std::string& name, const std::string& list, const std::string& value, const Spec& item);
 

@@ -9,7 +9,7 @@
 namespace gradscope {
 namespace {
 
-/// None unless the tensor is a constant of strings.
+/// Returns the elements of a string constant, or an empty span for any other tensor.
 std::span<const std::string> constant_strings(Output strings) {
   const Node& source = *passed_source(strings).node;
   const Attr* attr = source.op == "Const" ? source.find_attr("value") : nullptr;
@@ -17,10 +17,10 @@ std::span<const std::string> constant_strings(Output strings) {
   return value && value->dtype() == DType::string ? value->elements<std::string>() : std::span<const std::string>();
 }
 
-/// Whether it is a `RestoreV2(file, keys, slices)`.
+/// Returns whether the node is a `RestoreV2(file, keys, slices)`.
 bool is_restore(const Node& node) { return node.op == "RestoreV2" && node.inputs.size() == 3; }
 
-/// The element of a restore's keys or slices that belongs to one of its results; empty if there is none.
+/// Returns the key (input 1) or slice (input 2) that belongs to a result of a restore op, or "" if there is none.
 std::string string_for(Output result, size_t input) {
   if (!is_restore(*result.node)) return {};
   const auto strings = constant_strings(result.node->inputs[input]);
@@ -32,7 +32,7 @@ struct Load {
   CheckpointKey key;
 };
 
-/// What a node loads, if it assigns to a variable a result of a restore, or the joined slices of one key.
+/// Returns what the node loads if it assigns a restored tensor, or the concatenated slices of one key, to a variable.
 std::optional<Load> loaded_by(const Node& node) {
   if ((node.op != "Assign" && node.op != "AssignVariableOp") || !node.unsupported.empty()) return {};
   const Node& variable = *passed_source(node.inputs[0]).node;
@@ -71,7 +71,7 @@ std::vector<Saver> savers_of(const Graph& graph, const Node* restore_op) {
   std::vector<Saver> savers;
   std::unordered_map<const Node*, size_t> positions;
   const auto saver_of = [&](const Node& restore) -> Saver& {
-    // A restore op is one saver, whatever files it reads.
+    // A restore op that the caller named counts as one saver, however many files it reads.
     const Node* file = restore_op ? restore_op : passed_source(restore.inputs[0]).node;
     const auto [entry, is_new] = positions.try_emplace(file, savers.size());
     return is_new ? savers.emplace_back(Saver{.file = file}) : savers[entry->second];

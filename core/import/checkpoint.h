@@ -7,29 +7,29 @@
 
 namespace gradscope {
 
-/// Where a checkpoint keeps a variable.
+/// Says where a checkpoint keeps a variable.
 struct CheckpointKey {
   const Node* variable;
   std::string key;
-  /// For one part of a partitioned variable, the whole shape and the part, as in `10 4 0,5:-`.
+  /// For one part of a partitioned variable, this gives the whole shape and the part, as in `10 4 0,5:-`.
   std::string slice;
 };
 
-/// The restore ops that read one file.
+/// A saver is the group of restore ops that read one checkpoint file.
 struct Saver {
-  /// The node that gives the file's name, or the restore op if one was asked for.
+  /// This node gives the file's name. If the caller named a restore op, it is that op instead.
   const Node* file;
   std::vector<CheckpointKey> loads;
-  /// Every key that it reads, also those that go into no variable here.
+  /// Lists every key that the saver reads, including keys that are loaded into no variable of this graph.
   std::vector<std::string> keys;
 };
 
-// With `restore_op`, only the restores that this node needs count. Variables of a dtype that the core lacks are left
-// out.
+// With `restore_op`, the functions below count only the restores that this node depends on. They leave out variables of
+// a dtype that the core lacks.
 
 std::vector<Saver> savers_of(const Graph& graph, const Node* restore_op = nullptr);
 
-/// What the graph's own restore ops would load; a variable that several savers load is listed for each. A graph without
+/// Lists what the graph's restore ops would load, with one entry for each saver that loads a variable. A graph without
 /// restore ops is taken to use its variables' names as keys.
 std::vector<CheckpointKey> checkpoint_keys(const Graph& graph, const Node* restore_op = nullptr);
 

@@ -6,14 +6,15 @@
 namespace gradscope {
 namespace {
 
-/// The name that TensorFlow gives the param of a function for a placeholder of this name.
+/// Returns the name that TensorFlow gives to a function's param when it makes one from a placeholder of this name.
 std::string as_param_name(std::string_view name) {
   std::string param;
   for (const unsigned char letter : name) param += std::isalnum(letter) ? static_cast<char>(std::tolower(letter)) : '_';
   return param;
 }
 
-/// A function may have been copied under a longer name, or inlined into the one that holds the node.
+/// Finds the forward tensor that a registered gradient captures. The function that held the tensor may since have been
+/// copied under a longer name, or inlined into the function that holds `node`.
 Output find_capture(const Node& node, const RegisteredGradient::Capture& capture) {
   const Body* body = capture.function.empty() ? nullptr : node.inside;
   while (body && !body->function.starts_with(capture.function)) body = body->parent;
@@ -86,7 +87,8 @@ class CustomGradientLinker {
     return *function;
   }
 
-  /// A gradient may call the very function that it is the gradient of. The inner call then shares the outer one's body.
+  /// Instantiates the gradient function `name` for `node`. A gradient may call the function that it differentiates, so
+  /// the inner call shares the outer call's gradient body, which keeps the expansion finite.
   std::shared_ptr<Body> body_for(const Node& node, const std::string& name, const std::vector<Spec>& arguments) {
     for (const Body* around = node.inside; around; around = around->parent) {
       if (around->role != "gradient" || around->function != name) continue;
@@ -153,11 +155,11 @@ class CustomGradientLinker {
 }  // namespace
 
 void attach_custom_gradients(Graph& graph, FunctionLibrary& library, const GraphRecord& file) {
-  CustomGradientLinker attacher(graph, library, file);
-  // The nodes of the gradients that are added meanwhile are visited too.
+  CustomGradientLinker linker(graph, library, file);
+  // Attaching a gradient adds nodes to the graph, and this loop visits those nodes too.
   for (uint32_t id = 0; id < graph.next_id(); ++id) {
     const Node* node = graph.find(id);
-    if (node && node->file) attacher.visit(graph.edit(*node));
+    if (node && node->file) linker.visit(graph.edit(*node));
   }
 }
 

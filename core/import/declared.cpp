@@ -5,7 +5,7 @@
 namespace gradscope {
 namespace {
 
-/// A GraphDef numbers the reference to a type this far above the type.
+/// In a GraphDef, a reference dtype such as `DT_FLOAT_REF` has the number of its base dtype plus this offset.
 constexpr int32_t kRefOffset = 100;
 
 template <class T>
@@ -25,7 +25,7 @@ DType dtype_attr(const Node& node, std::string_view name) {
 }
 
 std::vector<DType> dtypes_from_usual_attrs(const Node& node) {
-  // Those that can only mean an output come before `T`, which is often the input's type alone.
+  // Attributes that always describe an output are tried before `T`, which is often only the input's dtype.
   for (const char* name :
        {"Tout", "DstT", "out_type", "output_type", "output_types", "component_types", "dtypes", "dtype", "T"}) {
     if (const auto* list = attr_if<std::vector<DType>>(node, name)) return *list;

@@ -4,18 +4,19 @@
 
 #include "core/graph/op_def.h"
 
-/// What the attributes of a node from a file say about its tensors. Nothing here checks or throws: these serve nodes
-/// that cannot be bound to an op.
+/// These functions read dtypes and shapes from the attributes of a file's node. They never throw, because they serve
+/// nodes that cannot be bound to an op.
 namespace gradscope {
 
-/// One dtype per tensor of these arguments, unknown where no attribute tells. Stops at a list of unknown length.
+/// Returns one dtype for each tensor of these arguments, or `unknown` where no attribute gives it. The result ends at
+/// the first list whose length is not known.
 std::vector<DType> declared_dtypes(const std::vector<ArgDef>& arguments, const Node& node);
 
-/// The outputs of an unknown op, going by TensorFlow's habits in naming attributes. Without a sign to the contrary
-/// there is one, so that asking for the node's result is answered with what is missing.
+/// Guesses the output dtypes of an unknown op from the attribute names that TensorFlow usually uses. It assumes one
+/// output by default, so that fetching the node's result reports the missing op.
 std::vector<DType> guessed_dtypes(const Node& node);
 
-/// An output's shape as the file's writer noted it in `_output_shapes`, or else unknown.
+/// Returns the shape that the file records for an output in `_output_shapes`, or an unknown shape.
 Shape recorded_shape(const Node& node, size_t output);
 
 }  // namespace gradscope

@@ -11,7 +11,7 @@
 namespace gradscope {
 namespace {
 
-/// A predicate's side that must be taken for a tensor to exist.
+/// A guard says that a tensor exists only when `predicate` has the value `side`.
 struct Guard {
   Output predicate;
   bool side;
@@ -27,7 +27,11 @@ bool is_unary(const Node& node, std::string_view op) { return is_op(node, op) &&
 
 std::string_view scope_of(const Node& node) { return std::string_view(node.name).substr(0, node.name.rfind('/') + 1); }
 
-/// Visits the nodes in dependency order, lifting each loop and branch once all that it uses has been lifted.
+/// Visits the nodes in dependency order, and functionalizes each loop and branch after everything that it uses.
+///
+/// The constructor groups the nodes of each loop by the `frame_name` of its Enters. A branch has no such name, so it is
+/// found by guards: each output of a Switch gains a guard, every node inherits the guards of its inputs, and a Merge
+/// whose two inputs have opposite guards ends a branch.
 class FrameFinder {
  public:
   explicit FrameFinder(Graph& graph) : graph_(graph), nodes_(graph.nodes()) {
@@ -36,11 +40,11 @@ class FrameFinder {
       if (name && name->get_if<std::string>()) frame_named(*name->get_if<std::string>(), *node).enters.push_back(node);
     }
     for (const Node* node : nodes_) add_variable(*node);
-    for (const Node* node : nodes_) add_fork(*node);
+    for (const Node* node : nodes_) add_switch(*node);
     for (const Node* node : nodes_) add_exit(*node);
   }
 
-  void lift_all() {
+  void functionalize_all() {
     for (const Node* node : nodes_) {
       const Nodes sources = dependencies(*node);
       for (const Node* source : sources) users_[source].push_back(node);
@@ -49,7 +53,7 @@ class FrameFinder {
     }
     while (!ready_.empty() || !ready_merges_.empty()) {
       if (ready_.empty()) {
-        lift_next_branch();
+        functionalize_next_branch();
         continue;
       }
       const Node& node = *ready_.back();
@@ -81,26 +85,27 @@ class FrameFinder {
     frame_of_[&merge] = frame;
   }
 
-  void add_fork(const Node& fork) {
-    Frame* frame = is_loop_switch(fork) ? frame_of(*fork.inputs[0].node) : nullptr;
-    if (!frame || fork.inputs[1].node->inputs.size() != 1) return;
-    const auto variable = std::ranges::find(frame->variables, fork.inputs[0].node, &Frame::Variable::merge);
-    if (variable == frame->variables.end() || variable->fork) return;
-    variable->fork = &fork;
-    frame->condition = fork.inputs[1].node;
-    frame_of_[&fork] = frame;
+  void add_switch(const Node& switch_node) {
+    Frame* frame = is_loop_switch(switch_node) ? frame_of(*switch_node.inputs[0].node) : nullptr;
+    if (!frame || switch_node.inputs[1].node->inputs.size() != 1) return;
+    const auto variable = std::ranges::find(frame->variables, switch_node.inputs[0].node, &Frame::Variable::merge);
+    if (variable == frame->variables.end() || variable->switch_node) return;
+    variable->switch_node = &switch_node;
+    frame->condition = switch_node.inputs[1].node;
+    frame_of_[&switch_node] = frame;
   }
 
   void add_exit(const Node& exit) {
     Frame* frame = is_unary(exit, "Exit") && exit.inputs[0].index == 0 ? frame_of(*exit.inputs[0].node) : nullptr;
     if (!frame || exit.outputs.size() > 1) return;
-    const auto variable = std::ranges::find(frame->variables, exit.inputs[0].node, &Frame::Variable::fork);
+    const auto variable = std::ranges::find(frame->variables, exit.inputs[0].node, &Frame::Variable::switch_node);
     if (variable == frame->variables.end()) return;
     variable->exits.push_back(&exit);
     frame_of_[&exit] = frame;
   }
 
-  /// A loop's back edges are cut, and its exits wait for all of it instead.
+  /// Returns the nodes to visit before this one. A loop's back edges are ignored, and its Exits wait for the whole loop
+  /// instead.
   Nodes dependencies(const Node& node) const {
     const Frame* frame = frame_of(node);
     Nodes sources = node.control_inputs;
@@ -132,8 +137,8 @@ class FrameFinder {
     guards_[&node] = std::move(all);
   }
 
-  /// After lifting, a node's guards are those of the node whose result it hands on.
-  void inherit_lifted_guards(const Node& node) {
+  /// Gives an Exit or Merge the guards of the While or If whose result it now passes on.
+  void inherit_replacement_guards(const Node& node) {
     if (node.unsupported.empty()) inherit_guards(*node.inputs[0].node);
     inherit_guards(node);
   }
@@ -141,13 +146,13 @@ class FrameFinder {
   void visit(const Node& node) {
     Frame* frame = frame_of(node);
     if (frame && is_op(node, "Exit")) {
-      if (lifted_.insert(frame).second) {
+      if (functionalized_.insert(frame).second) {
         Nodes exits;
         for (const Frame::Variable& variable : frame->variables)
           exits.insert(exits.end(), variable.exits.begin(), variable.exits.end());
         attempt(exits, cat("loop '", frame->name, "'"), [&] { functionalize_loop(graph_, *frame); });
       }
-      inherit_lifted_guards(node);
+      inherit_replacement_guards(node);
     } else {
       inherit_guards(node);
       if (is_switch(node) && !is_loop_switch(node)) switches_[passed_source(node.inputs[1])].push_back(&node);
@@ -165,7 +170,7 @@ class FrameFinder {
     }
   }
 
-  /// The innermost predicate whose two sides a Merge joins.
+  /// Returns the innermost predicate whose two sides the Merge joins, or none.
   Output joined_predicate(const Node& merge) {
     if (merge.inputs.size() != 2 || merge.outputs.size() > 2) return {};
     const Guards others = guards_of(merge.inputs[1]);
@@ -176,9 +181,10 @@ class FrameFinder {
     return joined;
   }
 
-  /// Nothing else can go on, so the innermost and earliest branch has all of its Merges ready. They share one If,
-  /// since its sides may draw random numbers or write variables.
-  void lift_next_branch() {
+  /// Functionalizes the innermost and earliest waiting branch. This is called when no other node is ready, so all
+  /// Merges of that branch have been reached. They share one If, since its sides may draw random numbers or write
+  /// variables.
+  void functionalize_next_branch() {
     const Node& first = **std::ranges::min_element(
         ready_merges_, {}, [&](const Node* merge) { return std::pair(-std::ssize(guards_[merge]), merge->id); });
     const Output predicate = joined_predicate(first);
@@ -195,16 +201,17 @@ class FrameFinder {
     };
     attempt(merges, "branch", [&] { functionalize_branch(graph_, predicate, merges, switches_[predicate], side_of); });
     for (const Node* merge : merges) {
-      inherit_lifted_guards(*merge);
+      inherit_replacement_guards(*merge);
       std::erase_if(guards_[merge], [&](Guard guard) { return guard.predicate == predicate; });
       release_users(*merge);
     }
   }
 
-  void attempt(const Nodes& ends, const std::string& what, const std::function<void()>& lift) {
+  /// Runs `functionalize` in a transaction. If it fails, the Exits or Merges in `ends` are marked as unsupported.
+  void attempt(const Nodes& ends, const std::string& what, const std::function<void()>& functionalize) {
     try {
       Graph::Transaction transaction(graph_);
-      lift();
+      functionalize();
       transaction.commit();
     } catch (const Error& error) {
       if (error.code() == Code::resource_exhausted) throw;
@@ -217,7 +224,7 @@ class FrameFinder {
   Nodes nodes_;
   std::map<std::string, Frame> frames_;
   std::map<const Node*, Frame*> frame_of_;
-  std::set<const Frame*> lifted_;
+  std::set<const Frame*> functionalized_;
   std::map<const Node*, Guards> guards_;
   std::map<Output, Nodes> switches_;
   std::map<const Node*, Nodes> users_;
@@ -239,7 +246,7 @@ void functionalize_frames(Graph& graph) {
                                : "it has a value only inside a loop, or joins no branch; use the loop's Exit";
     }
   }
-  if (has_frames) FrameFinder(graph).lift_all();
+  if (has_frames) FrameFinder(graph).functionalize_all();
 }
 
 }  // namespace gradscope

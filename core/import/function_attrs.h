@@ -8,20 +8,21 @@
 // A function of a file may have attributes, which each use of it sets: its dtypes, and the lengths of its lists.
 namespace gradscope {
 
-/// The functions that an attribute refers to, if it is of that kind.
+/// Returns the names of the functions that an attribute refers to. Its summary is one name, or a list like `[f, g]`.
 std::vector<std::string> function_names(const Opaque& reference);
 
-/// What a node gives to the function at this position of its attribute `name`. See `NodeRecord::function_attrs`.
+/// Returns the attributes that a node passes to the function at `position` in its attribute `name`. See
+/// `NodeRecord::function_attrs`.
 Attrs attrs_given_to(const Attrs& function_attrs, std::string_view name, size_t position);
 
-/// The attributes of one use of a function.
+/// Holds the attribute values for one use of a function.
 class FunctionAttrs {
  public:
   FunctionAttrs(const FunctionRecord& function, const Attrs& given) : function_(function), given_(given) {}
 
-  /// How many tensors a param or a result with this `list_attr` stands for.
+  /// Returns the number of tensors in a param or result that has this `list_attr`.
   size_t count(const std::string& list_attr) const;
-  /// Replaces each placeholder with its value.
+  /// Replaces each attribute placeholder, such as `$T`, with its value.
   void fill_in(Attrs& attrs) const;
 
  private:

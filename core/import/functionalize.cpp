@@ -23,7 +23,7 @@ CompositeScopes scopes_beside(Graph& graph, const Node& node, std::string_view n
   const size_t slash = node.name.rfind('/');
   const std::string path = slash == std::string::npos ? "" : node.name.substr(0, slash);
   const Scope beside = graph.root().at_path(path);
-  // Named like the file's scope, which the names of gradient nodes then recall.
+  // The new node is named after the file's scope, so that the names of its gradient nodes mention that scope.
   const std::string_view last = std::string_view(path).substr(path.rfind('/') + 1);
   return beside.composite_op_scopes(is_legal_name(last) ? last : name);
 }
@@ -47,13 +47,13 @@ void pass_results_through(Graph& graph, const Node& file_node, const Outputs& re
   note_order_after_writes(node);
 }
 
-/// Finds the loop variables that can run, so that one which cannot, such as a stack that only the file's own gradient
-/// loop reads, does not take the others with it.
+/// Finds the loop variables that can be computed, so that an unsupported one does not disable the whole loop. A typical
+/// unsupported variable is a stack that only the file's own gradient loop reads.
 class RunnableVariables {
  public:
   explicit RunnableVariables(const Frame& frame) : boundary_(frame.enters.begin(), frame.enters.end()) {
     for (const Frame::Variable& variable : frame.variables) {
-      for (const Node* node : {variable.merge, variable.fork}) {
+      for (const Node* node : {variable.merge, variable.switch_node}) {
         if (node) variable_at_[node] = &variable;
       }
     }
@@ -67,8 +67,8 @@ class RunnableVariables {
     return nodes;
   }
 
-  /// The unsupported nodes that a variable needs, through the condition and through other variables.
-  std::vector<std::string> obstacles(const Frame::Variable& variable) const {
+  /// Lists the unsupported nodes that a variable depends on, including through the condition and other variables.
+  std::vector<std::string> unsupported_dependencies(const Frame::Variable& variable) const {
     std::vector<std::string> found;
     std::unordered_set<const Node*> visited;
     for (Nodes waiting{variable.merge, condition_}; !waiting.empty();) {
@@ -92,10 +92,10 @@ class RunnableVariables {
   const Node* condition_;
 };
 
-/// A frame's nodes were inferred without knowing the shapes that enter it, and they may change from trip to trip.
+/// Drops the shape of a loop variable. The frame's nodes were inferred without it, and it may change from trip to trip.
 Spec any_shape(const Spec& spec) { return kHandles.contains(spec.dtype) ? spec : Spec{.dtype = spec.dtype}; }
 
-/// Copies what `source` is computed from, and what it waits for.
+/// Copies the nodes that compute the input of a LoopCond or NextIteration, along with its control dependencies.
 Output copy_source(Cloner& cloner, const Scope& scope, const Node& source) {
   Nodes controls;
   for (const Node* control : source.control_inputs) {
@@ -112,13 +112,14 @@ bool is_op(const Node& node, std::string_view op) {
 }
 
 void functionalize_loop(Graph& graph, const Frame& frame) {
-  const RunnableVariables usable(frame);
+  const RunnableVariables runnable(frame);
   std::vector<Frame::Variable> variables;
   for (const Frame::Variable& variable : frame.variables) {
-    const std::vector<std::string> obstacles = usable.obstacles(variable);
-    if (obstacles.empty()) variables.push_back(variable);
-    for (const Node* exit : obstacles.empty() ? Nodes() : variable.exits) {
-      graph.edit(*exit).unsupported = cat("its loop '", frame.name, "' needs ", list_some(obstacles, 30));
+    const std::vector<std::string> unsupported_dependencies = runnable.unsupported_dependencies(variable);
+    if (unsupported_dependencies.empty()) variables.push_back(variable);
+    for (const Node* exit : unsupported_dependencies.empty() ? Nodes() : variable.exits) {
+      graph.edit(*exit).unsupported =
+          cat("its loop '", frame.name, "' needs ", list_some(unsupported_dependencies, 30));
     }
   }
   if (variables.empty()) return;
@@ -134,7 +135,8 @@ void functionalize_loop(Graph& graph, const Frame& frame) {
           builder.add_param(any_shape(variable.enter->inputs[0].spec()), last_name_part(variable.merge->name));
       graph.edit(*param.node).replaces = variable.merge;
       cloner.map(variable.merge->output(), param);
-      for (const Output side : variable.fork ? variable.fork->all_outputs() : Outputs()) cloner.map(side, param);
+      for (const Output side : variable.switch_node ? variable.switch_node->all_outputs() : Outputs())
+        cloner.map(side, param);
     }
     Outputs results;
     if (bodies.empty()) results.push_back(copy_source(cloner, builder.scope(), *frame.condition));
@@ -146,7 +148,7 @@ void functionalize_loop(Graph& graph, const Frame& frame) {
     bodies.push_back(builder.finish(results));
   }
 
-  for (const Node* node : usable.frame_nodes()) graph.edit(*node).is_replaced = true;
+  for (const Node* node : runnable.frame_nodes()) graph.edit(*node).is_replaced = true;
   Outputs operands;
   Nodes controls;
   for (const Frame::Variable& variable : variables) {
@@ -169,8 +171,8 @@ void functionalize_branch(Graph& graph, Output predicate, const Nodes& merges, c
     const char* role = side ? "then_branch" : "else_branch";
     BodyBuilder builder(parts, role, body_path(parts.path(), role));
     Cloner cloner = replacing_cloner(builder.scope(), is_inside);
-    for (const Node* fork : switches) {
-      for (const Output output : fork->all_outputs()) cloner.map(output, fork->inputs[0]);
+    for (const Node* switch_node : switches) {
+      for (const Output output : switch_node->all_outputs()) cloner.map(output, switch_node->inputs[0]);
     }
     Outputs results;
     for (const Node* merge : merges) {

@@ -27,7 +27,7 @@ class TensorNameConverter {
     named_[local_name] = {.full_names = {record.name}, .record = &record};
   }
 
-  /// Gives one spelling, or one for each tensor of a whole list.
+  /// Returns the GraphDef name of the tensor, or one name for each tensor if `spelling` refers to a whole list.
   std::vector<std::string> operator()(std::string_view spelling) {
     const bool is_control = spelling.starts_with('^');
     std::vector<std::string> tensors = respell(spelling.substr(is_control ? 1 : 0));
@@ -40,7 +40,7 @@ class TensorNameConverter {
     return tensors;
   }
 
-  /// Has the nodes of unknown ops remember how their outputs were spelt, so that the function can be written again.
+  /// Stores the FunctionDef's output names on the nodes of unknown ops, so that the function can be exported again.
   void note_output_names() {
     for (const auto& [local_name, source] : named_) {
       if (source.spellings.empty()) continue;
@@ -54,15 +54,15 @@ class TensorNameConverter {
 
  private:
   struct Named {
-    /// Only a param that is a list has other than one.
+    /// This holds exactly one name, except for a param that is a list.
     std::vector<std::string> full_names;
     const NodeRecord* record = nullptr;
-    /// Of an unknown op, the outputs in the order in which they are first used.
+    /// For an unknown op, this lists the names of its outputs in order of first use.
     std::vector<std::string> seen;
     std::map<size_t, std::string> spellings;
   };
 
-  /// The outputs of a node that one name in its signature stands for.
+  /// A range is the run of a node's outputs that one name in its signature covers.
   struct Range {
     size_t first = 0;
     size_t count = 1;
@@ -100,11 +100,11 @@ class TensorNameConverter {
       const auto argument = std::ranges::find(def->outputs, output, &ArgDef::name);
       const bool is_list = argument != def->outputs.end() && argument->is_list();
       if (argument == def->outputs.begin() && !is_list) return range;
-      Node stand_in;
-      stand_in.def = def;
-      stand_in.attrs = source.record->attrs;
-      range.first = declared_dtypes({def->outputs.begin(), argument}, stand_in).size();
-      if (is_list) range.count = declared_dtypes({*argument}, stand_in).size();
+      Node stub;
+      stub.def = def;
+      stub.attrs = source.record->attrs;
+      range.first = declared_dtypes({def->outputs.begin(), argument}, stub).size();
+      if (is_list) range.count = declared_dtypes({*argument}, stub).size();
     } else if (const FunctionRecord* function = library_.find(source.record->op)) {
       for (const FunctionRecord::Result& result : function->results) {
         range.count = FunctionAttrs(*function, source.record->attrs).count(result.list_attr);
@@ -143,14 +143,15 @@ const FunctionRecord& FunctionLibrary::function_to_copy(const std::string& name)
   return *function;
 }
 
-/// How many nodes a copy has, with the copies inside it, or a number past the limit. A cycle counts once.
-size_t FunctionLibrary::unfolded_size(const FunctionRecord& function, int depth) {
-  const auto [known, is_new] = unfolded_sizes_.try_emplace(&function, 0);
+/// Returns the number of nodes in a copy of the function, including nested copies. Counting stops just past the node
+/// limit, and a recursive function is counted once.
+size_t FunctionLibrary::expanded_size(const FunctionRecord& function, int depth) {
+  const auto [known, is_new] = expanded_sizes_.try_emplace(&function, 0);
   if (!is_new || depth > limits::kNesting) return known->second;
   size_t size = function.nodes.size();
   const auto add = [&](std::string_view name) {
     if (const FunctionRecord* inner = find(name))
-      size = std::min(size + unfolded_size(*inner, depth + 1), limits::kNodes + 1);
+      size = std::min(size + expanded_size(*inner, depth + 1), limits::kNodes + 1);
   };
   for (const NodeRecord& node : function.nodes) {
     add(node.op);
@@ -170,8 +171,8 @@ std::shared_ptr<Body> FunctionLibrary::instantiate(const FunctionRecord& functio
     param_count += static_cast<int64_t>(attrs.count(param.list_attr));
   require(param_count == std::ssize(arguments), "its function '", function.name, "' takes ", param_count,
           " inputs, not ", arguments.size());
-  // Ids count the copies that were taken back too, so this also bounds the work of inferring nested loops.
-  if (graph_.next_id() + unfolded_size(function, 0) > limits::kNodes) {
+  // Node ids also count copies that were rolled back, so this check bounds the work of inferring nested loops too.
+  if (graph_.next_id() + expanded_size(function, 0) > limits::kNodes) {
     owner.refuse(Code::resource_exhausted, "its function '", function.name, "' takes the graph past the limit of ",
                  limits::kNodes, " nodes, since each call gets a copy");
   }

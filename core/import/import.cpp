@@ -21,15 +21,19 @@ constexpr int kLastProducerWithoutScalarPlaceholders = 21;
 /// A few bytes of a file can declare thousands of outputs, so their total is bounded too.
 constexpr size_t kOutputsPerFile = 2 * limits::kNodes;
 
-/// The first reason stands: later ones tend to follow from it.
+/// Keeps only the first reason, since later ones tend to follow from it.
 void mark_unsupported(Node& node, std::string reason) {
   if (node.unsupported.empty()) node.unsupported = std::move(reason);
 }
 
-/// The edge that closes a loop of `Enter` … `Exit` nodes. It carries the previous trip's value, so it orders nothing.
+/// Returns whether an edge from `source` is the back edge of a TensorFlow 1 loop. Such an edge carries the previous
+/// trip's value, so it does not affect the order of the nodes.
 bool closes_loop(const Node& source) { return source.op == "NextIteration" || source.op == "RefNextIteration"; }
 
-/// Turns the records of one list of nodes into wired nodes with dtypes and shapes.
+/// Turns the records of the top-level graph, or of one function, into connected nodes with dtypes and shapes.
+///
+/// A file may list its nodes in any order, so all of them are created first and connected afterwards. Each node is then
+/// resolved after its inputs, which means that it is checked against its op and its shapes are inferred.
 class Importer {
  public:
   Importer(Graph& graph, FunctionLibrary& library, int producer, Body* body)
@@ -39,7 +43,7 @@ class Importer {
     entries_.reserve(records.size());
     for (NodeRecord& record : records) adopt(std::move(record));
     for (const Entry& entry : entries_) wire(*entry.node);
-    for (const Entry& entry : entries_) tell_sources_their_dtypes(*entry.node);
+    for (const Entry& entry : entries_) propagate_dtypes_to_sources(*entry.node);
     for (Entry& entry : entries_) resolve_after_sources(entry);
   }
 
@@ -54,14 +58,14 @@ class Importer {
     size_t sources_seen = 0;
   };
 
-  /// Null for a function's param, which is complete already.
+  /// Returns null for a function's param, which needs no resolving.
   Entry* entry_of(const Node& node) { return node.id < first_id_ ? nullptr : &entries_[node.id - first_id_]; }
 
-  /// An op that is the name of a function calls it.
+  /// Looks up an op. A node whose op is the name of a function is a call of that function.
   const OpDef* find_op(const std::string& op) const {
     if (op.starts_with('_')) return nullptr;
     if (library_.find(op)) return graph_.ops().find("PartitionedCall");
-    // Lifting treats both kinds of Switch alike.
+    // `functionalize_frames` treats RefSwitch and Switch alike.
     return graph_.ops().find(op == "RefSwitch" ? "Switch" : op);
   }
 
@@ -84,7 +88,7 @@ class Importer {
     entries_.push_back({&graph_.adopt(std::move(node), body_), std::move(record.function_attrs)});
   }
 
-  /// Until a node is resolved, it has just the outputs that others refer to.
+  /// Connects a node to its inputs. Until a node is resolved, it has only the outputs that other nodes refer to.
   void wire(Node& node) {
     for (const std::string_view input : node.file->inputs) {
       const bool is_control = input.starts_with('^');
@@ -122,8 +126,9 @@ class Importer {
     }
   }
 
-  /// What a known op takes is surer evidence of an unsupported node's dtype than its own attributes are.
-  void tell_sources_their_dtypes(const Node& node) {
+  /// Gives the node's unsupported sources the dtypes that the node expects of them. That is more reliable than guessing
+  /// from the attributes of those sources.
+  void propagate_dtypes_to_sources(const Node& node) {
     if (!node.unsupported.empty()) return;
     const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
     if (dtypes.size() != node.inputs.size()) return;
@@ -134,7 +139,7 @@ class Importer {
     }
   }
 
-  /// Depth first, on a stack of its own.
+  /// Resolves a node after all its sources. The search is depth first, and uses an explicit stack instead of recursion.
   void resolve_after_sources(Entry& start) {
     if (start.progress != Progress::waiting) return;
     std::vector<Entry*> path{&start};
@@ -184,7 +189,7 @@ class Importer {
 
   void bind(Node& node, const Attrs& function_attrs) {
     try {
-      // A direct call has no attributes to check, and must gain none.
+      // A node whose op is a function's name has no signature to check, and must not gain attributes.
       if (!library_.find(node.op)) {
         bind_signature(node);
         settle_input_dtypes(node);
@@ -196,10 +201,11 @@ class Importer {
     }
   }
 
-  /// A kernel trusts its inputs' dtypes, and a feed is checked only against a known one.
+  /// Requires every input to have a known dtype, because kernels trust dtypes and a feed is checked only against a
+  /// known one.
   void settle_input_dtypes(const Node& node) {
     if (std::ranges::count(node.inputs, DType::unknown, &Output::dtype) == 0) return;
-    tell_sources_their_dtypes(node);
+    propagate_dtypes_to_sources(node);
     const std::vector<DType> dtypes = declared_dtypes(node.def->inputs, node);
     require(
         std::ranges::count(dtypes, DType::unknown) == 0 && std::ranges::equal(node.inputs, dtypes, {}, &Output::dtype),
@@ -230,7 +236,7 @@ class Importer {
     }
   }
 
-  /// The shape that the file gives an output that no rule derives.
+  /// Returns the shape that the file states for an output. It is used where no shape rule can derive one.
   Shape stated_shape(const Node& node, size_t output) const {
     if (!graph_.infers_shapes()) return Shape::unknown();
     const Attr* attr = node.op == "Placeholder" ? node.attrs.find("shape") : nullptr;
@@ -239,7 +245,7 @@ class Importer {
     return shape && shape->rank() >= least_rank ? *shape : recorded_shape(node, output);
   }
 
-  /// Says what can be said of a node that cannot run, so that it can be drawn and its outputs fed.
+  /// Takes the output dtypes and shapes of an unsupported node from its attributes, so that it can be drawn and fed.
   void describe_from_attrs(Node& node) {
     const bool is_declared = node.def && !library_.find(node.op);
     const std::vector<DType> dtypes = is_declared ? declared_dtypes(node.def->outputs, node) : guessed_dtypes(node);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMostEvidence = 3;
 
-/// A slice as a restore op spells it: the whole shape, and then `start,size` or `-` for each axis, as in `10 4 0,5:-`.
+/// A restore op writes a slice as the whole shape and then `start,size` or `-` for each axis, as in `10 4 0,5:-`.
 struct SliceSpec {
   Dims whole;
   Dims begin;
@@ -47,13 +47,13 @@ SliceSpec parse_slice(const CheckpointKey& load) {
   return slice;
 }
 
-/// What comes of loading some variables from a checkpoint.
+/// A match records which variables a checkpoint can load, and which are missing or have another dtype or shape.
 struct Match {
   std::vector<CheckpointPart> parts;
   std::vector<std::string> missing_keys;
-  std::vector<std::string> misfits;
+  std::vector<std::string> mismatches;
 
-  size_t fault_count() const { return missing_keys.size() + misfits.size(); }
+  size_t fault_count() const { return missing_keys.size() + mismatches.size(); }
 };
 
 class Matcher {
@@ -79,14 +79,14 @@ class Matcher {
     return match;
   }
 
-  /// A saver writes just the keys that it reads.
+  /// Returns whether the saver reads every key of the checkpoint. A saver writes exactly the keys that it reads.
   bool was_written_by(const Saver& saver) const {
     std::set<std::string_view> keys(saver.keys.begin(), saver.keys.end());
     return std::ranges::all_of(stored_, [&](const StoredTensor& tensor) { return keys.contains(tensor.key); });
   }
 
   [[noreturn]] void refuse(const Match& match) const {
-    std::string evidence = list_some(match.misfits, kMostEvidence);
+    std::string evidence = list_some(match.mismatches, kMostEvidence);
     if (!match.missing_keys.empty()) {
       std::vector<std::string> held;
       for (const StoredTensor& tensor : stored_) {
@@ -118,12 +118,13 @@ class Matcher {
       match.parts.push_back({load.variable, load.key, slice.begin, slice.size});
       return;
     }
-    match.misfits.push_back(cat("'", load.variable->name, "' is ", wanted.dtype, wanted.shape,
-                                load.slice.empty() ? "" : cat(" out of ", slice.whole), " but the checkpoint's '",
-                                load.key, "' is ", tensor.dtype, tensor.shape));
+    match.mismatches.push_back(cat("'", load.variable->name, "' is ", wanted.dtype, wanted.shape,
+                                   load.slice.empty() ? "" : cat(" out of ", slice.whole), " but the checkpoint's '",
+                                   load.key, "' is ", tensor.dtype, tensor.shape));
   }
 
-  /// A file may give a variable's node another name than its author gave the variable.
+  /// Finds a variable's key by name. The node's name may differ from the name that the author gave the variable, so
+  /// `shared_name` and `debug_name` are tried too.
   std::string key_by_name(const Node& variable) const {
     std::vector<std::string_view> names{variable.name, variable.attr<std::string>("shared_name")};
     if (variable.op == "VarHandleOp") names.emplace_back(variable.attr<std::string>("debug_name"));
@@ -149,7 +150,7 @@ class Matcher {
   std::map<std::string_view, std::vector<const StoredTensor*>> by_name_;
 };
 
-/// All that these savers load, which must not give one variable two values.
+/// Merges the loads of these savers, and throws if two of them would give one variable different values.
 std::vector<CheckpointKey> agreed_loads(const std::vector<const Saver*>& savers) {
   std::vector<CheckpointKey> loads;
   std::map<const Node*, std::pair<const Saver*, const CheckpointKey*>> first_loads;
@@ -182,7 +183,8 @@ std::vector<CheckpointPart> match_checkpoint(const Graph& graph, const std::vect
   };
   for (const Saver& saver : savers) {
     Match match = matcher.by_keys(saver.loads);
-    // A saver whose keys are all there is a candidate even if shapes differ, so that a lesser one is not taken for it.
+    // A saver whose keys are all present is a candidate even if shapes differ. Otherwise a saver of fewer variables
+    // could be chosen, which would hide the mismatch.
     if (match.missing_keys.empty()) (matcher.was_written_by(saver) ? writers : fitting).push_back(&saver);
     consider(std::move(match));
   }

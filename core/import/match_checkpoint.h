@@ -7,18 +7,18 @@
 
 namespace gradscope {
 
-/// What a checkpoint's index says of one tensor.
+/// Holds what a checkpoint's index says about one tensor.
 struct StoredTensor {
   std::string key;
   DType dtype = DType::unknown;
   Dims shape;
-  /// Of its elements; 0 if it is stored in slices.
+  /// This is the checksum of the tensor's elements, or 0 if the tensor is stored in slices.
   uint32_t checksum = 0;
-  /// The name of the variable that was saved, if the checkpoint is object-based and gives it.
+  /// This is the name of the saved variable, if the checkpoint is object-based and gives it.
   std::string variable_name;
 };
 
-/// The block of a stored tensor that is a variable's value.
+/// Identifies the block of a stored tensor that holds a variable's value.
 struct CheckpointPart {
   const Node* variable;
   std::string key;

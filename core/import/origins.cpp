@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-/// The name up to its last scope that ends in `_grad` or `_grad_2`, less that ending. Empty if it has none.
+/// Cuts a name before the last `_grad` or `_grad_2` that ends one of its scopes. Returns "" if there is no such scope.
 std::string_view before_grad_suffix(std::string_view name) {
   constexpr std::string_view kSuffix = "_grad";
   for (size_t end = name.rfind(kSuffix); end != kNowhere && end > 0; end = name.rfind(kSuffix, end - 1)) {
@@ -20,9 +20,9 @@ std::string_view before_grad_suffix(std::string_view name) {
   return {};
 }
 
-/// The node of `forward` that tf.gradients named this one after.
+/// Returns the node in `forward` that tf.gradients named this node after, or null.
 const Node* origin_by_name(const Node& node, const Body* forward) {
-  // The gradient's own scopes come first, and may be any number.
+  // The name starts with any number of the gradient's own scopes, so they are dropped one at a time.
   const std::string_view stem = before_grad_suffix(node.local_name());
   for (size_t slash = stem.find('/'); slash != kNowhere; slash = stem.find('/', slash + 1)) {
     if (const Node* found = node.graph->find(join_path(forward ? forward->path : "", stem.substr(slash + 1))))
@@ -31,7 +31,8 @@ const Node* origin_by_name(const Node& node, const Body* forward) {
   return nullptr;
 }
 
-/// The gradient of a tf.function is a call of `__backward_f_2`, which takes what a call of `__forward_f_1` kept for it.
+/// Finds the forward call of a backward call. The gradient of a tf.function is a call of `__backward_f_2`, which takes
+/// tensors that a call of `__forward_f_1` saved for it.
 const Node* forward_call_of(const Node& node) {
   constexpr std::string_view kBackward = "__backward_";
   const std::string_view function = is_call(node) ? std::string_view(node.bodies[0]->function) : "";
@@ -47,7 +48,8 @@ const Node* forward_call_of(const Node& node) {
   return found;
 }
 
-/// TensorFlow renames a loop or branch whose name a function's result has too, and the gradient keeps the old name.
+/// Returns the only loop or branch of the same kind in `forward`, or null. Matching by name can fail because TensorFlow
+/// renames a loop or branch that has the name of a function's result, while its gradient keeps the first name.
 const Node* only_owner_like(const Node& node, const Body& forward) {
   if (node.bodies.empty() || is_call(node)) return nullptr;
   const auto is_alike = [&](const Node* other) {
@@ -56,7 +58,8 @@ const Node* only_owner_like(const Node& node, const Body& forward) {
   return std::ranges::count_if(forward.nodes, is_alike) == 1 ? *std::ranges::find_if(forward.nodes, is_alike) : nullptr;
 }
 
-/// `forward` is the body that these nodes are the gradient of, if they are.
+/// Sets the origins of `nodes` and of the nodes in their bodies. If `nodes` are the gradient of a body, `forward` is
+/// that body, and otherwise it is null.
 void link_nodes(Graph& graph, const Nodes& nodes, const Body* forward) {
   for (const Node* node : nodes) {
     const Node*& origin = graph.edit(*node).origin;

@@ -4,12 +4,12 @@
 
 namespace gradscope {
 
-/// Gives the gradient nodes that Python built their `origin`. A node that has one keeps it.
+/// Sets the `origin` of the gradient nodes that TensorFlow built, going by their names. An existing origin is kept.
 ///
 ///     gradients/layer/MatMul_grad/MatMul_1   layer/MatMul, from tf.gradients
 ///     gradient_tape/layer/ReluGrad           one of the nodes in `layer`, from a GradientTape
 ///
-/// The nodes in the gradient of a call, branch or loop are linked to those in the forward one.
+/// Nodes inside the gradient of a call, branch or loop are linked to nodes inside the forward call, branch or loop.
 void link_gradient_nodes(Graph& graph);
 
 }  // namespace gradscope

@@ -10,7 +10,7 @@ namespace gradscope {
 namespace {
 
 constexpr std::string_view kTape = "gradient_tape/";
-/// The tape of a second derivative puts its own prefix before that of the first.
+/// Each higher derivative adds another `gradient_tape/` prefix to a name. At most this many levels are linked.
 constexpr int kMostTapes = 3;
 /// Longer lists of candidates say little, and would make the work quadratic.
 constexpr size_t kMostCandidates = 64;
@@ -32,7 +32,7 @@ bool gives_gradients(const Node& node) {
   });
 }
 
-/// Whether a gradient may pass through the node and leave no node of its own.
+/// Returns whether the op's gradient rule may pass the gradient on without adding a node.
 bool may_pass_silently(const Node& node) {
   constexpr auto kOps = std::to_array<std::string_view>(
       {"Add", "AddN", "AddV2", "BiasAdd", "CheckNumerics", "EnsureShape", "Identity", "IdentityN", "Sub"});
@@ -41,7 +41,8 @@ bool may_pass_silently(const Node& node) {
 
 bool has(const Nodes& nodes, const Node* node) { return std::ranges::count(nodes, node) > 0; }
 
-/// An empty list stands for any node. A hint that would rule out every candidate is passed over.
+/// Keeps only the candidates that are in `allowed`. An empty list of candidates means any node. If no candidate would
+/// remain, the list is left unchanged.
 void narrow(Nodes& candidates, const Nodes& allowed) {
   if (allowed.size() > kMostCandidates) return;
   Nodes kept = allowed;
@@ -72,9 +73,9 @@ class TapeLinker {
 
   void link() {
     for (const Node* node : gradients_) read_inputs(*node);
-    for (const Node* node : std::views::reverse(gradients_)) tell_sources(*node);
+    for (const Node* node : std::views::reverse(gradients_)) narrow_sources(*node);
     for (const Node* node : gradients_) {
-      if (entries_[node].carries) settle(*node, choose(*node));
+      if (entries_[node].carries_gradient) settle(*node, choose(*node));
     }
     for (const Node* node : std::views::reverse(gradients_)) {
       const Entry& entry = entries_[node];
@@ -84,12 +85,13 @@ class TapeLinker {
 
  private:
   struct Entry {
-    /// The forward scope that its name gives.
+    /// This is the scope of the forward node, as read from the gradient node's name.
     std::string_view scope;
     Nodes candidates;
     bool is_sum = false;
-    /// Whether it computes on a gradient. The other nodes, such as shapes and constants, serve their `user`.
-    bool carries = false;
+    /// This is true if the node computes with a gradient. A node that does not, such as a shape or a constant, takes
+    /// the origin of its `user`.
+    bool carries_gradient = false;
     const Node* user = nullptr;
   };
 
@@ -116,7 +118,8 @@ class TapeLinker {
     return nodes;
   }
 
-  /// These nodes, and those that a gradient comes from just before them, or goes to just after them.
+  /// Returns `nodes` together with their forward inputs or, if `toward_inputs` is false, their users. The search
+  /// continues through ops whose gradient adds no node.
   Nodes with_neighbours(Nodes nodes, bool toward_inputs) {
     const size_t given = nodes.size();
     for (size_t i = 0; i < nodes.size() && nodes.size() <= kMostCandidates; ++i) {
@@ -134,12 +137,13 @@ class TapeLinker {
     return nodes;
   }
 
-  /// A rule takes only the inputs and outputs of its forward node.
+  /// Narrows a node's candidates by its scope, inputs and op. A gradient rule uses no forward tensors other than the
+  /// inputs and outputs of its forward node.
   void read_inputs(const Node& node) {
     Entry& entry = entries_[&node];
     if (node.origin) entry.candidates = {node.origin};
-    entry.carries = node.origin != nullptr || entry.is_sum;
-    if (entry.carries) return;
+    entry.carries_gradient = node.origin != nullptr || entry.is_sum;
+    if (entry.carries_gradient) return;
 
     const std::string_view name = node.local_name();
     entry.scope = parent_scope(name.substr(name.find(kTape) + kTape.size()));
@@ -149,8 +153,8 @@ class TapeLinker {
     narrow(entry.candidates, members_[entry.scope]);
     for (const Output input : node.inputs) {
       if (const auto source = entries_.find(input.node); source != entries_.end()) {
-        entry.carries |= source->second.carries;
-        if (!source->second.carries && source->second.scope == entry.scope)
+        entry.carries_gradient |= source->second.carries_gradient;
+        if (!source->second.carries_gradient && source->second.scope == entry.scope)
           narrow(entry.candidates, source->second.candidates);
         continue;
       }
@@ -159,33 +163,35 @@ class TapeLinker {
       touching.push_back(input.node);
       touching = within(entry.scope, std::move(touching));
       narrow(entry.candidates, touching);
-      // A tensor that no candidate knows is the gradient that the tape starts from.
-      entry.carries |= touching.empty();
+      // An input that no candidate takes or produces must be the gradient that the tape starts from.
+      entry.carries_gradient |= touching.empty();
     }
-    entry.carries &= gives_gradients(node);
+    entry.carries_gradient &= gives_gradients(node);
 
     // ReluGrad belongs to a Relu, and Conv2DBackpropInput to a Conv2D.
     const std::string_view op =
         std::string_view(node.op).substr(0, std::min(node.op.find("Grad"), node.op.find("Backprop")));
-    Nodes namesakes = entry.candidates;
-    std::erase_if(namesakes,
+    Nodes matching_ops = entry.candidates;
+    std::erase_if(matching_ops,
                   [&](const Node* other) { return op.size() == node.op.size() || !other->op.starts_with(op); });
-    narrow(entry.candidates, namesakes);
+    narrow(entry.candidates, matching_ops);
   }
 
-  void tell_sources(const Node& node) {
+  /// Narrows the candidates of a node's inputs, since a gradient arrives from the users of the forward node.
+  void narrow_sources(const Node& node) {
     const Entry& entry = entries_[&node];
     const Nodes before = with_neighbours(entry.candidates, false);
     for (const Output input : node.inputs) {
       const auto found = entries_.find(input.node);
       if (found == entries_.end()) continue;
       Entry& source = found->second;
-      if (!source.carries) source.user = &node;
+      if (!source.carries_gradient) source.user = &node;
       if (before.size() > kMostCandidates || input.node->origin) continue;
       narrow(source.candidates, source.is_sum ? before : within(source.scope, before));
     }
   }
 
+  /// Picks a node's origin, given the origins that were already chosen for its inputs.
   const Node* choose(const Node& node) {
     Entry& entry = entries_[&node];
     if (entry.is_sum) entry.candidates.clear();
@@ -193,7 +199,7 @@ class TapeLinker {
     for (const Output input : node.inputs) {
       const auto source = entries_.find(input.node);
       const Node* origin = input.node->origin;
-      if (source == entries_.end() || !source->second.carries || !origin) continue;
+      if (source == entries_.end() || !source->second.carries_gradient || !origin) continue;
       Nodes after = with_neighbours({origin}, true);
       // A sum belongs to the node whose result was used several times.
       if (entry.is_sum) after.erase(after.begin());
@@ -219,7 +225,8 @@ class TapeLinker {
   std::unordered_set<const Node*> forward_;
   std::unordered_set<const Node*> differentiable_;
   std::map<std::string_view, const Node*> by_name_;
-  /// Of the differentiable nodes: those that take a node's results, and those that lie in a scope or are named as it.
+  /// `users_` lists the differentiable nodes that take each node's results. `members_` lists the differentiable nodes
+  /// that lie directly in each scope, or have the scope's name.
   std::map<const Node*, Nodes> users_;
   std::map<std::string_view, Nodes> members_;
 };

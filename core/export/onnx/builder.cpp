@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kMostSharedBytes = 64;
 
-/// `used` gets the names that the graph takes from the graphs around it, too.
+/// Removes what the graph's outputs do not need. `used` collects the needed names, including those of enclosing graphs.
 void keep_used(onnx::GraphRecord& graph, std::set<std::string>& used) {
   for (const onnx::ValueRecord& output : graph.outputs) used.insert(output.name);
   for (onnx::NodeRecord& node : std::views::reverse(graph.nodes)) {
@@ -18,7 +18,7 @@ void keep_used(onnx::GraphRecord& graph, std::set<std::string>& used) {
     }
     for (const std::string& input : node.inputs) used.insert(input);
     for (const onnx::Attribute& attribute : node.attributes) {
-      // `ModelBuilder::close` made the graph, and nothing else holds it.
+      // The cast is safe, because `ModelBuilder::close` made the graph and nothing else holds it.
       if (attribute.graph) keep_used(const_cast<onnx::GraphRecord&>(*attribute.graph), used);
     }
   }
@@ -65,7 +65,7 @@ std::string ModelBuilder::add_parameter(onnx::GraphRecord& body) {
 
 onnx::Attribute ModelBuilder::close(std::string_view attribute, onnx::GraphRecord& graph, const Names& results) {
   onnx::GraphRecord* const outer = std::exchange(current, &graph);
-  // An output must be made in its own graph, and only once.
+  // ONNX requires each output to be a distinct tensor that is produced inside the subgraph, so each gets an Identity.
   for (const std::string& result : results) graph.outputs.push_back({.name = add("Identity", {result})[0]});
   current = outer;
   return {.name = std::string(attribute), .graph = std::make_shared<onnx::GraphRecord>(std::move(graph))};

@@ -5,7 +5,7 @@
 
 namespace gradscope::onnx_export {
 
-/// Names of ONNX tensors. An empty one stands for an optional input that is left out.
+/// These are names of ONNX tensors. An empty name marks an optional input that is left out.
 using Names = std::vector<std::string>;
 using Attributes = std::vector<onnx::Attribute>;
 
@@ -19,18 +19,17 @@ class ModelBuilder {
 
   onnx::GraphRecord top;
   UniqueNames names;
-  /// Where the next nodes go, what they are named after, and what is noted on each.
+  /// New nodes go into the graph `current`, are named after `base`, and get a copy of `metadata`.
   onnx::GraphRecord* current = &top;
   std::string base;
   onnx::Metadata metadata;
 
   Names add(std::string_view op, Names inputs, Attributes attributes = {}, size_t output_count = 1);
-  /// Constants lie in the top graph, where every graph inside can use them. Small ones are shared.
+  /// Adds a constant to the top graph, where every subgraph can use it. Equal small constants are shared.
   std::string constant(const Tensor& value);
-  /// Gives a graph that is to be an attribute a further input. The first two of a Loop's body are the trip and the
-  /// test.
+  /// Adds an input to a Loop's body, and returns its name. The first two inputs are the trip number and the condition.
   std::string add_parameter(onnx::GraphRecord& body);
-  /// Gives a graph that is to be an attribute its outputs, and makes that attribute.
+  /// Sets the outputs of a subgraph, and moves the subgraph into an attribute of this name.
   onnx::Attribute close(std::string_view attribute, onnx::GraphRecord& graph, const Names& results);
 
  private:

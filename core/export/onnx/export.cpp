@@ -69,7 +69,7 @@ class ModelExporter {
   }
 
  private:
-  /// 1 before the first gradient call, 2 in it, 3 after it, and so on.
+  /// Returns 1 for a node made before the first gradient call, 2 for a node of that call, 3 after it, and so on.
   size_t stage_of(const Node& node) const {
     const uint32_t id = outermost_in(nullptr, node)->id;
     size_t stage = 1;
@@ -83,7 +83,7 @@ class ModelExporter {
     names_[tensor] = key;
   }
 
-  /// Empty if it is not written.
+  /// Returns the tensor's ONNX name, or "" if it has not been written.
   std::string written_name(Output tensor) const {
     const auto found = names_.find(selection_.resolve(tensor));
     return found == names_.end() ? "" : found->second;
@@ -98,7 +98,8 @@ class ModelExporter {
     return name;
   }
 
-  /// For a tensor that a branch or loop hides, the sequence of its values.
+  /// Returns the name by which `body` refers to a tensor. For a tensor inside a branch or loop, that is the name of the
+  /// sequence of its saved values.
   std::string name_seen_from(const Body* body, Output tensor) {
     const Node& producer = producer_seen_from(body, *tensor.node);
     return &producer == tensor.node ? name_of(tensor) : saved_[&producer][tensor];
@@ -159,7 +160,7 @@ class ModelExporter {
     for (const Output input : node.inputs) inputs.push_back(name_of(input));
     const Names results = translate(model_, selection_, node, inputs);
     for (int i = 0; const std::string& result : results) {
-      // Nothing can be inferred of an item of a sequence.
+      // ONNX cannot infer the shape of an item of a sequence, so the result is declared.
       if (node.op.starts_with("TensorList")) declare(result, node.output(i));
       names_.try_emplace(node.output(i++), result);
     }
@@ -176,7 +177,7 @@ class ModelExporter {
     return expand(model_, pattern, inputs, {{"T", dtype}})[0];
   }
 
-  /// Adds a tensor's value in this run of a body to a sequence. A sequence cannot hold another, so that is stacked.
+  /// Appends the tensor's current value in the body to a sequence. Sequences cannot nest, so a list is stacked first.
   std::string push_saved(const std::string& sequence, const Body& body, Output tensor) {
     const bool is_list = spec_seen_from(&body, tensor).dtype == DType::variant;
     return for_saved(is_list ? "SequenceInsert($0, stack($1, []))" : "SequenceInsert($0, $1)", tensor,
@@ -194,8 +195,8 @@ class ModelExporter {
     for (const Output tensor : saved) saved_[&owner][tensor] = *result++;
   }
 
-  /// ONNX tests a loop's condition after each trip, and TensorFlow before it. So each trip tests it and then, if it
-  /// holds, runs the body.
+  /// Writes a While as a Loop. ONNX tests the condition after each trip and TensorFlow before it, so each ONNX trip
+  /// computes the condition first and runs the body inside an If.
   Names write_loop(const Node& loop, const Outputs& outputs, const Outputs& saved) {
     const Body& body = *loop.bodies[kLoopBody];
     onnx::GraphRecord* const outer = model_.current;
@@ -276,9 +277,9 @@ class ModelExporter {
   ModelBuilder model_;
   std::map<const Body*, onnx::GraphRecord> bodies_;
   std::unordered_map<Output, std::string> names_;
-  /// For each branch or loop, the sequences that hold the values of its tensors.
+  /// For each branch or loop, this names the sequences that hold the saved values of its inner tensors.
   std::map<const Node*, std::unordered_map<Output, std::string>> saved_;
-  /// The nodes that cannot be written, by their op and the reason.
+  /// Groups the nodes that cannot be written by their op and the reason.
   std::map<std::string, Nodes> refusals_;
 };
 

@@ -15,7 +15,7 @@ inline constexpr int64_t kOpset = 18;
 onnx::GraphRecord export_model(const Graph& graph, const NamedOutputs& inputs, const NamedOutputs& outputs,
                                const VariableValues& values);
 
-/// Whether nodes of this op can be written, at least with some attributes.
+/// Returns whether nodes of this op can be exported, at least for some values of their attributes.
 bool can_export(std::string_view op);
 
 }  // namespace gradscope::onnx_export

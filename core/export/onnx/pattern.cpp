@@ -64,7 +64,7 @@ class PatternParser {
     return digits / scale;
   }
 
-  /// ONNX has integers in the place of bools and dtypes.
+  /// Looks up a setting. Bools and dtypes are converted to integers, which is how ONNX stores them.
   Attr setting(const std::string& name) const {
     const Attr* found = settings_.find(name);
     require(found != nullptr, "its pattern lacks the setting '", name, "'");

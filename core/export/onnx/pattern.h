@@ -19,8 +19,8 @@ namespace gradscope::onnx_export {
 /// Adds the nodes of a pattern. The setting `T` is the dtype of its scalars.
 Names expand(ModelBuilder& model, std::string_view pattern, const Names& inputs, const Attrs& settings);
 
-/// `count` copies of a text, in which each `%` is that copy's number, counted from `first`. They are parted by commas,
-/// unless they end in a semicolon.
+/// Returns `count` copies of a text, in which each `%` becomes the copy's number, counted from `first`. The copies are
+/// separated by commas, unless the text ends in a semicolon.
 std::string repeated(std::string_view text, int64_t count, int64_t first = 0);
 
 }  // namespace gradscope::onnx_export

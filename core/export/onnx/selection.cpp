@@ -44,7 +44,7 @@ Output Selection::passed_on(Output tensor) const {
   const Node& owner = *node.inside->owner;
   const size_t position = *param_position(tensor);
   if (!is_loop(owner) || owner.passed_inputs[position]) return operand;
-  // A loop's test and its body share their variables.
+  // A loop's condition and body share their variables, so the condition's params resolve to the body's.
   const Output in_body = owner.bodies[kLoopBody]->params[position];
   return in_body == tensor ? Output() : in_body;
 }
@@ -71,7 +71,7 @@ Nodes Selection::sources_of(const Node& node) const {
 }
 
 void Selection::put_in_order(const Node& last) {
-  // A node is met twice: first to wait for its sources, and then to take its place.
+  // Each node is popped twice: first to push its sources, and then to be appended to the order.
   std::vector<std::pair<const Node*, bool>> waiting{{&last, false}};
   while (!waiting.empty()) {
     const auto [node, is_ready] = waiting.back();
@@ -116,7 +116,7 @@ void Selection::fold(const Node& node) {
         Session(scratch).run(scope.add_op(node.op, {inputs}, node.attrs).all_outputs(), {});
     for (int i = 0; const Tensor& result : results) values_[node.output(i++)] = result;
   } catch (const Error&) {
-    // The node is written as it is, and fails only if a run comes to it.
+    // A node that cannot be folded is exported as it is, and fails only if a run reaches it.
     return;
   }
 }

@@ -8,24 +8,24 @@
 
 namespace gradscope::onnx_export {
 
-/// The part of a graph that some outputs need, given some inputs.
+/// Selects the part of a graph that is needed to compute some outputs from some inputs.
 ///
-/// Calls are looked through, so their nodes count as part of the graph around them. Arithmetic on constants and on
-/// known sizes is done here, since ONNX takes as attributes much that TensorFlow takes as inputs.
+/// Calls are inlined, so their nodes count as part of the graph around them. Arithmetic on constants and on known sizes
+/// is folded here, since ONNX takes as attributes many values that TensorFlow takes as inputs.
 class Selection {
  public:
   Selection(const NamedOutputs& inputs, const NamedOutputs& outputs);
 
-  /// Each after those whose results it takes, and an owner after the nodes of its bodies. Not all are needed.
+  /// Lists the nodes in dependency order, with an owner after the nodes of its bodies. Some may not be needed.
   const Nodes& nodes() const { return order_; }
-  /// The tensor that this one only passes on, followed as far back as it goes.
+  /// Follows a tensor back to its source, through the params and results of bodies that only pass it on.
   Output resolve(Output tensor) const;
-  /// Null unless it is a constant, or small and known before the run.
+  /// Returns the tensor's value if it is a constant, or is small and known before the run. Returns null otherwise.
   const Tensor* value(Output tensor) const;
-  /// Whether the tensor has to be computed.
+  /// Returns whether the tensor has to be computed.
   bool needs(Output tensor) const { return needed_.contains(tensor); }
   bool needs(const Node& node) const { return needed_nodes_.contains(&node); }
-  /// The tensors in a branch or loop whose values are needed outside it.
+  /// Returns the tensors inside a branch or loop whose values are needed outside it.
   const Outputs& saved_by(const Node& owner) { return saved_[&owner]; }
 
  private:

@@ -9,7 +9,7 @@ namespace gradscope::onnx {
 
 const Node& Emitter::add(std::string_view name, Operands operands, const Attrs& attrs) const {
   const Node& node = scope_.add_op(name, operands, attrs);
-  known_->catch_up();
+  known_->analyze_new_nodes();
   return node;
 }
 
@@ -56,7 +56,7 @@ Outputs Emitter::folded_together(const std::function<Outputs()>& build) const {
                            [&](Output input) { return input.node->id < first_new; });
     }
   }
-  // Taking the nodes back has also undone the pins on the older nodes that the values came from.
+  // The rollback also unpinned the existing nodes that the values came from, so this pins them again.
   for (const Output source : sources) known_->elements(source);
   Outputs constants;
   for (const Tensor& value : values) constants.push_back(constant(value, value.dtype()));
@@ -127,7 +127,7 @@ Output Emitter::positions_along(Output x, int64_t axis) const {
   return folded([&] { return along_axis(count_to(size_along(x, axis)), axis_of(x, axis), rank_of(x)); });
 }
 
-Output Emitter::from_the_end(Output indices, const std::function<Output()>& length) const {
+Output Emitter::wrap_negative(Output indices, const std::function<Output()>& length) const {
   const auto known = known_integers(indices);
   const SymbolicSizes* elements = known_->elements(indices);
   if (known && std::ranges::none_of(*known, [](int64_t index) { return index < 0; })) return indices;

@@ -13,51 +13,51 @@ class Emitter {
   Emitter(const Scope& scope, KnownSizes& known) : scope_(scope), known_(&known) {}
 
   const Scope& scope() const { return scope_; }
-  /// An emitter for a body that is being built.
+  /// Returns an emitter for another scope, such as that of a body under construction.
   Emitter in(const Scope& scope) const { return {scope, *known_}; }
   KnownSizes& known() const { return *known_; }
 
   Output op(std::string_view name, Operands operands, const Attrs& attrs = kNoAttrs) const;
   Outputs ops(std::string_view name, Operands operands, const Attrs& attrs = kNoAttrs) const;
-  /// An op with one integer attribute or flag, which is the most common case.
+  /// Adds an op with one integer or boolean attribute, which is the most common case.
   Output op(std::string_view name, Operands operands, std::string_view attr, int64_t value) const;
   Output reduce(std::string_view name, Output x, Operand axes, bool keeps_axes) const;
 
   Output constant(const Value& value, DType dtype) const;
-  /// An int64 vector.
+  /// Adds a constant int64 vector.
   Output vector(const Dims& numbers) const { return constant(numbers, DType::int64); }
-  /// An int64 scalar.
+  /// Adds a constant int64 scalar.
   Output scalar(int64_t number) const { return constant(number, DType::int64); }
 
-  /// Builds arithmetic on sizes, axes and the like. If its result is known already, only that is kept, as a constant.
-  /// So one translation serves both the usual static case and the dynamic one.
+  /// Calls `build` to add arithmetic on sizes, axes and the like. If the result is already known, the new nodes are
+  /// replaced by one constant. This lets one translation serve both static and dynamic shapes.
   Output folded(const std::function<Output()>& build) const;
   Output folded(Output tensor) const;
   Outputs folded_together(const std::function<Outputs()>& build) const;
   std::optional<Dims> known_integers(Output tensor) const;
 
-  /// These add no node where the tensor is as wanted already.
+  /// These four functions add no node if the tensor already has the wanted form.
   Output cast(Output x, DType dtype) const;
   Output transpose(Output x, const Dims& order) const;
   Output as_scalar(Output x) const;
   Output as_vector(Output x) const;
-  /// Keeps the axes before this one, and gives the others these sizes.
+  /// Keeps the axes before `axis`, and reshapes the remaining axes to `sizes`.
   Output reshape_from(Output x, int64_t axis, const Dims& sizes) const;
-  /// Takes one axis to another place, and keeps the order of the others.
+  /// Moves one axis to another position, and keeps the other axes in order.
   Output move_axis(Output x, int64_t from, int64_t to) const;
 
-  /// These are int64.
+  /// Shapes and sizes are int64 tensors, as in ONNX.
   Output shape(Output x) const;
   Output size_along(Output x, int64_t axis) const;
-  /// The sizes of the axes `[begin, end)`.
+  /// Returns the sizes of the axes `[begin, end)`.
   Output sizes_between(Output x, int64_t begin, int64_t end) const;
   Output join(const Outputs& vectors) const;
-  /// 0, 1, 2 and so on, up to but not including `end`.
+  /// Returns the vector 0, 1, 2, …, `end` − 1.
   Output count_to(Output end) const { return op("Range", {0, end, 1}); }
-  /// 0, 1, 2 and so on along one axis of `x`, shaped to broadcast against it.
+  /// Returns the indices 0, 1, 2, … along one axis of `x`, shaped to broadcast against `x`.
   Output positions_along(Output x, int64_t axis) const;
-  /// Turns negative indices into their positions on an axis of the size that `length` builds.
-  Output from_the_end(Output indices, const std::function<Output()>& length) const;
+  /// Adds the length of an axis to each negative index. `length` builds that length, and is called only if needed.
+  Output wrap_negative(Output indices, const std::function<Output()>& length) const;
   /// Reshapes a vector so that it broadcasts along one axis of a tensor with this rank.
   Output along_axis(Output vector, int64_t axis, int64_t rank) const;
 
@@ -68,13 +68,13 @@ class Emitter {
   KnownSizes* known_;
 };
 
-/// Refuses a tensor whose rank is not known.
+/// Returns the tensor's rank, and throws if the rank is not known.
 int64_t rank_of(Output x);
-/// The position of an axis of `x`, which may be counted from the end.
+/// Returns an axis of `x` as a non-negative number. A negative `axis` counts from the end.
 int64_t axis_of(Output x, int64_t axis);
-/// Refuses a vector whose length is not known.
+/// Returns the vector's length, and throws if the length is not known.
 int64_t length_of(Output vector, std::string_view what);
-/// `[begin, end)`.
+/// Returns the axes from `begin` up to but not including `end`.
 Dims axis_range(int64_t begin, int64_t end);
 
 }  // namespace gradscope::onnx

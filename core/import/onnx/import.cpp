@@ -74,8 +74,8 @@ class ModelImporter {
     if (role == InitializerRole::buffer) source_.frozen.insert(variable.node);
   }
 
-  /// PyTorch's older exporter stores weights that happen to be equal once, and names the others with an Identity. They
-  /// are separate weights all the same, each with a gradient of its own.
+  /// Returns the initialiser that this node copies, or null. PyTorch's TorchScript exporter stores equal weights once,
+  /// and writes each duplicate as an Identity. The duplicates are still separate weights, each with its own gradient.
   const Initializer* copied_initializer(const NodeRecord& node) const {
     if (model_.producer != "pytorch" || node.op != "Identity" || node.inputs.size() != 1 || node.outputs.size() != 1)
       return nullptr;
@@ -128,7 +128,7 @@ class ModelImporter {
   std::vector<Attribute> no_attributes_;
   Namespace names_;
   std::map<std::string, const Initializer*> initializers_;
-  /// For each node of the file: its place, and the id of the first node that was made for it.
+  /// For each node of the file, these hold its module path and the id of the first graph node that was made for it.
   std::vector<ModulePath> paths_;
   std::vector<uint32_t> first_ids_;
   ModelSource source_;

@@ -33,15 +33,15 @@ bool takes_parameter(std::string_view op, size_t input) {
                                                           "MatMul", "PRelu", "GRU", "LSTM", "RNN"}));
 }
 
-/// Whether it is named like an attribute of a module. An exporter's own constants are called `val_3` or
-/// `/a.0/Constant`.
+/// Returns whether the name looks like that of a module's attribute. An exporter's own constants have names like
+/// `val_3` or `/a.0/Constant`.
 bool is_named_by_author(const std::string& name) {
   return (name.find('.') != std::string::npos && name.find_first_of("/:") == std::string::npos) ||
          name.find("bias") != std::string::npos || name.find("Bias") != std::string::npos ||
          name.find("weight") != std::string::npos;
 }
 
-/// The texts that lie between each `opening` and the next quote.
+/// Returns the text between each occurrence of `opening` and the next single quote.
 std::vector<std::string_view> quoted_after(std::string_view text, std::string_view opening) {
   std::vector<std::string_view> found;
   for (size_t start = text.find(opening); start != std::string_view::npos; start = text.find(opening)) {
@@ -52,7 +52,7 @@ std::vector<std::string_view> quoted_after(std::string_view text, std::string_vi
   return found;
 }
 
-/// A mask holds −∞, or the lowest number in its place, throughout a part of it.
+/// Returns whether the tensor looks like an attention mask, which holds −∞ or the lowest number of its dtype.
 bool is_mask(const Tensor& value) {
   const double lowest = lowest_of(value.dtype());
   constexpr int64_t kMostLookedAt = 4096;
@@ -65,8 +65,8 @@ bool is_mask(const Tensor& value) {
 }  // namespace
 
 InitializerRoles::InitializerRoles(const ModelRecord& model, const NodeRecords& nodes)
-    : is_traced_(model.producer == "pytorch" &&
-                 std::ranges::any_of(nodes, [](const NodeRecord* node) { return node->name.starts_with('/'); })) {
+    : is_torchscript_(model.producer == "pytorch" &&
+                      std::ranges::any_of(nodes, [](const NodeRecord* node) { return node->name.starts_with('/'); })) {
   note_uses(nodes);
   note_kinds(model.graph);
   has_weights_in_nodes_ =
@@ -81,7 +81,8 @@ InitializerRoles::Uses InitializerRoles::uses_of(const std::string& name) const 
   return found == uses_.end() ? Uses() : found->second;
 }
 
-/// It goes backward, so that a tensor also has the uses of what is computed from it.
+/// Records how each tensor is used. The nodes are visited in reverse, so that a tensor inherits the uses of the casts
+/// and sizes that are computed from it.
 void InitializerRoles::note_uses(const NodeRecords& nodes) {
   for (const NodeRecord* node : std::views::reverse(nodes)) {
     const Uses later = node->outputs.empty() ? Uses() : uses_of(node->outputs[0]);
@@ -134,7 +135,8 @@ InitializerRole InitializerRoles::of(const std::string& name, const Tensor& valu
   if (!kFloats.contains(value.dtype()) || value.size() == 0) return InitializerRole::constant;
   const Uses uses = uses_of(name);
   if (uses.kind == "PARAMETER") return InitializerRole::weight;
-  const bool is_authors = is_named_by_author(name) || (is_traced_ && name.find_first_of("/:") == std::string::npos);
+  const bool is_authors =
+      is_named_by_author(name) || (is_torchscript_ && name.find_first_of("/:") == std::string::npos);
   const bool is_scalar = value.size() == 1 && !uses.as_parameter;
   if (uses.as_size || ((is_scalar || uses.as_setting) && !is_authors)) return InitializerRole::constant;
   const bool is_statistic = uses.as_statistic || name.ends_with("running_mean") || name.ends_with("running_var");

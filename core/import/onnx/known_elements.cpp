@@ -1,4 +1,4 @@
-// The elements of the small tensors that new nodes give. Their shapes are in known_sizes.cpp.
+// This file infers the elements of small tensors. Shapes are inferred in known_sizes.cpp.
 #include <algorithm>
 
 #include "core/import/onnx/known_sizes.h"
@@ -7,7 +7,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// Larger tensors are no shapes, and are left for the plan to fold.
+/// A larger tensor is unlikely to describe a shape, so folding it is left to the plan.
 constexpr int64_t kMostComputedElements = 1024;
 constexpr int64_t kMostSymbolicElements = 128;
 
@@ -44,7 +44,7 @@ std::optional<SymbolicSize> combined(std::string_view op, const SymbolicSizes& o
 
 }  // namespace
 
-/// Empty if the node refuses these inputs; the run will say why.
+/// Runs the node's kernel. Returns no tensors if the kernel throws, since a real run will report that error.
 std::vector<Tensor> KnownSizes::evaluate(const Node& node, std::vector<Tensor> inputs) {
   // A second reference keeps the kernel from overwriting what it is given.
   const std::vector<Tensor> held = inputs;
@@ -116,7 +116,8 @@ std::optional<SymbolicSizes> KnownSizes::find_elements(const Node& node) {
   return is_arithmetic || (op == "Cast" && node.outputs[0].dtype != DType::boolean) ? elementwise(node) : std::nullopt;
 }
 
-/// For an op that only moves the elements of its first inputs: runs it on their positions, to see where each one goes.
+/// Infers the result of an op that only rearranges elements, by running it on their positions to see where each goes.
+/// The data are the first `data_inputs` inputs, except for input `skipped`.
 std::optional<SymbolicSizes> KnownSizes::moved_elements(const Node& node, size_t data_inputs, size_t skipped) {
   if (node.outputs[0].dtype == DType::boolean) return std::nullopt;
   SymbolicSizes table;
@@ -167,7 +168,7 @@ void KnownSizes::set_elements(Output tensor, std::optional<SymbolicSizes> found)
 
   Dims numbers;
   for (SymbolicSize& element : *found) {
-    // Arithmetic in int32 would have wrapped.
+    // The real int32 arithmetic would have overflowed here, so the element is treated as unknown.
     if (tensor.dtype() == DType::int32 && element.factor != static_cast<int32_t>(element.factor))
       element = new_unknown(/*is_size=*/false);
     if (element.is_constant()) numbers.push_back(element.factor);

@@ -1,4 +1,4 @@
-// The shapes of new nodes. The elements of small tensors are in known_elements.cpp.
+// This file infers the shapes of new nodes. The elements of small tensors are inferred in known_elements.cpp.
 #include "core/import/onnx/known_sizes.h"
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// The input that spells out the shape of the node's result, if it has one.
+/// Returns the index of the input that gives the shape of the node's result, if there is such an input.
 std::optional<size_t> sizes_operand(const Node& node) {
   if (node.op == "Reshape" || node.op == "BroadcastTo" || node.op == "Range") return 1;
   if (node.op == "Fill" || node.op.starts_with("Random") || node.op.find("BackpropInput") != std::string::npos)
@@ -18,18 +18,18 @@ std::optional<size_t> sizes_operand(const Node& node) {
   return node.op == "ScatterNd" ? std::optional<size_t>(2) : std::nullopt;
 }
 
-/// Numbers that stand out, for `sizes_by_probing`.
+/// `sizes_by_probing` substitutes these numbers for dynamic sizes. They are unlikely to occur as real sizes.
 constexpr std::array<int64_t, 6> kProbes{10007, 14731, 19501, 23689, 31337, 40009};
 
-/// A slice such as `x[:16000]` would pass a probe on whole, though it cuts a longer axis. The largest numbers mean no
-/// bound at all.
+/// Returns whether a slice has a bound too large for probing. `x[:16000]` leaves a probe of 10007 unchanged, although
+/// it would cut a longer axis. A bound of ±INT32_MAX or beyond means no bound at all.
 bool could_cut_beyond_probes(const Tensor* bounds) {
   return bounds && std::ranges::any_of(bounds->integers(), [](int64_t bound) {
            return (bound >= kProbes[0] - 1 && bound < INT32_MAX) || (bound <= -kProbes[0] && bound > -INT32_MAX);
          });
 }
 
-/// The outputs that the node's shape rule gives for these inputs, or nothing if it refuses them.
+/// Returns the outputs that the node's shape rule gives for these inputs, or nothing if the rule throws.
 std::optional<std::vector<Spec>> apply_rule(const Node& node, const std::vector<Spec>& inputs,
                                             const std::vector<const Tensor*>& values, bool* read_values = nullptr) {
   std::vector<Spec> outputs = node.outputs;
@@ -53,14 +53,14 @@ KnownSizes::Facts& KnownSizes::facts(Output tensor) {
 
 SymbolicSize KnownSizes::new_unknown(bool is_size) { return {1, {(2 * unknown_count_++) + (is_size ? 0 : 1)}}; }
 
-void KnownSizes::catch_up() {
+void KnownSizes::analyze_new_nodes() {
   while (next_id_ < graph_.next_id()) {
-    if (const Node* node = graph_.find(next_id_++)) study(*node);
+    if (const Node* node = graph_.find(next_id_++)) analyze(*node);
   }
 }
 
 void KnownSizes::name_sizes(Output input, const std::vector<std::string>& names) {
-  catch_up();
+  analyze_new_nodes();
   std::optional<SymbolicSizes>& known = facts(input).sizes;
   for (size_t axis = 0; known && axis < std::min(names.size(), known->size()); ++axis) {
     SymbolicSize& size = (*known)[axis];
@@ -83,26 +83,26 @@ void KnownSizes::pin_sources(Output tensor) {
 }
 
 const Tensor* KnownSizes::value(Output tensor) {
-  catch_up();
+  analyze_new_nodes();
   if (!facts(tensor).value) return nullptr;
   pin_sources(tensor);
   return &facts(tensor).value;
 }
 
 const SymbolicSizes* KnownSizes::elements(Output tensor) {
-  catch_up();
+  analyze_new_nodes();
   pin_sources(tensor);
   const std::optional<SymbolicSizes>& known = facts(tensor).elements;
   return known ? &*known : nullptr;
 }
 
 const SymbolicSizes* KnownSizes::sizes(Output tensor) {
-  catch_up();
+  analyze_new_nodes();
   const std::optional<SymbolicSizes>& known = facts(tensor).sizes;
   return known ? &*known : nullptr;
 }
 
-void KnownSizes::study(const Node& node) {
+void KnownSizes::analyze(const Node& node) {
   const bool has_rule = node.def && node.def->shape_rule && !node.inputs.empty();
   const auto is_open = [&] {
     return std::ranges::any_of(node.outputs, [](const Spec& output) { return !output.shape.is_known(); });
@@ -173,8 +173,8 @@ std::optional<SymbolicSizes> KnownSizes::broadcast_sizes(const std::vector<const
   return result;
 }
 
-/// Runs the shape rule with a number that stands out in the place of each dynamic size. Where that number comes out,
-/// the axis has been passed on. So no op needs a rule of its own here.
+/// Finds which dynamic sizes reach the node's outputs. It runs the ordinary shape rule with a distinctive number in
+/// place of each dynamic size, and looks for those numbers in the result. So no op needs a symbolic rule of its own.
 std::vector<std::optional<SymbolicSizes>> KnownSizes::sizes_by_probing(const Node& node) {
   SymbolicSizes probed;
   std::vector<Spec> inputs;
@@ -215,7 +215,8 @@ std::vector<std::optional<SymbolicSizes>> KnownSizes::sizes_by_probing(const Nod
   return found;
 }
 
-/// What the node's shape says already stands. An entry of `found` that is no size says nothing.
+/// Records the tensor's symbolic sizes, and fills in the unknown axes of its shape. Sizes that the shape already has
+/// are kept, and an entry of `found` that may be negative is ignored.
 void KnownSizes::set_sizes(Output tensor, const std::optional<SymbolicSizes>& found) {
   Shape& shape = graph_.edit(*tensor.node).outputs[static_cast<size_t>(tensor.index)].shape;
   if (!shape.has_rank()) return;

@@ -7,28 +7,30 @@
 
 namespace gradscope::onnx {
 
-/// Follows the arithmetic on shapes that exporters write, so that `x.view(x.size(0), -1)` keeps what is known.
+/// Does symbolic shape inference during an import, so that `x.view(x.size(0), -1)` keeps the sizes that are known.
 ///
-/// It looks at each new node once. A small tensor that depends only on constants and known sizes is computed. For
-/// other small integer tensors, and for every shape, each element is kept as a SymbolicSize. The node's shapes are then
-/// made as exact as those allow.
+/// Exporters write such a line as a chain of Shape, Gather, Concat and Reshape, and ordinary shape rules lose track of
+/// the sizes along it. This class looks at each new node once. A small tensor that depends only on constants and known
+/// sizes is computed outright. For any other small integer tensor, and for every shape, each element is kept as a
+/// SymbolicSize such as 12 · batch. Unknowns can then cancel, and each size that comes out constant is written into the
+/// node's output shape.
 class KnownSizes {
  public:
   explicit KnownSizes(Graph& graph) : graph_(graph), session_(graph, {.optimize = false}) {}
 
-  /// Looks at the nodes that were added since the last call.
-  void catch_up();
-  /// Says that the axes with one name have one size. For a placeholder that has just been added.
+  /// Analyses the nodes that were added since the last call.
+  void analyze_new_nodes();
+  /// Names the dynamic axes of a newly added placeholder. Axes with the same name are taken to have the same size.
   void name_sizes(Output input, const std::vector<std::string>& names);
 
-  // Asking for a value pins the nodes that it was computed from, since what is built on it would be wrong if they were
-  // fed.
+  // Asking for a value or for elements pins the nodes that they were computed from, which means that those nodes can no
+  // longer be fed. Anything built on the answer would otherwise be wrong.
 
-  /// Null if it is not known in full.
+  /// Returns the tensor's value, or null unless every element is known.
   const Tensor* value(Output tensor);
-  /// The elements of a small integer tensor; null for any other.
+  /// Returns the elements of a small integer or boolean tensor, or null for any other tensor.
   const SymbolicSizes* elements(Output tensor);
-  /// Null if the rank is not known.
+  /// Returns the size of each axis, or null if the rank is not known.
   const SymbolicSizes* sizes(Output tensor);
 
  private:
@@ -36,7 +38,7 @@ class KnownSizes {
     std::optional<SymbolicSizes> sizes;
     std::optional<SymbolicSizes> elements;
     Tensor value;
-    /// Whether the elements say no more than that each is some integer.
+    /// This is true if nothing is known about the elements, in which case their sources need no pinning.
     bool is_opaque = true;
   };
 
@@ -44,7 +46,7 @@ class KnownSizes {
   SymbolicSize new_unknown(bool is_size);
   void pin_sources(Output tensor);
 
-  void study(const Node& node);
+  void analyze(const Node& node);
   void refine_by_known_values(const Node& node);
   std::optional<SymbolicSizes> sizes_from_operand(const Node& node);
   std::optional<SymbolicSizes> broadcast_sizes(const std::vector<const SymbolicSizes*>& operands);
@@ -62,7 +64,7 @@ class KnownSizes {
   Session session_;
   uint32_t next_id_ = 0;
   uint32_t unknown_count_ = 0;
-  /// By the node's id, which no later node gets even if this one is taken back.
+  /// The key is the node's id, which is never reused, even after a rollback.
   std::map<uint32_t, std::vector<Facts>> facts_;
   std::map<std::string, SymbolicSize> named_sizes_;
 };

@@ -9,7 +9,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// These bound the work that one name can cause.
+/// These limits bound the work that one name can cause.
 constexpr size_t kDeepestModule = 24;
 constexpr size_t kLongestName = 1000;
 
@@ -30,7 +30,8 @@ bool starts_with_digit(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
 }
 
-/// From a Python list such as `['', 'skip', 'skip.0', 'conv2d']`, whose ends are the model and the node.
+/// Reads the modules from a Python list such as `['', 'skip', 'skip.0', 'conv2d']`. Its first entry is the model and
+/// its last is the node, so both are dropped.
 std::optional<Texts> modules_in_metadata(const NodeRecord& node) {
   const Texts pieces = split_text(noted(node, "pkg.torch.onnx.name_scopes"), '\'');
   if (pieces.size() < 3) return std::nullopt;
@@ -41,9 +42,10 @@ std::optional<Texts> modules_in_metadata(const NodeRecord& node) {
   return modules;
 }
 
-/// From `/layer1/layer1.0/conv/Conv`, where a numbered module repeats its parent, or from `model/dense/MatMul`.
+/// Reads the modules from a name such as `model/dense/MatMul`, or `/layer1/layer1.0/conv/Conv`, in which a numbered
+/// module repeats its parent's name.
 std::optional<Texts> modules_in_name(const NodeRecord& node) {
-  // Nodes that a converter has merged list all their names.
+  // A node that a converter fused from several has all their names, separated by semicolons. The first is used.
   Texts parts = split_text(std::string_view(node.name).substr(0, node.name.find(';')), '/');
   if (parts.size() < 2 || parts.size() > kDeepestModule) return std::nullopt;
   parts.pop_back();
@@ -73,7 +75,7 @@ class ModuleFinder {
     for (size_t i = 0; i < modules_.size(); ++i) {
       modules_[i] = modules_in_metadata(*nodes[i]);
       if (!modules_[i]) modules_[i] = modules_in_name(*nodes[i]);
-      // Where the whole model is one function, the name of its call is that of its last module.
+      // If the whole model is one function, its call is named after the last module, so that name is ignored.
       if (nodes.size() == 1 && !nodes[i]->domain.empty() && modules_[i]) modules_[i] = Texts();
       has_paths = has_paths || modules_[i].has_value();
     }
@@ -99,14 +101,14 @@ class ModuleFinder {
   }
 
  private:
-  /// One call of a module.
+  /// A module gets a separate layer and scope each time that it is called.
   struct Call {
     std::string layer;
     std::string scope;
     bool has_begun = false;
   };
 
-  /// Finds the nodes that follow from the values of the inputs, and not only from their shapes.
+  /// Finds the nodes that depend on the values of the inputs, and not only on their shapes.
   void find_data_path() {
     std::set<std::string_view> data;
     for (const ValueRecord& input : graph_.inputs) {
@@ -125,13 +127,14 @@ class ModuleFinder {
     }
   }
 
-  /// In a file without any paths, each node is a layer of its own.
+  /// Derives a node's modules from the names of its weights. In a file without any module paths, a node that has no
+  /// such weights becomes a layer of its own.
   std::optional<Texts> modules_of_weights(const NodeRecord& node, bool has_paths) {
     for (const std::string& input : node.inputs) {
       const size_t dot = input.rfind('.');
       if (!initializers_.contains(input) || dot == std::string::npos || dot == 0 || input.starts_with('/')) continue;
       if (input.size() > kLongestName) continue;
-      // The modules around it are those of the nodes that do have a path.
+      // A prefix of the weight's name counts as an enclosing module only if it occurs in another node's path.
       if (has_paths && known_paths_.empty()) list_known_paths();
       Texts modules{input.substr(0, dot)};
       for (size_t end = input.rfind('.', dot - 1); end != std::string::npos && end > 0;
@@ -162,8 +165,8 @@ class ModuleFinder {
     }
   }
 
-  /// The older exporter names the second call of `relu` as `relu_1`, and so on. A module that is really named so is
-  /// told by its weights, or by there being no earlier call.
+  /// Removes the suffix that the TorchScript exporter adds for repeated calls, as in `relu_1`, and returns whether it
+  /// did. The suffix stays if the module has weights under that name, or if `relu` itself was not called earlier.
   bool strip_call_number(std::string& module) {
     const size_t mark = module.find_last_not_of("0123456789");
     const bool is_numbered = mark != std::string::npos && module[mark] == '_' && mark + 1 < module.size();
@@ -175,7 +178,8 @@ class ModuleFinder {
     return true;
   }
 
-  /// A module that the data leaves and enters again is called a second time. Other nodes join its latest call.
+  /// Returns the path of the next node. When the data leaves a module and enters it again, a new call of the module
+  /// begins. A node that carries no data joins the module's latest call.
   ModulePath path_of(const Texts& modules, bool carries_data) {
     ModulePath path;
     for (size_t depth = 0; depth < std::min(modules.size(), kDeepestModule); ++depth) {
@@ -233,7 +237,7 @@ std::vector<ModulePath> find_module_paths(const GraphRecord& graph, const NodeRe
   return ModuleFinder(graph, nodes).paths();
 }
 
-/// Of a stack trace, the innermost frame outside PyTorch itself is taken.
+/// Takes the innermost frame of the stack trace that lies outside PyTorch itself.
 std::string source_line(const NodeRecord& node) {
   std::string found;
   const Texts trace = split_text(noted(node, "pkg.torch.onnx.stack_trace"), '\n');
@@ -248,7 +252,7 @@ std::string source_line(const NodeRecord& node) {
                 has_code ? code : "");
   }
   if (!found.empty()) return found;
-  // The older exporter's frames read `model.py(26): forward`, the innermost first.
+  // The TorchScript exporter writes frames as `model.py(26): forward`, with the innermost first.
   for (const std::string& frame : split_text(noted(node, "doc_string"), '\n')) {
     const size_t open = frame.find(".py(");
     const size_t close = frame.find("): ", open);

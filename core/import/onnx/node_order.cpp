@@ -7,7 +7,7 @@ namespace {
 
 using Producers = std::map<std::string_view, size_t>;
 
-/// A node also uses what the nodes of its graphs do.
+/// Appends to `found` the nodes whose results this node uses, including results that its subgraphs use.
 void list_producers(const NodeRecord& node, const Producers& producers, std::vector<size_t>& found) {
   const auto note = [&](const std::string& name) {
     if (const auto producer = producers.find(name); producer != producers.end()) found.push_back(producer->second);
@@ -30,7 +30,7 @@ NodeRecords nodes_in_order(const GraphRecord& graph) {
   producers.erase("");
   for (const ValueRecord& input : graph.inputs) producers.erase(input.name);
 
-  // A node is placed once all that it uses is, and until then it waits for one of those at a time.
+  // A node is placed after all its producers. Until then it is on the waiting list of one unplaced producer at a time.
   const size_t count = graph.nodes.size();
   std::vector<std::vector<size_t>> needs(count);
   std::vector<std::vector<size_t>> waiting(count);

@@ -6,8 +6,8 @@ namespace gradscope::onnx {
 
 using NodeRecords = std::vector<const NodeRecord*>;
 
-/// A graph's nodes, each after those that it uses. ONNX asks for this order, but some converters do not keep it.
-/// A graph that has it is left as it is, and the nodes of a cycle come last.
+/// Sorts a graph's nodes topologically. ONNX requires this order, but some converters do not keep it. A sorted graph
+/// keeps its order, and the nodes of a cycle come last.
 NodeRecords nodes_in_order(const GraphRecord& graph);
 
 }  // namespace gradscope::onnx

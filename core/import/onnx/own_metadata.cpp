@@ -7,7 +7,9 @@
 namespace gradscope::onnx {
 namespace {
 
-/// A call's note has its scope on the first line. Each further line is a letter for a role, and then a tensor's name.
+/// Returns the key of a gradient call's note. The note's first line is the call's scope, and each further line is a
+/// letter followed by a tensor's name. The letter `y` marks a y and `x` a forward tensor. The line after an `x` is that
+/// tensor's gradient, marked `r` if it is a result of the call and `g` in the list of all its gradients.
 std::string call_key(std::string_view number) { return cat(kCallKey, ".", number); }
 
 void read_call(GradientCall& call, std::string_view note, const std::function<Output(const std::string&)>& find) {

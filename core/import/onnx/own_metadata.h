@@ -5,26 +5,26 @@
 #include "core/graph/graph.h"
 #include "core/import/onnx/module_paths.h"
 
-// A file that gradscope writes says in its metadata which layer each node lies in, which nodes are gradients, and of
-// what. Runtimes ignore that.
+// An ONNX file that gradscope writes records in its metadata the layer of each node, and the origin of each gradient
+// node. Other runtimes ignore this metadata.
 namespace gradscope::onnx {
 
 inline constexpr std::string_view kCallKey = "gradscope.call";
 inline constexpr std::string_view kOriginKey = "gradscope.origin";
-/// The layers that a node lies in, from the outermost, each on a line.
+/// This key lists the layers that a node lies in, one on each line, with the outermost first.
 inline constexpr std::string_view kLayersKey = "gradscope.layers";
-/// Its values are those that PyTorch uses: `PARAMETER` or `BUFFER`.
+/// This key says whether a variable is trained, in PyTorch's terms: `PARAMETER` or `BUFFER`.
 inline constexpr std::string_view kKindKey = "gradscope.kind";
 
-/// `call` is a position among the graph's gradient calls, and `origin` a result of the forward node, if that is
-/// written.
+/// Marks a node as part of the gradient call with the index `call`. `origin` names a result of the forward node, and is
+/// empty if that node is not exported.
 void note_gradient_node(Metadata& metadata, size_t call, const std::string& origin);
 void note_layers(Metadata& metadata, const Node& node);
 void note_variable(Metadata& metadata, bool is_trainable);
-/// `name_of` gives the empty name for a tensor that is not written.
+/// Records the graph's gradient calls. `name_of` must return "" for a tensor that is not exported.
 void note_gradient_calls(const Graph& graph, Metadata& metadata, const std::function<std::string(Output)>& name_of);
 
-/// The scope and the layers that a node had when it was written.
+/// Returns the scope and the layers that a node had when gradscope exported it.
 ModulePath noted_path(const NodeRecord& node);
 
 /// Links the gradient nodes of a graph that was just read to their origins and calls. The nodes that were made for

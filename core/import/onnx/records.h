@@ -8,17 +8,17 @@
 
 #include "core/graph/node.h"
 
-// An ONNX model as plain data.
+// These records hold an ONNX model as plain data.
 namespace gradscope::onnx {
 
 struct GraphRecord;
 
 struct Attribute {
   std::string name;
-  /// An Opaque stands for a kind of value that the core lacks, and says which.
+  /// If the core lacks this kind of value, an Opaque describes it instead.
   Attr value = Opaque{};
   std::shared_ptr<const GraphRecord> graph;
-  /// In a function, the attribute of the call whose value it takes.
+  /// Inside a function, this names the attribute of the call that supplies the value.
   std::string reference;
 };
 
@@ -27,31 +27,31 @@ using Metadata = std::map<std::string, std::string, std::less<>>;
 struct NodeRecord {
   std::string name;
   std::string op;
-  /// Empty for ONNX's own ops.
+  /// The domain is empty for ONNX's standard ops.
   std::string domain;
   std::string overload;
-  /// An empty name stands for an optional one that is left out.
+  /// An empty name marks an optional input or output that is left out.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
-  /// What the exporter noted, with the node's doc string under the key `doc_string`.
+  /// This holds the exporter's metadata, and the node's doc string under the key `doc_string`.
   Metadata metadata;
 };
 
-/// What a file declares about a tensor, or about a sequence of them, which is a `variant`.
+/// Holds what a file declares about a tensor or a sequence of tensors. A sequence has the dtype `variant`.
 struct ValueRecord {
   std::string name;
   Spec spec;
-  /// For each axis, the name of its size if that is dynamic, as in `batch`.
+  /// Each dynamic axis has the name of its size here, as in `batch`.
   std::vector<std::string> size_names;
   Metadata metadata;
 };
 
 struct Initializer {
   std::string name;
-  /// No tensor if the core lacks its type.
+  /// The value is null if the core lacks its type.
   Tensor value;
-  /// What it is, for a message about one that has no value.
+  /// Describes an initialiser that has no value, for use in error messages.
   std::string summary;
 };
 
@@ -60,19 +60,19 @@ struct GraphRecord {
   std::vector<Initializer> initializers;
   std::vector<ValueRecord> inputs;
   std::vector<ValueRecord> outputs;
-  /// Declarations of other tensors.
+  /// These declare the tensors that are neither inputs nor outputs.
   std::vector<ValueRecord> values;
   Metadata metadata;
 };
 
-/// The version of each domain's ops.
+/// Maps each domain to the version of its ops.
 using Opsets = std::map<std::string, int64_t, std::less<>>;
 
 struct FunctionRecord {
   std::string name;
   std::string domain;
   std::string overload;
-  /// Its inputs and outputs have only names.
+  /// The inputs and outputs of the body have names but no types.
   GraphRecord body;
   std::vector<Attribute> defaults;
   Opsets opsets;
@@ -85,9 +85,9 @@ struct ModelRecord {
   std::string producer;
 };
 
-/// The dtype for a number of ONNX's `TensorProto.DataType`; unknown if the core lacks it.
+/// Converts a number of ONNX's `TensorProto.DataType` to a dtype, which is `unknown` if the core lacks it.
 DType dtype_of_number(int64_t number);
-/// The reverse of that; 0 if ONNX has no such type.
+/// Converts a dtype to its number in `TensorProto.DataType`, which is 0 if ONNX has no such type.
 int64_t number_of_dtype(DType dtype);
 
 }  // namespace gradscope::onnx

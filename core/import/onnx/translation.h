@@ -8,17 +8,18 @@ namespace gradscope::onnx {
 /// Translates a graph that is an attribute of the node, under a scope and with these inputs, and gives its outputs.
 using GraphTranslator = std::function<Outputs(const GraphRecord& graph, const Scope& scope, const Outputs& inputs)>;
 
-/// What the translation of one ONNX node sees. It notes which attributes are read, so that any other is refused.
+/// Gives an op's translation function the inputs and attributes of one ONNX node. It tracks which attributes are read,
+/// so that a node with an unsupported attribute is refused instead of being translated wrongly.
 class Translation : public Emitter {
  public:
   struct Given {
     const NodeRecord& node;
-    /// None for one that is left out.
+    /// An optional input that is left out is a null Output.
     Outputs inputs;
-    /// With the references of a function's node resolved.
+    /// References to the attributes of an enclosing function's call are already resolved here.
     std::vector<Attribute> attributes;
     int64_t opset;
-    /// The word in the op's entry of the table.
+    /// This is the `variant` of the op's OpEntry.
     std::string_view variant;
     bool is_from_pytorch;
     GraphTranslator translate_graph;
@@ -32,13 +33,13 @@ class Translation : public Emitter {
 
   size_t input_count() const { return given_.inputs.size(); }
   bool has_input(size_t index) const { return index < input_count() && given_.inputs[index]; }
-  /// These refuse a node that lacks the input.
+  /// These two functions throw if the node lacks an input that is asked for.
   Output input(size_t index = 0) const;
   Outputs inputs(size_t first = 0) const;
   size_t output_count() const { return given_.node.outputs.size(); }
   bool wants_output(size_t index) const { return index < output_count() && !given_.node.outputs[index].empty(); }
 
-  /// Null if the node lacks it.
+  /// Marks the attribute as read and returns it. Returns null if the node lacks it.
   const Attribute* attribute(std::string_view name);
   int64_t integer(std::string_view name);
   int64_t integer(std::string_view name, int64_t fallback);
@@ -48,15 +49,15 @@ class Translation : public Emitter {
   std::vector<float> reals(std::string_view name);
   std::string text(std::string_view name, std::string_view fallback);
   std::vector<std::string> texts(std::string_view name);
-  /// One of the values, which are spelt as in `"mean|sum|none"`. The first is the default, and any other is refused.
+  /// Reads a string attribute that must be one of `values`, written as in `"mean|sum|none"`. The first is the default.
   std::string choice(std::string_view name, std::string_view values);
   DType dtype(std::string_view name, DType fallback = DType::unknown);
   Tensor tensor(std::string_view name);
   const GraphRecord& graph(std::string_view name);
-  /// For an attribute that changes no result.
+  /// Accepts an attribute that has no effect on the result.
   void ignore(std::string_view name) { attribute(name); }
 
-  /// A vector of integers that older opsets give as an attribute, and newer ones as an input. None if it is absent.
+  /// Reads integers that early opsets give as an attribute and later ones as an input. Returns none if both are absent.
   Output integers_or_input(std::string_view name, size_t index);
 
   Outputs translate_graph(const GraphRecord& graph, const Scope& scope, const Outputs& inputs) const {
@@ -72,7 +73,8 @@ class Translation : public Emitter {
   std::vector<bool> is_read_;
 };
 
-/// One ONNX op. Its function may give fewer outputs than the op has, as long as the node uses no more.
+/// An entry says how to translate one ONNX op. Its function may return fewer outputs than the op has, as long as the
+/// node uses no more.
 struct OpEntry {
   using Single = Output (*)(Translation&);
   using Several = Outputs (*)(Translation&);
@@ -82,17 +84,17 @@ struct OpEntry {
   constexpr OpEntry(const char* op, Several translate, const char* word = "")
       : name(op), several(translate), variant(word) {}
 
-  /// With its domain in front, unless that is ONNX's own.
+  /// The name has the op's domain as a prefix, unless that is ONNX's standard domain.
   const char* name;
   Single single = nullptr;
   Several several = nullptr;
-  /// What sets it apart from the other ops that share its function, mostly the op that it becomes.
+  /// Tells apart the ops that share one function. It is usually the name of the gradscope op to add.
   const char* variant;
 };
 
 using OpTable = std::span<const OpEntry>;
 
-/// Null for an op that cannot be translated.
+/// Returns null for an op that cannot be translated.
 const OpEntry* find_translation(std::string_view name);
 
 }  // namespace gradscope::onnx

@@ -17,7 +17,7 @@ std::string qualified_op(const NodeRecord& node) {
   return node.domain.empty() ? node.op : cat(node.domain, ".", node.op);
 }
 
-/// Attributes are looked up in a list, which is quick only while that is short.
+/// Limits the number of attributes, because they are looked up by linear search.
 void limit_attributes(const std::vector<Attribute>& attributes) {
   constexpr size_t kMostAttributes = 1000;
   if (attributes.size() > kMostAttributes)
@@ -25,7 +25,7 @@ void limit_attributes(const std::vector<Attribute>& attributes) {
          kMostAttributes);
 }
 
-/// An attribute that refers to one which the call lacks is left out.
+/// Replaces each reference to an attribute of the call with its value. If the call lacks it, the attribute is dropped.
 std::vector<Attribute> resolve_attributes(const NodeRecord& node, const std::vector<Attribute>& of_call) {
   std::vector<Attribute> attributes;
   for (const Attribute& attribute : node.attributes) {
@@ -49,14 +49,14 @@ const Spec* declared_spec(Namespace& names, const std::string& name) {
   return found == names.declared.end() || found->second->spec.dtype == DType::unknown ? nullptr : &found->second->spec;
 }
 
-/// The message of an error from one of the ops that a node was being translated to, without that op's name.
+/// Returns an error's message without the leading node name, since that node has been rolled back.
 std::string reason_in(const Error& error) {
   const std::string message = error.what();
   const size_t end_of_name = error.node().empty() ? std::string::npos : message.find("): ");
   return end_of_name == std::string::npos ? message : message.substr(end_of_name + 3);
 }
 
-/// Counts how deep the translation is in graphs and functions, which is all that recurses.
+/// Limits the depth of nested subgraphs and functions, which are the only recursion in a translation.
 class Nesting {
  public:
   explicit Nesting(int& depth) : depth_(depth) {
@@ -102,7 +102,7 @@ Translator::Translator(Graph& graph, const ModelRecord& model) : graph_(graph), 
 }
 
 void Translator::translate(const NodeRecord& node, const Scope& scope, Namespace& names) {
-  // A few functions that call each other twice can stand for any number of nodes. Ids count those taken back, too.
+  // A few functions that each call the next twice can expand to any number of nodes. Ids count rolled-back nodes too.
   if (++translated_count_ > limits::kNodes / 4 || graph_.next_id() > limits::kNodes) {
     fail(Code::resource_exhausted, "The file takes the graph past the limit of ", limits::kNodes, " nodes");
   }
@@ -117,7 +117,7 @@ void Translator::translate(const NodeRecord& node, const Scope& scope, Namespace
     for (uint32_t id = first_id; id < graph_.next_id() && made.size() < 2; ++id) {
       if (const Node* each = graph_.find(id)) made.push_back(each);
     }
-    // One node needs no scope around it.
+    // If the translation is a single node, that node takes the scope's name.
     if (made.size() == 1 && !graph_.find(own.path())) graph_.rename(*made[0], own.path());
     transaction.commit();
   } catch (const Error& error) {
@@ -134,7 +134,7 @@ void Translator::translate(const NodeRecord& node, const Scope& scope, Namespace
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     names.tensors[node.outputs[i]] = outputs[i];
-    // What a file declares is often stale, so it is used only where nothing at all is known.
+    // Declared shapes are often stale, so only the rank is taken from them, and only if inference found none.
     const Spec* declared = outputs[i].shape().has_rank() || outputs[i].node->id < first_id
                                ? nullptr
                                : declared_spec(names, node.outputs[i]);

@@ -7,23 +7,24 @@
 
 namespace gradscope::onnx {
 
-/// The tensors that the nodes of one graph or function can name.
+/// A namespace holds the tensors that the nodes of one graph or function can refer to by name.
 struct Namespace {
   const GraphRecord& graph;
-  /// The graph that this one is an attribute of. A function sees nothing around it.
+  /// For a subgraph, this is the namespace of the enclosing graph. It is null for a function, which captures nothing.
   const Namespace* around = nullptr;
   const Opsets& opsets;
-  /// In a function, the attributes of its call.
+  /// Inside a function, these are the attributes of its call.
   const std::vector<Attribute>& call_attributes;
   std::map<std::string, Output> tensors;
-  /// By name, what the graph declares about its tensors. It is filled when first needed.
+  /// Indexes the graph's declarations by tensor name. It is filled when first needed.
   std::map<std::string_view, const ValueRecord*> declared;
 
-  /// None if there is no such tensor.
+  /// Looks the name up here and in the enclosing graphs. Returns none if there is no such tensor.
   Output find(const std::string& name) const;
 };
 
-/// Translates nodes one at a time, with the graphs and functions that they refer to.
+/// Translates ONNX nodes one at a time. A call of one of the model's functions is inlined, and any other node goes to
+/// its entry in the op tables. Each node is translated in a transaction, so that a failure can be rolled back.
 class Translator {
  public:
   Translator(Graph& graph, const ModelRecord& model);
@@ -36,7 +37,7 @@ class Translator {
   /// Adds a node that cannot run, for a tensor that the file lacks or that the core cannot hold.
   static Output add_missing(const Scope& scope, const std::string& name, const std::string& reason);
 
-  /// What each node was translated from, by the node's id.
+  /// Maps the id of each graph node to the ONNX node that it was translated from.
   const std::map<uint32_t, std::shared_ptr<const NodeSource>>& sources() const { return sources_; }
 
  private:

@@ -1,4 +1,4 @@
-// Ops that measure, join, cut and rearrange tensors.
+// This file exports the ops that read shapes, or that join, slice and rearrange tensors.
 #include <array>
 
 #include "core/export/onnx/ops/families.h"
@@ -38,7 +38,7 @@ std::string split(Translation& t) {
   const bool is_even = t.node().op == "Split";
   t.set("axis", t.integer(is_even ? 0 : 2));
   const std::string parts = repeated("part%", t.output_count());
-  // One size may be −1, for what the others leave.
+  // One size may be −1, which means the rest of the axis.
   return cat(is_even ? "x = $1; sizes = Expand(Div(Gather(Shape(x), [@axis]), @num_split), [@num_split]);"
                      : "x = $0; given = i64($1); left = Sub(Gather(Shape(x), [@axis]), ReduceSum(Max(given, #0)));"
                        "sizes = Where(Less(given, #0), left, given);",
@@ -56,8 +56,8 @@ std::string transpose(Translation& t) {
   return "Transpose<perm=@perm>($0)";
 }
 
-/// Gives the statements that take the variable `x` to its slice. An entry after the ellipsis counts its axis from the
-/// end.
+/// Returns the statements that replace the variable `x` with its slice. An entry after the ellipsis counts its axis
+/// from the end.
 std::string slicing_statements(Translation& t) {
   const Dims strides = t.integers(3);
   const auto has = [&](const char* mask, int64_t entry) { return ((t.node().attr<int64_t>(mask) >> entry) & 1) != 0; };
@@ -98,7 +98,7 @@ std::string strided_slice_gradient(Translation& t) {
   return "shape = i64($0); x = positions(shape);" + slicing_statements(t) + "add_at(shape, x, $4)";
 }
 
-/// Gives the statements that pad the variable `x`. ONNX's Pad cannot repeat the edge when it mirrors.
+/// Returns the statements that mirror-pad the variable `x`. ONNX's Pad has no symmetric mode, so that uses Gather.
 std::string mirroring_statements(const Translation& t) {
   if (t.text("mode") == "REFLECT") return "x = Pad<mode=reflect>(x, margins($1));";
   return repeated("x = Gather<axis=%>(x, mirrored(Gather(Shape(x), #%), Gather(i64($1), #%)));", t.rank(0));
@@ -138,7 +138,8 @@ std::string one_hot(Translation& t) {
   return "Where(Equal(Unsqueeze(i64($0), [@axis]), Reshape(iota($1), [-1, @ones])), $2, $3)";
 }
 
-/// Between `[batch, rows, block, columns, block, rest]` and `[block, block, batch, rows, columns, rest]`.
+/// Writes SpaceToBatchND or BatchToSpaceND as a transpose between `[batch, rows, block, columns, block, rest]` and
+/// `[block, block, batch, rows, columns, rest]`.
 std::string move_blocks(Translation& t) {
   const auto axes = std::ssize(t.integers(1));
   Dims order;
@@ -208,13 +209,13 @@ OpTable array_ops() {
       {"Tile", "Tile($0, i64($1))"},
       {"Transpose", nullptr, transpose},
       {"Unpack", nullptr, unpack},
-      // ONNX lists the margins before all axes, and then those after.
+      // Reorders the paddings $0 for ONNX, which lists all leading paddings and then all trailing ones.
       {"margins", "flat(Transpose<perm=[1, 0]>(i64($0)))"},
-      // The indices that pad an axis of length $0 by the margins $1.
+      // Gives the indices that pad an axis of length $0 symmetrically by the margins $1.
       {"mirrored",
        "i = Range(Neg(Gather($1, #0)), Add($0, Gather($1, #1)), #1);"
        "Min(Max(i, Sub(#-1, i)), Sub(Sub(Add($0, $0), #1), i))"},
-      // The shape $0, with ones in front up to the rank of $1.
+      // Puts ones in front of the shape $0 until it is as long as the shape $1.
       {"widened", "join(Expand(#1, Max(Sub(Shape($1), Shape($0)), #0)), i64($0))"},
   });
   return kOps;

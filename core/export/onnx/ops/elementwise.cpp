@@ -1,4 +1,4 @@
-// Ops that take each element by itself.
+// This file exports the elementwise ops.
 #include <array>
 
 #include "core/export/onnx/ops/families.h"
@@ -44,7 +44,7 @@ std::string truncate_div(Translation& t) {
 
 std::string round_to_even(Translation& t) { return t.is_float() ? "Round($0)" : "$0"; }
 
-/// Select takes a vector as a choice of rows. ONNX Runtime has no Where for bools.
+/// A vector condition of Select chooses whole rows. Bools use logic ops, since ONNX Runtime has no Where for them.
 std::string select(Translation& t) {
   const bool picks_rows = t.node().op == "Select" && t.rank(0) == 1;
   if (picks_rows) t.set("ones", ones(t.rank(1) - 1));
@@ -121,7 +121,7 @@ OpTable elementwise_ops() {
       {"ZerosLike", nullptr, zeros_like},
       {"RandomUniform", "RandomUniformLike(Expand(0, i64($0)))"},
       {"RandomStandardNormal", "RandomNormalLike(Expand(0, i64($0)))"},
-      // $1, but 0 wherever $0 is.
+      // Gives $1, but 0 wherever $0 is 0.
       {"zero_with", "Where(Equal($0, 0), 0, $1)"},
   });
   return kOps;

@@ -21,9 +21,9 @@ OpTable helpers() {
       {"column", "Unsqueeze($0, [-1])"},
       {"count", "ReduceProd<keepdims=1>($0)"},
       {"found", "flat(NonZero($0))"},
-      // For a shape: each element's position, counted through the whole tensor.
+      // Gives a tensor of shape $0 in which each element is its own flat index.
       {"positions", "reshape(iota(count($0)), $0)"},
-      // A tensor of shape $0, which has the sum of the elements of $2 at their positions $1.
+      // Gives zeros of shape $0, with the elements of $2 added at the flat indices $1.
       {"add_at", "reshape(ScatterElements<reduction=add>(Expand(0, count($0)), flat($1), flat($2)), $0)"},
   });
   return kHelpers;

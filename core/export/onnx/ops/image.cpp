@@ -1,4 +1,5 @@
-// Convolutions, pools and resizing. ONNX has the channels of an image first, and those of a filter too.
+// This file exports convolutions, pools and resizing. ONNX puts the channels before the spatial axes, in both images
+// and filters.
 #include <array>
 
 #include "core/export/onnx/ops/families.h"
@@ -7,7 +8,7 @@
 namespace gradscope::onnx_export {
 namespace {
 
-/// Sets the orders of axes that `first` and `restored` use.
+/// Sets the permutations that the helpers `first` and `restored` use, and returns the rank of the images.
 int64_t set_layout(Translation& t) {
   const bool has_format = t.node().find_attr("data_format") != nullptr;
   const int64_t rank = has_format ? std::ssize(t.text("data_format")) : 4;
@@ -17,7 +18,7 @@ int64_t set_layout(Translation& t) {
   return rank;
 }
 
-/// How a window slides over images, as settings for a pattern.
+/// Stores the strides, dilations and padding of a sliding window as settings for a pattern.
 struct SlidingSettings {
   SlidingSettings(Translation& t, const Shape& images, const Shape& taps) : rank(set_layout(t)) {
     require(taps.is_known(), "the size of its window must be known before the run");
@@ -28,7 +29,7 @@ struct SlidingSettings {
       const kernels::WindowAxis& axis = window[static_cast<size_t>(5 - rank + i)];
       const int64_t span = ((axis.taps - 1) * axis.dilation) + 1;
       const bool is_known = axis.input != kUnknown;
-      // How far the last window reaches past the image. It is negative where pixels are left over.
+      // The overhang is how far the last window reaches past the image. It is negative if pixels are left over.
       const int64_t overhang = ((axis.output - 1) * axis.stride) + span - axis.padding - axis.input;
       const int64_t before = padding == "SAME" && !is_known ? (span - 1) / 2 : axis.padding;
       int64_t after = 0;
@@ -53,13 +54,13 @@ struct SlidingSettings {
     t.set("group", 1);
   }
 
-  /// The attributes of a node that slides forward.
+  /// Returns the stride and padding attributes for a Conv or a pool.
   const char* forward() const {
     return is_padding_unknown ? "strides=@steps, auto_pad=SAME_UPPER" : "strides=@steps, pads=[@before, @after]";
   }
 
-  /// The expression that spreads the variable `dy` by the filter `w` over images of the spatial sizes `sizes`.
-  std::string spread() const {
+  /// Returns the transposed convolution of the variable `dy` with the filter `w`. Its spatial sizes are `sizes`.
+  std::string transposed_convolution() const {
     if (!depends_on_size)
       return "ConvTranspose<strides=@steps, dilations=@gaps, group=@group, pads=[@before, @cropped], "
              "output_padding=@extra>(dy, w)";
@@ -73,7 +74,8 @@ struct SlidingSettings {
   bool is_padding_unknown = false;
 };
 
-/// The three ops of a convolution share their settings, and the statement that makes `w` of the filter `$1`.
+/// Holds the settings that a convolution and its two gradients share. `filter()` gives the statement that converts the
+/// filter `$1` to ONNX's layout, as `w`.
 struct ConvolutionSettings : SlidingSettings {
   ConvolutionSettings(Translation& t, const Shape& images, const Shape& filter)
       : SlidingSettings(t, images, filter.slice(0, std::ssize(t.text("data_format")) - 2)),
@@ -102,12 +104,12 @@ std::string convolve(Translation& t) {
   return cat(window.filter(), "restored(Conv<", window.forward(), ", dilations=@gaps, group=@group>(first($0), w))");
 }
 
-/// Without strides this is a convolution with the flipped filter, which runtimes do faster than a ConvTranspose.
+/// Without strides, the input gradient is a Conv with the flipped filter, which runs faster than a ConvTranspose.
 std::string convolution_input_gradient(Translation& t) {
   const ConvolutionSettings window(t, t.node().output().shape(), t.shape(1));
   const std::string statements =
       cat(window.filter(), "dy = first($2); sizes = Slice(Gather(i64($0), @to_first), [2], [5]);");
-  if (!window.can_flip) return cat(statements, "restored(", window.spread(), ")");
+  if (!window.can_flip) return cat(statements, "restored(", window.transposed_convolution(), ")");
   t.set("swap", moving_axis(window.rank + 1, 2, 1));
   return statements +
          "back = Neg(@ones); w = Slice(w, back, Mul(back, @far), @spatial, back); each = Shape<start=1>(w);"
@@ -116,7 +118,7 @@ std::string convolution_input_gradient(Translation& t) {
          "restored(Conv<pads=[@flipped_before, @flipped_after], dilations=@gaps, group=@group>(dy, w))";
 }
 
-/// This is a convolution of the images with the gradient, in which the batch takes the place of the channels.
+/// The filter gradient is a convolution of the images with `dy`, in which the batch takes the place of the channels.
 std::string convolution_filter_gradient(Translation& t) {
   if (t.shape(0).size() == 0 || t.shape(2).size() == 0) return "Expand(0, i64($1))";
   const ConvolutionSettings window(t, t.shape(0), t.node().output().shape());
@@ -154,8 +156,8 @@ std::string max_pool_gradient(Translation& t) { return maxima(t) + "restored(add
 
 std::string max_pool_second_gradient(Translation& t) { return maxima(t) + "restored(Gather(flat(first($2)), at))"; }
 
-/// Each channel of each image is taken as an image of its own. A pool over ones gives the share of each window that
-/// counts.
+/// Treats each channel of each image as an image of its own. Pooling a tensor of ones gives the fraction of each window
+/// that is not padding.
 std::string average_pool_gradient(Translation& t) {
   const SlidingSettings window = pool_settings(t, t.node().output().shape());
   return cat(
@@ -166,7 +168,7 @@ std::string average_pool_gradient(Translation& t) {
       "dy = Reshape(Div(dy, Mul(share, own(count(@taps)))), join([-1, 1], Shape<start=2>(dy))); w = Expand(1, [1, 1, "
       "@taps]);"
       "restored(reshape(",
-      window.spread(), ", shape))");
+      window.transposed_convolution(), ", shape))");
 }
 
 std::string set_resizing(Translation& t) {
@@ -203,10 +205,10 @@ OpTable image_ops() {
       {"ResizeNearestNeighborGrad", "unresize($0, i64($1))", set_resizing},
       {"first", "Transpose<perm=@to_first>($0)"},
       {"restored", "Transpose<perm=@from_first>($0)"},
-      // How far all the windows that give $0 reach past images of the sizes $1, on both sides together.
+      // Gives how far the windows that produce $0 reach past images of the sizes $1, summed over both sides.
       {"overhang",
        "Max(Sub(Add(Add(Mul(Sub(Shape<start=2>($0), #1), @steps), Mul(Sub(@taps, #1), @gaps)), #1), $1), #0)"},
-      // The part of the images $0 that starts at $1 and has the sizes $2, with zeros past their end.
+      // Gives the part of the images $0 that starts at $1 and has the sizes $2, with zeros past their end.
       {"cut", "Slice(Pad($0, join(Mul(@steps, #0), @steps), _, @spatial), $1, Add($1, $2), @spatial)"},
       {"resize",
        "Resize<mode=@mode, coordinate_transformation_mode=@coordinates, nearest_mode=@rounding>($0, _, _, "

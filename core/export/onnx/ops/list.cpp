@@ -12,7 +12,7 @@ std::string refuse_nested(Translation& t) {
   return "";
 }
 
-/// Gives the statement that sets `shape` to what an unset item is read as. A size that is not known is 1.
+/// Returns the statement that sets `shape`, the shape that an unset item is read with. An unknown size becomes 1.
 std::string item_shape(Translation& t, const Shape& known, size_t hint) {
   refuse_nested(t);
   Dims sizes = known.dims();
@@ -22,7 +22,7 @@ std::string item_shape(Translation& t, const Shape& known, size_t hint) {
   return cat("shape = unknown_as_one(i64($", hint, "));");
 }
 
-/// An empty sequence cannot carry the shape of its items, so those who read it have to know that already.
+/// An empty sequence cannot carry the shape of its items, so that shape must be known before the run.
 std::string new_empty(Translation& t) {
   refuse_nested(t);
   if (t.shape(0).rank() != 0) t.integers(0);

@@ -1,4 +1,4 @@
-// Matrix products, biases, normalisations and losses.
+// This file exports matrix products, biases, normalisations and losses.
 #include <array>
 #include <cctype>
 

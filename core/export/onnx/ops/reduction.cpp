@@ -1,4 +1,4 @@
-// Reductions, scans and searches.
+// This file exports reductions, cumulative ops and searches such as ArgMax.
 #include <array>
 
 #include "core/export/onnx/ops/families.h"

@@ -1,5 +1,5 @@
-// Gathers, scatters and segments. Scatters use ScatterElements, since the threads of ONNX Runtime's ScatterND can
-// lose one of two updates that meet.
+// This file exports gathers, scatters and segment ops. Scatters use ScatterElements, since the threads of ONNX
+// Runtime's ScatterND can lose one of two updates to the same element.
 #include <array>
 #include <cmath>
 
@@ -19,7 +19,7 @@ std::string gather(Translation& t) {
   t.set("axis", axis);
   if (batch == 0) return "Gather<axis=@axis>($0, $1)";
 
-  // GatherND indexes the axis that follows the batch, so the axes between them step aside.
+  // GatherND indexes the axis right after the batch axes, so the gathered axis is moved there and then moved back.
   axis += axis < 0 ? t.rank(0) : 0;
   const int64_t index_end = t.rank(1);
   const int64_t between_end = index_end + axis - batch;
@@ -41,7 +41,7 @@ std::string gather_nd(Translation& t) {
          "Where(Equal(mask, #1), GatherND($0, Mul(at, good)), 0)";
 }
 
-/// Sets how updates that meet are combined, and the value that a segment starts from.
+/// Sets how updates to the same element are combined, and the value that a segment starts from.
 void set_reduction(Translation& t) {
   const std::string& op = t.node().op;
   t.set("reduction", op.ends_with("Update") || op.ends_with("Stitch") ? "none" : "add");
@@ -119,11 +119,11 @@ OpTable scatter_ops() {
        scatter_nd},
       {"SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum", nullptr, sorted_segments},
       {"UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum", nullptr, unsorted_segments},
-      // 1 for each index of $0 that lies within the sizes $1, and 0 for the others.
+      // Gives 1 for each index of $0 that lies within the sizes $1, and 0 for any other index.
       {"in_range", "ReduceMin(i64(And(GreaterOrEqual($0, #0), Less($0, $1))), [-1])"},
-      // The least length of an axis that has all these indices, as a vector of one.
+      // Gives the shortest length of an axis that has all the indices $0, as a vector with one element.
       {"length_for", "Add(ReduceMax(join($0, [-1])), #1)"},
-      // The matrix $0, with the updates $2 applied to its rows $1.
+      // Applies the updates $2 to the rows $1 of the matrix $0.
       {"scatter_rows",
        "shape = join(Shape($1), Shape<start=1>($0));"
        "ScatterElements<reduction=@reduction>($0, Expand(column($1), shape), reshape($2, shape))"},

@@ -1,4 +1,4 @@
-// Activation functions.
+// This file translates the activation functions.
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -8,7 +8,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// x where it is positive, and alpha · (e^(x / stretch) − 1) elsewhere.
+/// Computes x where x is positive, and alpha · (e^(x / stretch) − 1) elsewhere.
 Output exponential_unit(const Emitter& e, Output x, double alpha, double stretch) {
   if (alpha == 1 && stretch == 1) return e.op("Elu", {x});
   const Output is_positive = e.op("Greater", {x, 0});
@@ -44,7 +44,7 @@ Output selu(Translation& t) {
 }
 
 Output gelu(Translation& t) {
-  // ONNX Runtime's forms of it may add a bias first.
+  // ONNX Runtime's BiasGelu and FastGelu may add a bias first.
   const Output x = t.has_input(1) ? t.op("AddV2", {t.input(), t.input(1)}) : t.input();
   Output curve;
   if (t.variant() != "tanh" && t.choice("approximate", "none|tanh") == "none") {
@@ -87,7 +87,7 @@ Output along_one_axis(const Emitter& e, std::string_view op, Output x, int64_t a
   return e.op("OneHot", {e.op("ArgMax", {x, axis}), depth, e.constant(1, x.dtype()), 0}, "axis", axis_of(x, axis));
 }
 
-/// Before opset 13, these ops took all the axes from `axis` on as one.
+/// Translates Softmax, LogSoftmax and Hardmax. Before opset 13, they treated all the axes from `axis` on as one.
 Output softmax(Translation& t) {
   const Output x = t.input();
   const int64_t axis = t.integer("axis", t.opset() < 13 ? 1 : -1);
@@ -109,7 +109,7 @@ Output activate(const Emitter& e, std::string_view name, Output x, std::optional
   if (name == "Affine") return e.op("AddV2", {e.op("Mul", {x, alpha.value_or(1)}), beta.value_or(0)});
   if (name == "ScaledTanh") return e.op("Mul", {e.op("Tanh", {e.op("Mul", {x, beta.value_or(1)})}), alpha.value_or(1)});
   if (name != "HardSigmoid") fail(Code::unimplemented, "gradscope does not have the activation '", name, "'");
-  // Relu6 gives no gradient at either corner, as PyTorch's own hard sigmoid does.
+  // Relu6 is used because, like PyTorch's hard sigmoid, it has a zero gradient at both corners.
   const double slope = 6 * alpha.value_or(0.2);
   const Output stretched = std::abs(slope - 1) < 1e-7 ? x : e.op("Mul", {x, slope});
   return e.op("RealDiv", {e.op("Relu6", {e.op("AddV2", {stretched, 6 * beta.value_or(0.5)})}), 6});

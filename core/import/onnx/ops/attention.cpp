@@ -1,4 +1,4 @@
-// The parts of a transformer that opset 23 has as single ops.
+// This file translates the transformer ops that opset 23 added.
 #include <array>
 #include <limits>
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kMaskedScore = -std::numeric_limits<double>::infinity();
 
-/// Gives `[batch, time, heads × size]` an axis for its heads, after that of the batch.
+/// Turns `[batch, time, heads × size]` into `[batch, heads, time, size]`. A tensor with four axes is left unchanged.
 Output split_heads(Translation& t, Output x, const char* attribute) {
   const int64_t heads = t.integer(attribute, 0);
   if (rank_of(x) == 4) return x;
@@ -68,19 +68,19 @@ Outputs attention(Translation& t) {
   }
   if (t.has_input(6))
     scores = keep_where(t, t.op("Less", {t.positions_along(scores, 3), t.along_axis(t.input(6), 0, 4)}), scores);
-  const Output shares = t.cast(t.op("Softmax", {t.cast(scores, t.dtype("softmax_precision", dtype))}), dtype);
-  const Output y = t.op("BatchMatMulV2", {shares, repeat_heads(t, values, queries)});
+  const Output probabilities = t.cast(t.op("Softmax", {t.cast(scores, t.dtype("softmax_precision", dtype))}), dtype);
+  const Output y = t.op("BatchMatMulV2", {probabilities, repeat_heads(t, values, queries)});
 
   const int64_t stage = t.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "its attribute 'qk_matmul_output_mode' must be from 0 to 3, not ", stage);
   // The opsets disagree on whether the middle two stages include the cap and the mask.
   if (cap > 0 && (stage == 1 || stage == 2) && t.wants_output(3))
     fail(Code::unimplemented, "gradscope has its attribute 'softcap' only with a 'qk_matmul_output_mode' of 0 or 3");
-  const Output shown = stage == 3 ? shares : scores;
+  const Output shown = stage == 3 ? probabilities : scores;
   return {rank_of(t.input(0)) == 4 ? y : join_heads(t, y), keys, values, stage == 0 ? products : shown};
 }
 
-/// Turns pairs of each head's elements by angles that depend on their position in the sequence.
+/// Rotates pairs of each head's elements by angles that depend on their position in the sequence.
 Output rotary_embedding(Translation& t) {
   const Output x = split_heads(t, t.input(), "num_heads");
   const auto table = [&](size_t index) {
@@ -88,9 +88,10 @@ Output rotary_embedding(Translation& t) {
   };
   const Output cosines = table(1);
   const Output sines = table(2);
-  const int64_t turned = t.integer("rotary_embedding_dim", 0);
-  require(turned >= 0, "its attribute 'rotary_embedding_dim' must not be negative");
-  const Outputs parts = turned > 0 ? t.ops("SplitV", {x, t.vector({turned, -1}), 3}, {{"num_split", 2}}) : Outputs{x};
+  const int64_t rotary_dim = t.integer("rotary_embedding_dim", 0);
+  require(rotary_dim >= 0, "its attribute 'rotary_embedding_dim' must not be negative");
+  const Outputs parts =
+      rotary_dim > 0 ? t.ops("SplitV", {x, t.vector({rotary_dim, -1}), 3}, {{"num_split", 2}}) : Outputs{x};
 
   const bool is_interleaved = t.flag("interleaved");
   const int64_t pair_axis = is_interleaved ? 4 : 3;
@@ -100,7 +101,7 @@ Output rotary_embedding(Translation& t) {
   const Outputs results{t.op("Sub", {t.op("Mul", {pair[0], cosines}), t.op("Mul", {pair[1], sines})}),
                         t.op("AddV2", {t.op("Mul", {pair[0], sines}), t.op("Mul", {pair[1], cosines})})};
   Output y = t.reshape_from(t.op("Pack", {results}, "axis", pair_axis), 3, {-1});
-  if (turned > 0) y = t.op("ConcatV2", {Outputs{y, parts[1]}, 3});
+  if (rotary_dim > 0) y = t.op("ConcatV2", {Outputs{y, parts[1]}, 3});
   return rank_of(t.input()) == 4 ? y : join_heads(t, y);
 }
 

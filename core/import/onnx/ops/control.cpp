@@ -1,4 +1,4 @@
-// Branches and loops, whose graphs may use any tensor from around them.
+// This file translates If, Loop and Scan, whose subgraphs may use any tensor of the graphs around them.
 #include <algorithm>
 #include <array>
 
@@ -14,7 +14,8 @@ Outputs branch(Translation& t) {
   const GraphRecord& if_true = t.graph("then_branch");
   const GraphRecord& if_false = t.graph("else_branch");
   const Output test = t.as_scalar(t.input());
-  // Exporters branch on sizes, and the side that these rule out is often not valid for them.
+  // If the condition is known, only its side is translated. Exporters branch on sizes, and the side that is not taken
+  // is often invalid for those sizes.
   if (const Tensor* known = t.known().value(test))
     return t.translate_graph(known->scalar<bool>() ? if_true : if_false, t.scope(), {});
   const auto side = [&](const GraphRecord& graph) {
@@ -23,11 +24,12 @@ Outputs branch(Translation& t) {
   return ops::cond(t.scope(), test, side(if_true), side(if_false));
 }
 
-/// Runs one trip, given its number and the carried values. Gives the new ones, and then the values to collect.
+/// Builds one trip from its number and the loop-carried values. Returns the new carried values, then the scan outputs.
 using Trip = std::function<Outputs(const Emitter& e, Output number, const Outputs& carried)>;
 using TripTest = std::function<Output(const Emitter& e, Output number, const Outputs& carried)>;
 
-/// A list needs its items' dtype before the loop is built. If the file does not declare it, a trial trip tells.
+/// Returns the dtypes of the scan outputs, which their lists need before the loop is built. If the file does not
+/// declare them, one trip is built to find them and is then rolled back.
 std::vector<Spec> collected_specs(Translation& t, std::span<const ValueRecord> declared, const Outputs& carried,
                                   const Trip& trip) {
   std::vector<Spec> specs;
@@ -39,7 +41,7 @@ std::vector<Spec> collected_specs(Translation& t, std::span<const ValueRecord> d
   return specs;
 }
 
-/// Gives the last carried values, and then each collected value of all trips, stacked.
+/// Builds a While, and returns the final carried values followed by each scan output stacked over all trips.
 Outputs collecting_loop(Translation& t, const GraphRecord& body, const Outputs& first, const TripTest& test,
                         const Trip& trip) {
   require(body.outputs.size() >= first.size(), "its body has too few outputs");
@@ -73,7 +75,7 @@ Outputs collecting_loop(Translation& t, const GraphRecord& body, const Outputs& 
   return results;
 }
 
-/// The condition is the first of the carried values.
+/// Translates Loop. Its condition is carried from trip to trip as the first loop variable.
 Outputs loop(Translation& t) {
   const GraphRecord& body = t.graph("body");
   const Output most_trips = t.has_input(0) ? t.as_scalar(t.input(0)) : Output();

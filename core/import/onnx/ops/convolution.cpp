@@ -1,4 +1,4 @@
-// Convolutions, and their transposes.
+// This file translates convolutions and transposed convolutions.
 #include <algorithm>
 #include <array>
 
@@ -15,7 +15,7 @@ SlidingWindow filter_window(Translation& t) {
   return {t, taps.is_known() ? taps.dims() : Dims()};
 }
 
-/// From `[out, in, taps…]` to `[taps…, in, out]`.
+/// Transposes a filter from ONNX's `[out, in, taps…]` to TensorFlow's `[taps…, in, out]`.
 Output filter_with_taps_first(const Emitter& e, const SlidingWindow& window, Output weights) {
   return e.transpose(window.with_row(e, weights), window.axes() == 3 ? Dims{2, 3, 4, 1, 0} : Dims{2, 3, 1, 0});
 }
@@ -56,7 +56,7 @@ Output convolve(Translation& t) {
       t, window.without_row(t, t.op(op, {window.with_row(t, x), filter}, window.attrs(padding, /*is_pool=*/false))));
 }
 
-/// ONNX Runtime's op, which may add a further input before its activation.
+/// Translates ONNX Runtime's FusedConv, which may add a fourth input before its activation.
 Output convolve_and_activate(Translation& t) {
   const Output y = convolve(t);
   return fused_activation(t, t.has_input(3) ? t.op("AddV2", {y, t.input(3)}) : y);
@@ -88,7 +88,7 @@ void settle_cropping(Translation& t, SlidingWindow& window) {
   }
 }
 
-/// This is the gradient of a convolution with respect to its input.
+/// Translates ConvTranspose as the gradient of a convolution with respect to its input.
 Output convolve_transposed(Translation& t) {
   SlidingWindow window = filter_window(t);
   const int64_t groups = group_count(t);
@@ -96,7 +96,7 @@ Output convolve_transposed(Translation& t) {
   const Output x = window.with_row(t, t.input(0));
   const Output filter = filter_with_taps_first(t, window, t.input(1));
 
-  // The op's own padding can do the cropping, and can add fewer zeros at the end than a stride.
+  // Conv2DBackpropInput can crop through its padding, and can add zeros at the end if they are fewer than a stride.
   bool crops_itself = window.axes() < 3;
   for (size_t axis = 0; axis < window.axes(); ++axis) {
     crops_itself = crops_itself && window.before[axis] >= 0 && window.after[axis] > -window.strides[axis];

@@ -1,4 +1,4 @@
-// Arithmetic, logic and casts, element by element.
+// This file translates elementwise arithmetic, logic, casts and quantisation.
 #include <array>
 
 #include "core/import/onnx/ops/families.h"
@@ -26,7 +26,7 @@ Output divide(Translation& t) {
 
 Output modulo(Translation& t) { return t.op(t.flag("fmod") ? "Mod" : "FloorMod", {t.input(0), t.input(1)}); }
 
-/// The exponent may have another type than the base, which the result has.
+/// The exponent may have another dtype than the base. The result has the base's dtype.
 Output power(Translation& t) {
   const Output base = t.input(0);
   const Output exponent = second_operand(t);
@@ -74,7 +74,7 @@ Output is_infinite(Translation& t) {
 Output select_where(Translation& t) { return t.op("SelectV2", {t.input(0), t.input(1), t.input(2)}); }
 
 Output cast_input(Translation& t) {
-  // These two concern only floats of 8 bits or fewer, which are refused.
+  // These two attributes concern only floats of 8 bits or fewer, which gradscope does not support.
   t.ignore("saturate");
   t.ignore("round_mode");
   return t.cast(t.input(), t.variant() == "like" ? t.input(1).dtype() : t.dtype("to"));
@@ -82,7 +82,7 @@ Output cast_input(Translation& t) {
 
 Output pass_input(Translation& t) { return t.input().dtype() == DType::variant ? t.input() : same_op(t); }
 
-/// A scale or zero point, shaped to broadcast against the tensor that is quantised.
+/// Returns a scale or zero point, shaped to broadcast against the tensor that is quantised.
 Output quantization_parameter(Translation& t, size_t index, DType dtype) {
   const int64_t axis = t.integer("axis", 1);
   if (t.integer("block_size", 0) != 0) fail(Code::unimplemented, "gradscope does not have its attribute 'block_size'");

@@ -2,7 +2,7 @@
 
 #include "core/import/onnx/translation.h"
 
-// The table of ONNX's ops, in one part per family, and what several families share.
+// This file declares one table of ONNX ops for each family, and the helpers that several families share.
 namespace gradscope::onnx {
 
 OpTable elementwise_ops();
@@ -30,24 +30,24 @@ Output activate(const Emitter& e, std::string_view name, Output x, std::optional
                 std::optional<double> beta = {});
 /// Applies the activation that ONNX Runtime has fused into the node, if there is one.
 Output fused_activation(Translation& t, Output x);
-/// As in NumPy, a vector counts as a matrix with one row or column, which the result then lacks.
+/// Multiplies like NumPy's matmul: a vector counts as a matrix with one row or column, which the result then lacks.
 Output multiply_matrices(const Emitter& e, Output a, Output b);
-/// For each place of the matrices in `x`, how far it lies above the main diagonal.
+/// Returns column − row for each position in the matrices of `x`, which is its distance above the main diagonal.
 Output diagonal_numbers(const Emitter& e, Output x);
-/// The weight that cubic interpolation with the coefficient `a` gives to a neighbour at this distance.
+/// Returns the weight that cubic interpolation with the coefficient `a` gives to a neighbour at this distance.
 Output cubic_weights(const Emitter& e, Output distance, double a);
-/// Softmax or LogSoftmax along any axis.
+/// Applies Softmax or LogSoftmax along any axis.
 Output softmax_along(const Emitter& e, std::string_view op, Output x, int64_t axis);
-/// The Euclidean norm. Its gradient at the origin is zero, as in PyTorch.
+/// Computes the Euclidean norm in such a way that its gradient at the origin is zero, as in PyTorch.
 Output euclidean_norm(const Emitter& e, Output x, Operand axes, bool keeps_axes);
 /// Pads with a value where `margins`, which has a row for each axis, is positive, and crops where it is negative.
 Output pad_or_crop(const Emitter& e, Output x, Output margins, Output value = {});
-/// The coordinates of the elements that `indices` picks along one axis, as GatherNd takes them.
+/// Returns the coordinates of the elements that `indices` picks along one axis, in the form that GatherNd takes.
 Output element_coordinates(const Emitter& e, Output data, Output indices, int64_t axis);
 /// Cuts `x` into parts of the given sizes.
 Outputs split_by_sizes(const Emitter& e, Output x, Output sizes, int64_t axis);
 Output empty_list(const Emitter& e, DType dtype);
-/// Stacks the items of a list, of which this much is known.
+/// Stacks the items of a list. `item` is what is known of their dtype and shape.
 Output stack_list(const Emitter& e, Output list, const Spec& item);
 
 }  // namespace gradscope::onnx

@@ -1,4 +1,4 @@
-// Gathers and scatters. An index may count from the end of its axis.
+// This file translates gathers and scatters. In ONNX, a negative index counts from the end of its axis.
 #include <array>
 
 #include "core/import/onnx/ops/families.h"
@@ -9,17 +9,17 @@ namespace {
 Output gather(Translation& t) {
   const Output data = t.input(0);
   const int64_t axis = t.integer("axis", 0);
-  return t.op("GatherV2", {data, t.from_the_end(t.input(1), [&] { return t.size_along(data, axis); }), axis});
+  return t.op("GatherV2", {data, t.wrap_negative(t.input(1), [&] { return t.size_along(data, axis); }), axis});
 }
 
 Output gather_elements(Translation& t) {
   return t.op("GatherNd", {t.input(0), element_coordinates(t, t.input(0), t.input(1), t.integer("axis", 0))});
 }
 
-/// The second input as int64 coordinates that are not negative. They start at this axis of the first.
+/// Returns the second input as non-negative int64 coordinates. They index the first input from `first_axis` on.
 Output coordinates_input(Translation& t, int64_t first_axis) {
   const Output indices = t.cast(t.input(1), DType::int64);
-  return t.from_the_end(indices, [&] {
+  return t.wrap_negative(indices, [&] {
     const int64_t depth = indices.shape()[axis_of(indices, -1)];
     if (depth == kUnknown) fail(Code::unimplemented, "the last size of its indices must be known before the run");
     return t.sizes_between(t.input(0), first_axis, first_axis + depth);
@@ -47,7 +47,7 @@ Output scatter_at(Translation& t, Output coordinates, Output updates) {
   if (reduction == "add") return t.op("TensorScatterAdd", {data, coordinates, updates});
   if (reduction != "mul")
     return t.op(reduction == "max" ? "TensorScatterMax" : "TensorScatterMin", {data, coordinates, updates});
-  // No scatter multiplies, so each update is told the number of its element, and those with one number are multiplied.
+  // No scatter op multiplies, so the updates are grouped by the flat index of their target in a segment product.
   const Output count = t.op("Size", {data});
   const Output numbers =
       t.op("GatherNd", {t.op("Reshape", {t.op("Range", {0, count, 1}), t.shape(data)}), coordinates});
@@ -58,7 +58,7 @@ Output scatter_elements(Translation& t) {
   return scatter_at(t, element_coordinates(t, t.input(0), t.input(1), t.integer("axis", 0)), t.input(2));
 }
 
-/// A vector of indices is one coordinate here, where a scatter op would take it for a list of rows.
+/// In ONNX a vector of indices is one coordinate, but gradscope's scatter ops would read it as a list of rows.
 Output scatter_nd(Translation& t) {
   const Output indices = coordinates_input(t, 0);
   if (rank_of(indices) > 1) return scatter_at(t, indices, t.input(2));
@@ -69,7 +69,7 @@ Output scatter_nd(Translation& t) {
 Output one_hot(Translation& t) {
   const Output depth = t.folded([&] { return t.cast(t.as_scalar(t.input(1)), DType::int32); });
   Output indices = t.cast(t.input(0), DType::int64);
-  if (t.opset() >= 11) indices = t.from_the_end(indices, [&] { return depth; });
+  if (t.opset() >= 11) indices = t.wrap_negative(indices, [&] { return depth; });
   int64_t axis = t.integer("axis", -1);
   if (axis < -1) axis = Shape::of_rank(rank_of(indices) + 1).axis(axis);
   const auto value = [&](int64_t which) { return t.folded([&] { return t.op("GatherV2", {t.input(2), which, 0}); }); };
@@ -87,7 +87,7 @@ Output compress(Translation& t) {
 }  // namespace
 
 Output element_coordinates(const Emitter& e, Output data, Output indices, int64_t axis) {
-  const Output picked = e.from_the_end(e.cast(indices, DType::int64), [&] { return e.size_along(data, axis); });
+  const Output picked = e.wrap_negative(e.cast(indices, DType::int64), [&] { return e.size_along(data, axis); });
   Outputs coordinates;
   for (int64_t each = 0; each < rank_of(indices); ++each) {
     const auto everywhere = [&] { return e.op("BroadcastTo", {e.positions_along(indices, each), e.shape(indices)}); };

@@ -1,4 +1,4 @@
-// Products of matrices.
+// This file translates matrix products and Einsum.
 #include <algorithm>
 #include <array>
 
@@ -9,8 +9,8 @@ namespace {
 
 Output matrix_product(Translation& t) { return multiply_matrices(t, t.input(0), t.input(1)); }
 
-/// ONNX Runtime's op, which first moves the batch axes of an operand to the front, or transposes it.
-Output fused_product(Translation& t) {
+/// Translates ONNX Runtime's FusedMatMul, which may first move an operand's batch axes to the front, or transpose it.
+Output fused_matmul(Translation& t) {
   const auto operand = [&](size_t index, const char* moves_batch, const char* transposes) {
     const Output x = t.flag(moves_batch) ? t.move_axis(t.input(index), 0, -2) : t.input(index);
     return t.flag(transposes) && rank_of(x) > 1 ? t.move_axis(x, -1, -2) : x;
@@ -20,8 +20,8 @@ Output fused_product(Translation& t) {
   return t.op("Mul", {product, t.real("alpha", 1)});
 }
 
-Output general_product(Translation& t) {
-  // Before opset 7 this allowed what is now always allowed.
+Output gemm(Translation& t) {
+  // Before opset 7, this attribute enabled broadcasting, which is always allowed here.
   t.ignore("broadcast");
   const auto scaled = [&](Output x, const char* name) {
     const double factor = t.real(name, 1);
@@ -35,9 +35,9 @@ Output general_product(Translation& t) {
   return t.op(is_bias ? "BiasAdd" : "AddV2", {product, offset});
 }
 
-Output activated_product(Translation& t) { return fused_activation(t, general_product(t)); }
+Output fused_gemm(Translation& t) { return fused_activation(t, gemm(t)); }
 
-/// The labels that `keeps` passes, once each and in alphabetical order, after the ellipsis if `terms` has one.
+/// Returns the labels of `terms` that `keeps` accepts, once each and in alphabetical order, after any ellipsis.
 std::string labels_among(const std::string& terms, const std::function<bool(char)>& keeps) {
   std::string labels = terms.find("...") == std::string::npos ? "" : "...";
   for (char label = 'A'; label <= 'z'; ++label) {
@@ -46,7 +46,7 @@ std::string labels_among(const std::string& terms, const std::function<bool(char
   return labels;
 }
 
-/// Einsum takes at most two tensors, so more are multiplied in from left to right.
+/// gradscope's Einsum takes at most two tensors, so further ones are multiplied in from left to right.
 Output einsum(Translation& t) {
   std::string equation = t.text("equation", "");
   std::erase(equation, ' ');
@@ -96,10 +96,10 @@ Output multiply_matrices(const Emitter& e, Output a, Output b) {
 OpTable linalg_ops() {
   static constexpr auto kOps = std::to_array<OpEntry>({
       {"Einsum", einsum},
-      {"Gemm", general_product},
+      {"Gemm", gemm},
       {"MatMul", matrix_product},
-      {"com.microsoft.FusedGemm", activated_product, "fused"},
-      {"com.microsoft.FusedMatMul", fused_product},
+      {"com.microsoft.FusedGemm", fused_gemm, "fused"},
+      {"com.microsoft.FusedMatMul", fused_matmul},
   });
   return kOps;
 }

@@ -1,4 +1,4 @@
-// Losses for classes. The class is the second axis of the scores.
+// This file translates the classification losses. The class is the second axis of the scores.
 #include <array>
 
 #include "core/import/onnx/ops/families.h"
@@ -6,7 +6,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// The class is the last axis of `log_probabilities`.
+/// Computes the negative log-likelihood with the node's weights and reduction. Here the class is the last axis.
 Output weighted_loss(Translation& t, Output log_probabilities) {
   Output labels = t.input(1);
   const int64_t batch_axes = rank_of(log_probabilities) - 1;

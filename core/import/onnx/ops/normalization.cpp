@@ -1,4 +1,4 @@
-// Normalisations by batch, layer, instance and group.
+// This file translates batch, layer, instance, group and other normalisations.
 #include <algorithm>
 #include <array>
 
@@ -14,7 +14,8 @@ struct Standardized {
   Output inverse_deviation;
 };
 
-/// The mean and the others keep the reduced axes. Half precision is widened for this, and `y` is narrowed again.
+/// Normalises a tensor over `axes`, which the statistics keep with size 1. Half precision is computed in float32, and
+/// `y` is cast back.
 Standardized standardize(Translation& t, Output given, const Dims& axes, bool subtracts_mean = true,
                          double usual_epsilon = 1e-5) {
   const Output x = t.cast(given, promoted(given.dtype()));
@@ -27,7 +28,7 @@ Standardized standardize(Translation& t, Output given, const Dims& axes, bool su
   return result;
 }
 
-/// Input `index`, which has an entry for each channel of `x`, shaped to broadcast against `x`.
+/// Returns input `index`, which has an entry for each channel of `x`, shaped to broadcast against `x`.
 Output per_channel(Translation& t, size_t index, Output x) {
   const Output vector = t.cast(t.input(index), x.dtype());
   return vector.shape().rank() > 1 ? vector : t.along_axis(vector, std::min<int64_t>(1, rank_of(x) - 1), rank_of(x));
@@ -58,7 +59,7 @@ Outputs batch_norm(Translation& t) {
   const bool is_spatial = t.flag("spatial", true);
   const double momentum = t.real("momentum", 0.9);
   const double epsilon = t.real("epsilon", 1e-5);
-  // Before opset 14, asking for the statistics was what meant training.
+  // Before opset 14, a node was in training mode if it had outputs for the statistics.
   t.ignore("is_test");
   if (t.flag("training_mode", t.opset() < 14 && t.wants_output(1)))
     return batch_norm_in_training(t, is_spatial, momentum);
@@ -88,7 +89,7 @@ Outputs layer_norm(Translation& t) {
   return {y, t.cast(layer.mean, stash), t.cast(layer.inverse_deviation, stash)};
 }
 
-/// The layer norm that ends ONNX Runtime's fused ops. Its scale is this input, and its bias the next.
+/// Applies the layer norm that ends ONNX Runtime's fused ops. Input `scale` is its scale, and the next input its bias.
 Output norm_of_sum(Translation& t, Output sum, size_t scale, bool subtracts_mean) {
   const Output y = t.op("Mul", {standardize(t, sum, {-1}, subtracts_mean, 1e-12).y, t.input(scale)});
   return subtracts_mean && t.has_input(scale + 1) ? t.op("AddV2", {y, t.input(scale + 1)}) : y;
@@ -114,7 +115,7 @@ Outputs embed_layer_norm(Translation& t) {
   return {y, t.op("Sum", {t.has_input(7) ? t.input(7) : t.op("ZerosLike", {words}), 1}), sum};
 }
 
-/// An op of the first opsets, with which converters from Core ML and CNTK start a model.
+/// Translates ImageScaler, an op of the first opsets with which converters from Core ML and CNTK start a model.
 Output scale_image(Translation& t) {
   const Output scaled = t.op("Mul", {t.input(), t.real("scale", 1)});
   const std::vector<float> bias = t.reals("bias");

@@ -1,4 +1,4 @@
-// Pools over windows, and over whole images.
+// This file translates pooling over windows and over whole images.
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -9,7 +9,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// A window, with `after` grown by what `ceil_mode` adds.
+/// Holds a pool's window twice: `window` includes the padding that `ceil_mode` adds, and `declared` does not.
 struct Pool {
   explicit Pool(Translation& t)
       : window(t), has_static_shapes(window.settle_padding(t.input().shape())), declared(window) {
@@ -27,12 +27,12 @@ struct Pool {
   }
 
   SlidingWindow window;
-  /// False if the padding is automatic and depends on sizes that only the run will know.
+  /// This is false if the padding is automatic and depends on sizes that are not known before the run.
   bool has_static_shapes;
   SlidingWindow declared;
 };
 
-/// For each tap of the window, the pixels of the padded images that fall under it.
+/// Returns one strided slice of the padded images for each tap, which is one position within the window.
 Outputs pixels_by_tap(const Emitter& e, const SlidingWindow& window, Output padded) {
   constexpr int64_t kMostTaps = 4096;
   const int64_t taps = Shape(window.sizes).size();
@@ -68,7 +68,7 @@ Output pooled(const Emitter& e, const SlidingWindow& window, std::string_view op
   return window.without_row(e, e.op(cat(op, window.axes() == 3 ? "3D" : ""), {window.with_row(e, images)}, attrs));
 }
 
-/// The position of each element in the flattened images, or with each image taken column by column.
+/// Returns the flat index of each element of `x`. With `by_columns`, each image is numbered in column-major order.
 Output element_numbers(const Emitter& e, Output x, bool by_columns) {
   const Output numbers = e.op("Range", {0, e.op("Size", {x}, {{"out_type", DType::int64}}), 1});
   Dims order = axis_range(0, rank_of(x));
@@ -108,7 +108,7 @@ Outputs max_pool(Translation& t) {
   return best;
 }
 
-/// The mean of each window, with its padding counted as zeros.
+/// Returns the mean of each window, with its padding counted as zeros.
 Output mean_with_padding(const Emitter& e, const SlidingWindow& window, Output padded) {
   if (!window.is_dilated()) return pooled(e, window, "AvgPool", padded, "VALID");
   return e.op("RealDiv", {e.op("AddN", {pixels_by_tap(e, window, padded)}), Shape(window.sizes).size()});
@@ -128,7 +128,7 @@ Output average_pool(Translation& t) {
     uncounted.after[axis] -= pool.declared.after[axis];
   }
   if (!uncounted.is_padded()) return mean;
-  // The same pool over ones gives the share of each window that counts.
+  // Pooling a tensor of ones gives the fraction of each window that counts towards the average.
   const Output share = t.folded([&] {
     Output ones = t.op("Fill", {t.folded([&] { return t.join({t.vector({1, 1}), t.sizes_between(x, 2, 5)}); }),
                                 t.constant(1, x.dtype())});

@@ -1,4 +1,4 @@
-// Dropout, and the ops that draw random numbers. The numbers differ from other runtimes', which ONNX allows.
+// This file translates Dropout and the random ops. Their numbers differ from other runtimes', which ONNX allows.
 #include <array>
 #include <bit>
 
@@ -15,7 +15,7 @@ Outputs dropout(Translation& t) {
   const Output x = t.input();
   const auto seed = static_cast<double>(t.integer("seed", 0));
   const double old_ratio = t.real("ratio", 0.5);
-  // Before opset 12 the runtime decided, and runtimes run for inference.
+  // Before opset 12 the runtime chose the mode, so such a node is translated for inference.
   t.ignore("is_test");
   const Tensor* mode = t.has_input(2) ? t.known().value(t.input(2)) : nullptr;
   if (!t.has_input(2) || (mode && mode->size() == 1 && mode->number_at(0) == 0)) {

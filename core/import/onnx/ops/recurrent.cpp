@@ -1,4 +1,5 @@
-// RNN, GRU and LSTM. Each direction is one loop over time, and the inputs of all steps are projected before it.
+// This file translates RNN, GRU and LSTM. Each direction becomes one loop over time, and the inputs of all time steps
+// are multiplied by their weights before the loop.
 #include <algorithm>
 #include <array>
 
@@ -14,13 +15,13 @@ struct Activation {
   std::optional<double> beta;
 };
 
-/// What the steps of one direction use.
+/// A cell holds the weights and activations that the time steps of one direction share.
 struct Cell {
-  /// `[gates · hidden, hidden]`.
+  /// These weights have the shape `[gates · hidden, hidden]`.
   Output recurrent_weights;
-  /// The part of a GRU's bias that its reset gate applies to.
+  /// This bias is kept separate only for a GRU with `linear_before_reset`, whose reset gate applies to it.
   Output recurrent_bias;
-  /// An LSTM's, for its input, output and forget gates. Empty if it has none.
+  /// These are an LSTM's peephole weights for its input, output and forget gates. The list is empty if it has none.
   Outputs peepholes;
   std::vector<Activation> activations;
 };
@@ -110,27 +111,28 @@ class Recurrence {
     const Outputs recurrent = split_in(e, all, 3);
     const Output update = gate(e, cell, 0, e.op("AddV2", {inputs[0], recurrent[0]}));
     const Output reset = gate(e, cell, 0, e.op("AddV2", {inputs[1], recurrent[1]}));
-    const Output recalled =
+    const Output reset_state =
         resets_after_product_ ? e.op("Mul", {reset, recurrent[2]})
                               : times(e, e.op("Mul", {reset, state}),
                                       e.op("Slice", {cell.recurrent_weights, Dims{2 * hidden_, 0}, Dims{hidden_, -1}}));
-    const Output candidate = gate(e, cell, 1, e.op("AddV2", {inputs[2], recalled}));
+    const Output candidate = gate(e, cell, 1, e.op("AddV2", {inputs[2], reset_state}));
     return {e.op("AddV2", {e.op("Mul", {e.op("Sub", {1, update}), candidate}), e.op("Mul", {update, state})})};
   }
 
   /// The gates lie in the order input, output, forget, cell.
   Outputs lstm_step(const Emitter& e, const Cell& cell, Output input, const Outputs& states) const {
     const Outputs sums = split_in(e, e.op("AddV2", {input, times(e, states[0], cell.recurrent_weights)}), 4);
-    const auto peeking = [&](size_t which, Output memory) {
+    const auto peephole_gate = [&](size_t which, Output cell_state) {
       if (cell.peepholes.empty()) return gate(e, cell, 0, sums[which]);
-      return gate(e, cell, 0, e.op("AddV2", {sums[which], e.op("Mul", {memory, cell.peepholes[which]})}));
+      return gate(e, cell, 0, e.op("AddV2", {sums[which], e.op("Mul", {cell_state, cell.peepholes[which]})}));
     };
-    const Output admitted = peeking(0, states[1]);
-    const Output kept = couples_gates_ ? e.op("Sub", {1, admitted}) : peeking(2, states[1]);
-    const Output memory =
-        e.op("AddV2", {e.op("Mul", {kept, states[1]}), e.op("Mul", {admitted, gate(e, cell, 1, sums[3])})});
+    const Output input_gate = peephole_gate(0, states[1]);
+    const Output forget_gate = couples_gates_ ? e.op("Sub", {1, input_gate}) : peephole_gate(2, states[1]);
+    const Output cell_state =
+        e.op("AddV2", {e.op("Mul", {forget_gate, states[1]}), e.op("Mul", {input_gate, gate(e, cell, 1, sums[3])})});
     const Activation& last = cell.activations[2];
-    return {e.op("Mul", {peeking(1, memory), activate(e, last.name, memory, last.alpha, last.beta)}), memory};
+    return {e.op("Mul", {peephole_gate(1, cell_state), activate(e, last.name, cell_state, last.alpha, last.beta)}),
+            cell_state};
   }
 
   Outputs step(const Emitter& e, const Cell& cell, Output input, const Outputs& states) const {
@@ -182,25 +184,25 @@ class Recurrence {
     initial.insert(initial.end(), first_states.begin(), first_states.end());
     if (keeps_sequence) initial.emplace_back(empty_list(t_, projected.dtype()));
 
-    const auto goes_on = [&](const Scope& scope, const Outputs& variables) {
+    const auto condition = [&](const Scope& scope, const Outputs& variables) {
       return t_.in(scope).op("Less", {variables[0], steps});
     };
     const auto body = [&](const Scope& scope, const Outputs& variables) {
       const Emitter e = t_.in(scope);
       const Outputs states(variables.begin() + 1, variables.begin() + 1 + std::ssize(first_states));
       Outputs next = step(e, cell, e.op("GatherV2", {projected, variables[0], 0}), states);
-      Output shown = next[0];
+      Output step_output = next[0];
       if (lengths) {
-        // Past its own length, a sequence keeps its states and shows zeros.
+        // Past its own length, a sequence keeps its states and outputs zeros.
         const Output is_running = e.op("Less", {variables[0], lengths});
-        shown = e.op("SelectV2", {is_running, shown, 0});
+        step_output = e.op("SelectV2", {is_running, step_output, 0});
         for (size_t i = 0; i < next.size(); ++i) next[i] = e.op("SelectV2", {is_running, next[i], states[i]});
       }
       next.insert(next.begin(), e.op("AddV2", {variables[0], 1}));
-      if (keeps_sequence) next.push_back(e.op("TensorListPushBack", {variables.back(), shown}));
+      if (keeps_sequence) next.push_back(e.op("TensorListPushBack", {variables.back(), step_output}));
       return std::vector<Input>(next.begin(), next.end());
     };
-    Outputs results = ops::while_loop(t_.scope(), goes_on, body, initial);
+    Outputs results = ops::while_loop(t_.scope(), condition, body, initial);
     results[0] = keeps_sequence ? stack_list(t_, results.back(), results[1].spec()) : Output();
     results.resize(1 + first_states.size());
     return results;
@@ -214,7 +216,7 @@ class Recurrence {
   double clip_;
   bool resets_after_product_;
   bool couples_gates_;
-  /// Those of the first direction, and then those of the second.
+  /// Lists the activations of the first direction, followed by those of the second.
   std::vector<Activation> activations_;
 };
 

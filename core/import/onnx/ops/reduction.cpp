@@ -1,4 +1,4 @@
-// Reductions, running sums, and searches for the largest elements.
+// This file translates reductions, cumulative ops, ArgMax, ArgMin, TopK and Unique.
 #include <array>
 
 #include "core/import/onnx/ops/families.h"
@@ -6,7 +6,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// Without axes, a node reduces all of them unless its attribute says none.
+/// Returns the axes to reduce. A node that gives none reduces every axis, unless `noop_with_empty_axes` is set.
 Output reduced_axes(Translation& t) {
   const bool keeps_all = t.flag("noop_with_empty_axes");
   const Output axes = t.integers_or_input("axes", 1);
@@ -38,7 +38,7 @@ Output reduce_input(Translation& t) {
   return t.reduce(kind, x, axes, keeps_axes);
 }
 
-Output position_of_extreme(Translation& t) {
+Output arg_max_or_min(Translation& t) {
   const Output x = t.input();
   const int64_t axis = t.integer("axis", 0);
   Output position;
@@ -51,7 +51,7 @@ Output position_of_extreme(Translation& t) {
   return t.flag("keepdims", true) ? t.op("ExpandDims", {position, axis}) : position;
 }
 
-Output running_total(Translation& t) {
+Output cumulative_op(Translation& t) {
   return t.op(t.variant(), {t.input(), t.as_scalar(t.input(1))},
               {{"exclusive", t.flag("exclusive")}, {"reverse", t.flag("reverse")}});
 }
@@ -114,10 +114,10 @@ OpTable reduction_ops() {
       {"ReduceProd", reduce_input, "Prod"},
       {"ReduceSum", reduce_input, "Sum"},
       {"ReduceSumSquare", reduce_input, "SumSquare"},
-      {"ArgMax", position_of_extreme, "ArgMax"},
-      {"ArgMin", position_of_extreme, "ArgMin"},
-      {"CumProd", running_total, "Cumprod"},
-      {"CumSum", running_total, "Cumsum"},
+      {"ArgMax", arg_max_or_min, "ArgMax"},
+      {"ArgMin", arg_max_or_min, "ArgMin"},
+      {"CumProd", cumulative_op, "Cumprod"},
+      {"CumSum", cumulative_op, "Cumsum"},
       {"TopK", top_k},
       {"Unique", distinct_elements},
   });

@@ -6,13 +6,13 @@
 namespace gradscope::onnx {
 namespace {
 
-/// The numbers of one axis, as float64 scalars. Its scale is kept as a fraction, so that whole positions stay whole.
+/// Describes one axis in float64 scalars. The scale is kept as a fraction, so that integer positions come out exact.
 struct ResizedAxis {
   Output length;
   Output new_length;
   Output numerator;
   Output denominator;
-  /// The part of the axis that `tf_crop_and_resize` takes, as shares of it.
+  /// These bound the part of the axis that `tf_crop_and_resize` takes, as fractions of its length.
   Output start;
   Output end;
 };
@@ -66,7 +66,7 @@ class Resizer {
  private:
   bool crops() const { return transform_ == "tf_crop_and_resize"; }
 
-  /// Whether the axis is known to stay as it is, as the batch and the channels mostly do.
+  /// Returns whether the axis is known to stay unchanged, as the batch and the channels usually do.
   bool stays(size_t i) const {
     if (crops()) return false;
     if (!sizes_) {
@@ -109,7 +109,7 @@ class Resizer {
     return axis;
   }
 
-  /// Where each new pixel lies among the old ones.
+  /// Returns the position of each output pixel in the coordinates of the input.
   Output source_positions(const ResizedAxis& axis) const {
     const Output places = wide(t_.op("Range", {0, t_.cast(axis.new_length, DType::int64), 1}));
     const auto unscaled = [&](Output x) { return div(mul(x, axis.denominator), axis.numerator); };
@@ -156,12 +156,12 @@ class Resizer {
     return t_.op("GatherV2", {x, indices, axes_[i]});
   }
 
-  /// The weight of a neighbour at this distance.
+  /// Returns the weight of a neighbour at this distance.
   Output filter_weights(Output distance) const {
     return mode_ == "cubic" ? cubic_weights(t_, distance, cubic_a_) : t_.op("Relu", {sub(1, distance)});
   }
 
-  /// The indices of each new pixel's neighbours, and their weights. Both have a row for each neighbour.
+  /// Returns the indices of each output pixel's neighbours, and their weights. Both have a row for each neighbour.
   Outputs neighbours(size_t i, DType dtype) const {
     const ResizedAxis axis = measure(i);
     const Output positions = source_positions(axis);

@@ -1,4 +1,4 @@
-// Ops that read or write an image at computed places.
+// This file translates the ops that read or write an image at computed positions.
 #include <array>
 
 #include "core/import/onnx/ops/families.h"
@@ -7,7 +7,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// The pixels that make up each sample, and their weights. The last axis of both lists the pixels.
+/// Holds the pixels that make up each sample, and their weights. The last axis of both lists the pixels.
 struct Neighbours {
   Output indices;
   Output weights;
@@ -18,7 +18,7 @@ Output combine_pairs(const Emitter& e, std::string_view op, Output a, Output b) 
   return e.reshape_from(e.op(op, {e.op("ExpandDims", {a, 3}), e.op("ExpandDims", {b, 2})}), 2, {-1});
 }
 
-/// `place` runs from −1 to 1 across an axis with this many pixels.
+/// Finds the pixels to interpolate between along one axis of this many pixels. `place` runs from −1 to 1 across it.
 Neighbours neighbours_along(Translation& t, Output place, Output pixels) {
   const bool is_aligned = t.flag("align_corners");
   const std::string mode = t.choice("mode", "linear|nearest|cubic|bilinear|bicubic");
@@ -33,7 +33,7 @@ Neighbours neighbours_along(Translation& t, Output place, Output pixels) {
   Output at = mode == "nearest" ? t.op("Rint", {centre}) : t.op("AddV2", {t.op("Floor", {centre}), offsets});
   Output weights = t.op("OnesLike", {at});
   if (mode != "nearest") {
-    // The sign comes from the offset, so that a sample exactly on a pixel has the slope towards the next.
+    // The sign comes from the offset, so that a sample exactly on a pixel gets the slope towards the next pixel.
     const Output signs = t.constant(is_cubic ? Dims{1, 1, -1, -1} : Dims{1, -1}, place.dtype());
     const Output distance = t.op("Mul", {t.op("Sub", {centre, at}), signs});
     weights = is_cubic ? cubic_weights(t, distance, -0.75) : t.op("Sub", {weights, distance});
@@ -94,12 +94,12 @@ Output affine_grid(Translation& t) {
 }
 
 /// Adds each column, a flattened block, into its place in the image. PyTorch calls this Fold.
-Output columns_to_image(Translation& t) {
+Output col2im(Translation& t) {
   const int64_t axes = length_of(t.input(1), "image_shape");
   const Dims strides = window_setting(t, "strides", Dims(axes, 1), 1);
   const Dims dilations = window_setting(t, "dilations", Dims(axes, 1), 1);
   const Dims pads = window_setting(t, "pads", Dims(2 * axes, 0), 0);
-  // For each element of a block and each block, this is the number of its pixel, or −1 in the padding.
+  // For each element of each block, `numbers` holds the flat index of its pixel, or −1 if it lies in the padding.
   Output numbers = t.constant(Tensor::of<int64_t>({1, 1}, {0}), DType::int64);
   for (int64_t axis = 0; axis < axes; ++axis) {
     const Output size = t.op("GatherV2", {t.input(1), axis, 0});
@@ -127,7 +127,7 @@ Output columns_to_image(Translation& t) {
 OpTable sampling_ops() {
   static constexpr auto kOps = std::to_array<OpEntry>({
       {"AffineGrid", affine_grid},
-      {"Col2Im", columns_to_image},
+      {"Col2Im", col2im},
       {"GridSample", grid_sample},
   });
   return kOps;

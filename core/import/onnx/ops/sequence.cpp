@@ -1,4 +1,4 @@
-// Sequences of tensors, which become lists.
+// This file translates ONNX's sequences of tensors into tensor lists.
 #include <algorithm>
 #include <array>
 
@@ -11,7 +11,8 @@
 namespace gradscope::onnx {
 namespace {
 
-/// The items of a list that was built by appending to an empty one. Taking one directly keeps all that is known of it.
+/// Returns the items of a list that was built by appending to an empty list, or nothing for any other list. Using an
+/// item directly keeps its shape and any known value.
 std::optional<Outputs> known_items(Output list) {
   Outputs items;
   for (; list.node->def && list.node->op == "TensorListPushBack"; list = list.node->inputs[0])
@@ -32,8 +33,8 @@ DType item_dtype(Output list) {
   return list.spec().held_dtype;
 }
 
-/// What is known of every item. If a loop appends them all in one place, they are like the tensor there. Otherwise
-/// they are taken to have the rank of the last.
+/// Returns the dtype and shape that a list's items share. If one node of a loop appends them all, they have the shape
+/// of that node's input. Otherwise they are assumed to have the rank of the last item.
 Spec item_spec(Output list) {
   const auto is = [](Output each, std::string_view op) { return each.node->def && each.node->op == op; };
   Output last = list;
@@ -67,7 +68,7 @@ Output empty_sequence(Translation& t) { return empty_list(t, t.dtype("dtype", DT
 
 Output construct_sequence(Translation& t) { return list_of(t, t.inputs(), t.input().dtype()); }
 
-/// The position that input `index` gives among `count` items, if that is known.
+/// Returns the position among `count` items that input `index` gives, if it is known before the run.
 std::optional<int64_t> known_position(Translation& t, size_t index, int64_t count) {
   const std::optional<Dims> given = t.known_integers(t.input(index));
   if (!given || given->size() != 1) return std::nullopt;
@@ -77,7 +78,7 @@ std::optional<int64_t> known_position(Translation& t, size_t index, int64_t coun
 }
 
 Output item_position(Translation& t, size_t input) {
-  return t.from_the_end(t.cast(t.as_scalar(t.input(input)), DType::int32), [&] { return sequence_length(t); });
+  return t.wrap_negative(t.cast(t.as_scalar(t.input(input)), DType::int32), [&] { return sequence_length(t); });
 }
 
 Output item_at(Translation& t) {
@@ -87,9 +88,9 @@ Output item_at(Translation& t) {
   return read_item(t, t.input(), item_position(t, 1), item_spec(t.input()));
 }
 
-/// Goes in steps from one position up to another, and gives each item on the way the value of the next.
+/// Builds a loop that goes from position `from` to `to`, and overwrites each item with the item `step` positions on.
 Output shift_items(Translation& t, Output list, Output from, Output to, int step) {
-  const auto goes_on = [&](const Scope& scope, const Outputs& variables) {
+  const auto condition = [&](const Scope& scope, const Outputs& variables) {
     return t.in(scope).op("NotEqual", {variables[0], to});
   };
   const auto body = [&](const Scope& scope, const Outputs& variables) {
@@ -98,7 +99,7 @@ Output shift_items(Translation& t, Output list, Output from, Output to, int step
     const Output item = read_item(e, variables[1], next, {.dtype = item_dtype(list)});
     return std::vector<Input>{next, e.op("TensorListSetItem", {variables[1], variables[0], item})};
   };
-  return ops::while_loop(t.scope(), goes_on, body, {from, list})[1];
+  return ops::while_loop(t.scope(), condition, body, {from, list})[1];
 }
 
 Output erase_item(Translation& t) {
@@ -154,10 +155,10 @@ Output concat_from_sequence(Translation& t) {
   const Spec item = item_spec(t.input());
   if (stacks) return t.move_axis(stack_list(t, t.input(), item), 0, axis);
 
-  // A list joins its items along their first axis, so a loop moves the wanted axis there.
+  // TensorListConcatV2 joins items along their first axis, so a loop first moves the wanted axis there.
   Shape moved_shape = item.shape;
   const Output count = t.op("TensorListLength", {t.input()});
-  const auto goes_on = [&](const Scope& scope, const Outputs& variables) {
+  const auto condition = [&](const Scope& scope, const Outputs& variables) {
     return t.in(scope).op("Less", {variables[0], count});
   };
   const auto body = [&](const Scope& scope, const Outputs& variables) {
@@ -167,7 +168,7 @@ Output concat_from_sequence(Translation& t) {
     return std::vector<Input>{e.op("AddV2", {variables[0], 1}), e.op("TensorListPushBack", {variables[1], moved})};
   };
   const Output list = axis == 0 ? t.input()
-                                : ops::while_loop(t.scope(), goes_on, body,
+                                : ops::while_loop(t.scope(), condition, body,
                                                   {t.constant(0, DType::int32), empty_list(t, item.dtype)})[1];
   const Output sizes =
       t.scope().to_output(ops::element_shape_input(Shape{kUnknown} + moved_shape.slice(1)), DType::int32);

@@ -1,4 +1,4 @@
-// Ops that measure tensors, make them, or give their elements another shape or order.
+// This file translates the ops that create tensors, read their shapes, or reshape and reorder them.
 #include <algorithm>
 #include <array>
 
@@ -30,7 +30,8 @@ Output constant_of_shape(Translation& t) {
   return t.op("Fill", {t.input(), t.constant(value.reshaped({}), value.dtype())});
 }
 
-/// What came before ConstantOfShape. PyTorch makes a recurrent layer's first state with it, up to opset 8.
+/// Translates ConstantFill, the forerunner of ConstantOfShape. Up to opset 8, PyTorch makes a recurrent layer's first
+/// state with it.
 Output constant_fill(Translation& t) {
   const bool is_shape_given = t.flag("input_as_shape");
   const Output sizes = t.folded([&] {
@@ -49,7 +50,7 @@ Output shape_of_input(Translation& t) {
 
 Output size_of_input(Translation& t) { return t.op("Size", {t.input()}, {{"out_type", DType::int64}}); }
 
-/// A size of 0 stands for the input's own size along that axis, unless the attribute says otherwise.
+/// A size of 0 means the input's own size along that axis, unless `allowzero` is set.
 Output reshape(Translation& t) {
   const Output x = t.input();
   const Output wanted = t.integers_or_input("shape", 1);
@@ -77,9 +78,9 @@ Output flatten(Translation& t) {
               {x, t.folded([&] { return t.op("Pack", {Outputs{product(0, axis), product(axis, limits::kRank)}}); })});
 }
 
-/// The axes of a tensor with this rank that are not among `axes`.
+/// Returns the axes of a tensor with this rank that are not among `axes`.
 Output other_axes(const Emitter& e, Output axes, int64_t rank) {
-  const Output listed = e.from_the_end(axes, [&] { return e.scalar(rank); });
+  const Output listed = e.wrap_negative(axes, [&] { return e.scalar(rank); });
   const Output others = e.op("ListDiff", {e.vector(axis_range(0, rank)), listed});
   return e.op("Reshape", {others, Dims{rank - length_of(axes, "axes")}});
 }
@@ -136,9 +137,9 @@ Output expand(Translation& t) {
 
 Output tile(Translation& t) { return t.op("Tile", {t.input(), t.folded(t.input(1))}); }
 
-/// Steps that lead away from the limit give an empty range here, where Range refuses them.
+/// In ONNX a step away from the limit gives an empty range. gradscope's Range refuses that, so the limit is clamped.
 Output range(Translation& t) {
-  // Half precision is counted in float32 whatever this says.
+  // Half precision is always counted in float32, whatever this attribute says.
   t.ignore("stash_type");
   const DType dtype = t.input().dtype();
   const auto operand = [&](size_t index) { return t.cast(t.as_scalar(t.input(index)), promoted(dtype)); };
@@ -159,7 +160,7 @@ Output eye_like(Translation& t) {
   return t.cast(is_one, t.dtype("dtype", t.input().dtype()));
 }
 
-Output triangle(Translation& t) {
+Output trilu(Translation& t) {
   const Output x = t.input();
   const char* comparison = t.flag("upper", true) ? "GreaterEqual" : "LessEqual";
   const Output is_kept = t.folded([&] {
@@ -224,7 +225,7 @@ OpTable shape_ops() {
       {"Squeeze", squeeze},
       {"Tile", tile},
       {"Transpose", transpose_input},
-      {"Trilu", triangle},
+      {"Trilu", trilu},
       {"Unsqueeze", unsqueeze},
       {"DepthToSpace", shuffle_blocks, "DepthToSpace"},
       {"SpaceToDepth", shuffle_blocks, "SpaceToDepth"},

@@ -1,4 +1,4 @@
-// Fourier transforms, as products with a matrix. A last axis of two holds a real and an imaginary part.
+// This file translates Fourier transforms into matrix products. A last axis of size 2 holds real and imaginary parts.
 #include <array>
 #include <numbers>
 
@@ -7,7 +7,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// Transforms the last axis but one, as if it were cut or padded with zeros to this length.
+/// Transforms the second-to-last axis, as if it were cut or padded with zeros to `length`.
 Output fourier_transform(const Emitter& e, Output x, Output length, bool is_one_sided, bool is_inverse) {
   const int64_t parts = x.shape()[axis_of(x, -1)];
   if (parts != 1 && parts != 2) fail(Code::unimplemented, "the last size of its input must be known to be 1 or 2");
@@ -33,7 +33,7 @@ Output fourier_transform(const Emitter& e, Output x, Output length, bool is_one_
 
 Output length_input(Translation& t, size_t index) { return t.cast(t.as_scalar(t.input(index)), DType::int64); }
 
-Output transform_axis(Translation& t) {
+Output dft(Translation& t) {
   const std::optional<Dims> given =
       t.has_input(2) ? t.known_integers(t.input(2)) : Dims{t.integer("axis", t.opset() < 20 ? 1 : -2)};
   if (!given || given->size() != 1) fail(Code::unimplemented, "its axis must be known before the run");
@@ -47,7 +47,7 @@ Output transform_axis(Translation& t) {
   return t.move_axis(fourier_transform(t, x, length, is_one_sided, is_inverse), -2, axis);
 }
 
-Output transform_frames(Translation& t) {
+Output stft(Translation& t) {
   // PyTorch leaves out the last axis of a real signal.
   const Output signal = rank_of(t.input()) == 2 ? t.op("ExpandDims", {t.input(), 2}) : t.input();
   const Output length = t.has_input(3) ? length_input(t, 3) : t.size_along(t.input(2), 0);
@@ -62,8 +62,8 @@ Output transform_frames(Translation& t) {
 
 OpTable signal_ops() {
   static constexpr auto kOps = std::to_array<OpEntry>({
-      {"DFT", transform_axis},
-      {"STFT", transform_frames},
+      {"DFT", dft},
+      {"STFT", stft},
   });
   return kOps;
 }

@@ -1,4 +1,4 @@
-// Ops that cut a tensor, or pad it.
+// This file translates the ops that slice, split or pad a tensor.
 #include <algorithm>
 #include <array>
 
@@ -37,7 +37,7 @@ Output slice(Translation& t) {
   const auto spread = [&](Output values, int64_t fill) {
     if (!values) return t.vector(Dims(static_cast<size_t>(rank), fill));
     return t.folded([&] {
-      const Output axes = known ? t.vector(*known) : t.from_the_end(listed, [&] { return t.scalar(rank); });
+      const Output axes = known ? t.vector(*known) : t.wrap_negative(listed, [&] { return t.scalar(rank); });
       return spread_over_axes(t, values, axes, rank, fill);
     });
   };
@@ -53,7 +53,7 @@ Outputs split(Translation& t) {
           "its attribute 'num_outputs' is not the number of its outputs");
   const Output given = t.integers_or_input("split", 1);
   if (given && given.shape().size() != 0) return t.ops("SplitV", {x, given, axis}, {{"num_split", count}});
-  // The last part takes what the equal ones leave.
+  // The parts have equal sizes, except that the last one takes the remainder.
   return split_by_sizes(t, x, t.folded([&] {
     const Output each = t.op("FloorDiv", {t.op("AddV2", {t.size_along(x, axis), count - 1}), count});
     return t.join({t.op("Fill", {Dims{count - 1}, each}), t.vector({-1})});
@@ -61,7 +61,7 @@ Outputs split(Translation& t) {
                         axis);
 }
 
-/// A row for each axis of the input, with how much to add before and after it.
+/// Returns a matrix with a row for each axis of the input, which gives the padding before and after that axis.
 Output pad_margins(Translation& t) {
   const Output pads = t.integers_or_input(t.opset() < 2 ? "paddings" : "pads", 1);
   require(static_cast<bool>(pads), "its pads are missing");
@@ -69,12 +69,12 @@ Output pad_margins(Translation& t) {
     const Output rows = t.op("Transpose", {t.op("Reshape", {pads, Dims{2, -1}}), Dims{1, 0}});
     if (!t.has_input(3)) return rows;
     const int64_t rank = rank_of(t.input());
-    const Output axes = t.from_the_end(t.cast(t.input(3), DType::int64), [&] { return t.scalar(rank); });
+    const Output axes = t.wrap_negative(t.cast(t.input(3), DType::int64), [&] { return t.scalar(rank); });
     return t.op("ScatterNd", {t.op("ExpandDims", {axes, 1}), rows, t.vector({rank, 2})});
   });
 }
 
-/// For each place along an axis that is padded from the tensor itself, the position that it is copied from.
+/// Returns the source index of each position along an axis that is padded in the mode `wrap`, `edge` or `reflect`.
 Output padded_positions(const Emitter& e, const std::string& mode, Output length, Output margins) {
   const Outputs sides = e.ops("Unpack", {margins}, {{"num", int64_t{2}}});
   const Output places = e.op("Range", {e.op("Neg", {sides[0]}), e.op("AddV2", {length, sides[1]}), 1});

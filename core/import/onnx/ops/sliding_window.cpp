@@ -5,7 +5,7 @@
 namespace gradscope::onnx {
 namespace {
 
-/// Keeps the product of two settings within 64 bits.
+/// This limit keeps the product of two settings within 64 bits.
 constexpr int64_t kLargestWindowSetting = 1 << 24;
 
 }  // namespace
