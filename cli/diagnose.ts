@@ -4,8 +4,8 @@ import { findingLines, tableLines } from "./diagnosis-text.ts";
 import { EXIT, failAs } from "./failure.ts";
 import { readFeeds } from "./feeds.ts";
 import { type AddedLoss, addLoss, addLossFlags, type LossFlags, readLabels } from "./loss.ts";
-import { type ModelOptions, openPath, printGraphWarnings } from "./model.ts";
 import { labelOf, Names } from "./names.ts";
+import { type ModelOptions, openPath, printGraphWarnings } from "./open-model.ts";
 import {
   FILE_HELP,
   feedOption,
@@ -83,7 +83,7 @@ async function diagnose(file: string, options: DiagnoseOptions): Promise<void> {
       ),
     );
   } else {
-    const remarks = [...choiceSentences(diagnosis, loss, randomInputs, seed), ...diagnosis.notes];
+    const remarks = [...describeLossAndBatch(diagnosis, loss, randomInputs, seed), ...diagnosis.notes];
     printLines([
       ...findingLines(diagnosis.findings),
       "",
@@ -95,7 +95,7 @@ async function diagnose(file: string, options: DiagnoseOptions): Promise<void> {
   if (diagnosis.findings.length > 0) process.exitCode = EXIT.findings;
 }
 
-function choiceSentences(
+function describeLossAndBatch(
   { loss }: Diagnosis,
   { kind, of, hasRandomLabels }: AddedLoss,
   random: { name: string; value: Tensor }[],

@@ -3,10 +3,10 @@ import { GradscopeError } from "gradscope";
 export const EXIT = { fault: 1, usage: 2, input: 3, computation: 4, output: 5, findings: 6 } as const;
 type Kind = keyof typeof EXIT;
 
-/** An error that the user can put right. */
+/** An error that the user can correct. It is printed without a stack trace. */
 export class Failure extends Error {
   readonly exitCode: number;
-  /** Lines to print indented under the message, such as code or a list to choose from. */
+  /** These lines are printed indented under the message. They hold code, or a list to choose from. */
   readonly details: readonly string[];
 
   constructor(kind: Kind, message: string, details: readonly string[] = []) {
@@ -16,7 +16,7 @@ export class Failure extends Error {
   }
 }
 
-/** Turns the module's refusals into failures of this kind. `explain` may add to their words. */
+/** Runs `action`, and turns a GradscopeError into a Failure of the given kind. `explain` may extend the message. */
 export function failAs<T>(kind: Kind, action: () => T, explain = (error: GradscopeError) => error.message): T {
   try {
     return action();
@@ -25,7 +25,7 @@ export function failAs<T>(kind: Kind, action: () => T, explain = (error: Gradsco
   }
 }
 
-/** For an action that reads `source`, which a refusal then names. */
+/** Runs an action that reads `source`, and names `source` in any error. */
 export function reading<T>(source: string, action: () => T): T {
   return failAs("input", action, ({ message }) => `${source}: ${message}`);
 }

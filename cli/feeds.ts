@@ -4,9 +4,9 @@ import { extensionOf, readInput, tensorFormatOf } from "./files.ts";
 import type { Names } from "./names.ts";
 import { printWarning } from "./terminal.ts";
 
-/** No number has a slash, or ends in a point and a word. */
+/** Matches text that looks like a path: it has a slash or a file extension, which no number has. */
 const LIKE_A_PATH = /^[^[{]*(\/|\.[a-z]{2}\w*$)/i;
-/** What Python prints may hold a slash too, in a variable's name. */
+/** Matches a tensor as Python prints it. Such text is not a path, though a variable's name in it may have a slash. */
 const PRINTED = /^\s*(<.*>|[\w.]+\(.*\)|np\.(True|False)_)\s*$/s;
 const ARRAY_IN_ARCHIVE = /^(.+\.npz):(.+)$/i;
 

@@ -26,7 +26,7 @@ export function readInput(path: string): Buffer {
   }
 }
 
-/** Whoever reads or writes the path will say why it cannot be reached. */
+/** Returns undefined on any error, because the code that reads or writes the path reports the cause later. */
 function statIfPossible(path: string) {
   try {
     return statSync(path, { bigint: true });
@@ -37,10 +37,10 @@ function statIfPossible(path: string) {
 
 export const isFolder = (path: string): boolean => statIfPossible(path)?.isDirectory() ?? false;
 
-/** Looking into no more folders than this keeps a large tree quick. */
-const MOST_FOLDERS = 500;
+/** A search enters at most this many folders, so that it stays quick in a large tree. */
+const MAX_FOLDERS = 500;
 
-/** What cannot be listed offers no files; a file that was named may still be readable. */
+/** Treats a folder that cannot be listed as empty, because a file in it that the user named may still be readable. */
 function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
@@ -49,7 +49,7 @@ function entriesOf(folder: string): Dirent[] {
   }
 }
 
-/** The paths of the files in a folder, down to some levels, the nearest first. Hidden folders are passed over. */
+/** Lists the files under `top`, breadth first and at most `levels` deep. Hidden folders are skipped. */
 export function listFiles(top: string, levels: number): string[] {
   const files: string[] = [];
   const folders = [{ folder: top, level: 1 }];
@@ -57,7 +57,7 @@ export function listFiles(top: string, levels: number): string[] {
     for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
       const isSubfolder = entry.isSymbolicLink() ? isFolder(path) : entry.isDirectory();
-      const mayEnter = level < levels && folders.length < MOST_FOLDERS && !entry.name.startsWith(".");
+      const mayEnter = level < levels && folders.length < MAX_FOLDERS && !entry.name.startsWith(".");
       if (!isSubfolder) files.push(path);
       else if (mayEnter) folders.push({ folder: path, level: level + 1 });
     }

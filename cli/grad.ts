@@ -3,8 +3,8 @@ import { type Model, type Output, type WriteWarning, writeGraph, writeOnnx } fro
 import { Failure, failAs } from "./failure.ts";
 import { extensionOf, isSameFile } from "./files.ts";
 import { addLoss, addLossFlags, type LossFlags, parseLoss, readLabels, takesLabels, wantsLoss } from "./loss.ts";
-import { type ModelOptions, openPath, printGraphWarnings } from "./model.ts";
 import { type Named, Names } from "./names.ts";
+import { type ModelOptions, openPath, printGraphWarnings } from "./open-model.ts";
 import { FILE_HELP, JSON_HELP, repeatable, signatureOption, tagsOption, WEIGHTS_HELP } from "./options.ts";
 import { writeOutputs } from "./output-files.ts";
 import { alignColumns, counted, describeType, printJson, printLines, printWarning } from "./terminal.ts";
@@ -50,10 +50,13 @@ function graphFormatOf(path: string): "binary" | "text" | "onnx" {
   );
 }
 
-/** A signature may also hold labels and ids, which have no gradient. If that is all it has, the core says so. */
-function preferFloats(ends: Named[]): Named[] {
-  const floats = ends.filter(({ output }) => output.dtype?.includes("float"));
-  return floats.length > 0 ? floats : ends;
+/**
+ * Drops the tensors that are not floats, such as labels and ids, since they have no gradient. If there is no float, all
+ * are kept so that the core reports the error.
+ */
+function preferFloats(tensors: Named[]): Named[] {
+  const floats = tensors.filter(({ output }) => output.dtype?.includes("float"));
+  return floats.length > 0 ? floats : tensors;
 }
 
 const adviceOnWeights = (file: string): string[] => [
@@ -61,7 +64,7 @@ const adviceOnWeights = (file: string): string[] => [
   "To write the weights into it, add --freeze.",
 ];
 
-/** Without `--labels`, the written graph takes them as a further input. */
+/** Adds the loss to the model. Without `--labels`, the labels become a further input of the written graph. */
 function lossToDifferentiate(model: Model, names: Names, options: GradOptions): Named {
   const [y, ...others] = options.y ?? [];
   if (others.length > 0) throw new Failure("usage", "a loss is of one output; keep one --y");
@@ -72,7 +75,7 @@ function lossToDifferentiate(model: Model, names: Names, options: GradOptions): 
   return addLoss(model, names, { loss: options.loss, y, labels });
 }
 
-/** The ys under their own names, and then each gradient under that of its x, as in `positions_grad`. */
+/** Names the outputs of the ONNX file. Each y keeps its name, and each gradient is named like `positions_grad`. */
 function onnxOutputs({ inputs }: Model, ys: Named[], xs: Named[], gradients: Output[]): [string, Output][] {
   const taken = new Set(Object.keys(inputs));
   return [...ys, ...xs.map(({ label }, i) => ({ label: `${label}_grad`, output: gradients[i] }))].map(
@@ -107,13 +110,13 @@ async function grad(file: string, options: GradOptions): Promise<void> {
 
   const warnings: WriteWarning[] = [];
   const onWarning = (warning: WriteWarning) => warnings.push(warning);
-  const ends = format === "onnx" ? onnxOutputs(model, ys, xs, results) : [];
+  const namedOutputs = format === "onnx" ? onnxOutputs(model, ys, xs, results) : [];
   const bytes = failAs("output", () =>
     format === "onnx"
-      ? writeOnnx(graph, { inputs: model.inputs, outputs: Object.fromEntries(ends), session })
+      ? writeOnnx(graph, { inputs: model.inputs, outputs: Object.fromEntries(namedOutputs), session })
       : writeGraph(graph, { format, onWarning, ...(freezes && { session }) }),
   );
-  const writtenName = (i: number) => ends[ys.length + i]?.[0] ?? results[i].name;
+  const writtenName = (i: number) => namedOutputs[ys.length + i]?.[0] ?? results[i].name;
   writeOutputs([{ path: options.output, bytes }]);
   for (const { node, reason } of warnings) printWarning(`${node}: ${reason}`);
 

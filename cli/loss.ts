@@ -1,4 +1,4 @@
-/** The flags that add a ready loss to a model. */
+/** Handles `--loss` and `--labels`, which add a built-in loss to a model. */
 import type { Command } from "commander";
 import { type LossKind, type LossOptions, listLossKinds, type Model, type Output, type Tensor } from "gradscope";
 import { Failure, failAs } from "./failure.ts";
@@ -12,7 +12,7 @@ export interface LossFlags {
 
 export interface AddedLoss extends Named {
   kind: LossKind;
-  /** What it is a loss of. */
+  /** The loss is computed from this output of the model. */
   of: Named;
   hasRandomLabels: boolean;
 }
@@ -30,7 +30,7 @@ export const readLabels = ({ labels }: LossFlags): Tensor | undefined =>
 
 export const takesLabels = (kind: LossKind): boolean => kind !== "mean" && kind !== "element";
 
-/** Null if the text names no kind of loss. */
+/** Parses a value of `--loss`, such as `element:3`. Returns null if the text names no built-in loss. */
 export function parseLoss(text: string): (Pick<LossOptions, "index"> & { kind: LossKind }) | null {
   const [, word = "", index] = /^([^:]*)(?::(\d+(?:,\d+)*))?$/.exec(text.toLowerCase().replaceAll("_", "-")) ?? [];
   const kind = listLossKinds().find((each) => each === word);
@@ -54,7 +54,7 @@ function findOutput({ graph }: Model, names: Names, y: string | undefined): Name
   return key ?? { name: labelOf(output), label: labelOf(output), output };
 }
 
-/** Adds the loss that `--loss` names, or the one that suits, to the output that `--y` names, or the likely one. */
+/** Adds the loss that `--loss` names to the output that `--y` names. A missing flag gets a default from the model. */
 export function addLoss(
   model: Model,
   names: Names,

@@ -40,12 +40,12 @@ function report(error: unknown): number {
 }
 
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // A reader such as `head` has seen enough.
+  // The reader of the pipe, such as `head`, has closed it, which is not an error.
   if (error.code === "EPIPE") process.exit();
   printError(`cannot print the output: ${error.message}`);
   process.exit(EXIT.output);
 });
-// There is nowhere left to complain, and the work can go on.
+// A failure of stderr cannot be reported anywhere, and need not stop the command.
 process.stderr.on("error", () => {});
 
 const program = new Command("gradscope")

@@ -1,4 +1,4 @@
-/** A model as `show` prints it: its inputs and outputs, its layers and their variables, and its gradients. */
+/** Formats a model's inputs, outputs, layers, variables and gradients for the `show` command. */
 import type { LayerSummary, Model, ModelSummary, Output, VariableSummary } from "gradscope";
 import { gradientsOf, labelOf } from "./names.ts";
 import { alignColumns, describeType } from "./terminal.ts";
@@ -14,23 +14,23 @@ function countsOf(variables: readonly VariableSummary[]): Counts {
   return { weightCount: total(true), frozenCount: total(false) };
 }
 
-/** A titled table after a blank line, or nothing if it has no rows. */
+/** Formats a table under a blank line and a title. A table without rows gives no lines. */
 export const section = (title: string, rows: string[][]): string[] =>
   rows.length === 0 ? [] : ["", title, ...alignColumns(rows.map(([first, ...rest]) => [`  ${first}`, ...rest]))];
 
-/** Each layer before its parts, which are indented. */
-function layersFromTheTop(layers: readonly LayerSummary[]): { layer: LayerSummary; indent: string }[] {
+/** Orders the layers so that each comes before its sublayers, which are indented. */
+function layersInPreorder(layers: readonly LayerSummary[]): { layer: LayerSummary; indent: string }[] {
   const parts = new Map<string | null, LayerSummary[]>();
   for (const layer of layers) {
     if (!parts.get(layer.parent)?.push(layer)) parts.set(layer.parent, [layer]);
   }
-  const under = (parent: string | null, indent: string): ReturnType<typeof layersFromTheTop> =>
+  const under = (parent: string | null, indent: string): ReturnType<typeof layersInPreorder> =>
     (parts.get(parent) ?? []).flatMap((layer) => [{ layer, indent }, ...under(layer.name, `${indent}  `)]);
   return under(null, "");
 }
 
 function layerLines({ layers, variables }: ModelSummary): string[] {
-  const ordered = layersFromTheTop(layers);
+  const ordered = layersInPreorder(layers);
   if (variables.length === 0) {
     return section(
       "Layers",
@@ -38,42 +38,47 @@ function layerLines({ layers, variables }: ModelSummary): string[] {
     );
   }
   const total = countsOf(variables);
-  const spell = (count: number) => count.toLocaleString("en");
-  const width = Math.max("Weights".length, spell(total.weightCount).length, spell(total.frozenCount).length);
+  const formatCount = (count: number) => count.toLocaleString("en");
+  const width = Math.max(
+    "Weights".length,
+    formatCount(total.weightCount).length,
+    formatCount(total.frozenCount).length,
+  );
   const cells = (weights: string, frozen: string) =>
     (total.frozenCount > 0 ? [weights, frozen] : [weights]).map((cell) => cell.padStart(width));
   const counts = ({ weightCount, frozenCount }: Counts) =>
-    cells(weightCount > 0 ? spell(weightCount) : "", frozenCount > 0 ? spell(frozenCount) : "");
+    cells(weightCount > 0 ? formatCount(weightCount) : "", frozenCount > 0 ? formatCount(frozenCount) : "");
   const outside = variables.filter(({ layer }) => layer === null);
   const rows = [
     ["Layers", "Result", ...cells("Weights", "Frozen")],
     ...ordered.map(({ layer, indent }) => [`  ${indent}${layer.name}`, describeType(layer.output), ...counts(layer)]),
     ...(outside.length > 0 ? [["  (in no layer)", "", ...counts(countsOf(outside))]] : []),
-    ["  Total", "", ...cells(spell(total.weightCount), spell(total.frozenCount))],
+    ["  Total", "", ...cells(formatCount(total.weightCount), formatCount(total.frozenCount))],
   ];
   return ["", ...alignColumns(rows)];
 }
 
-/** A larger model's variables would bury its layers. */
-const MOST_VARIABLES = 12;
+/** The list of variables is cut to this length, so that it does not push the layers off the screen. */
+const MAX_VARIABLES = 12;
 
 function variableRows(variables: readonly VariableSummary[]): string[][] {
-  const shown = variables.length > MOST_VARIABLES + 1 ? variables.slice(0, MOST_VARIABLES) : variables;
+  const shown = variables.length > MAX_VARIABLES + 1 ? variables.slice(0, MAX_VARIABLES) : variables;
   const rows = shown.map((each) => [each.name, describeType(each), each.trainable ? "" : "frozen"]);
   if (shown.length < variables.length) rows.push([`and ${variables.length - shown.length} more; --json lists all`]);
   return rows;
 }
 
 export function modelLines({ graph, inputs, outputs }: Model, summary: ModelSummary): string[] {
-  const ends = (table: Model["inputs"]) => Object.entries(table).map(([name, output]) => [name, describeType(output)]);
+  const tensorRows = (table: Model["inputs"]) =>
+    Object.entries(table).map(([name, output]) => [name, describeType(output)]);
   const gradients = gradientsOf(graph).map(({ ys, x, output }) => [
     `of ${ys.map(labelOf).join(" + ")} for ${labelOf(x)}`,
     describeType(output),
     output.name,
   ]);
   return [
-    ...section("Inputs", ends(inputs)),
-    ...section("Outputs", ends(outputs)),
+    ...section("Inputs", tensorRows(inputs)),
+    ...section("Outputs", tensorRows(outputs)),
     ...section("Gradients", gradients),
     ...layerLines(summary),
     ...section("Variables", variableRows(summary.variables)),
@@ -82,19 +87,20 @@ export function modelLines({ graph, inputs, outputs }: Model, summary: ModelSumm
 
 export function modelToJson({ graph, format, signature, tags, inputs, outputs }: Model, summary: ModelSummary): object {
   const tensor = ({ name, dtype, shape }: Output) => ({ tensor: name, dtype, shape });
-  const ends = (table: Model["inputs"]) => Object.entries(table).map(([name, output]) => ({ name, ...tensor(output) }));
+  const tensorRows = (table: Model["inputs"]) =>
+    Object.entries(table).map(([name, output]) => ({ name, ...tensor(output) }));
   return {
     format,
     signature,
     tags,
-    inputs: ends(inputs),
-    outputs: ends(outputs),
+    inputs: tensorRows(inputs),
+    outputs: tensorRows(outputs),
     gradients: gradientsOf(graph).map(({ ys, x, output }) => ({
       ys: ys.map(labelOf),
       x: labelOf(x),
       ...tensor(output),
     })),
-    layers: layersFromTheTop(summary.layers).map(({ layer: { output, ...rest } }) => ({ ...rest, ...tensor(output) })),
+    layers: layersInPreorder(summary.layers).map(({ layer: { output, ...rest } }) => ({ ...rest, ...tensor(output) })),
     variables: summary.variables.map(({ output, ...rest }) => ({ ...rest, tensor: output.name })),
     ...countsOf(summary.variables),
   };

@@ -4,9 +4,9 @@ import { Failure, failAs } from "./failure.ts";
 type Side = "inputs" | "outputs";
 
 export interface Named {
-  /** What the user calls it. */
+  /** This is the name that the user typed. */
   name: string;
-  /** What to print: the author's name, even if the user gave the node's. */
+  /** This is the name to print. It is the model author's name for the tensor, even if the user typed the node's. */
   label: string;
   output: Output;
 }
@@ -15,14 +15,14 @@ const nodeNameOf = ({ name }: Output): string => name.replace(/:0$/, "");
 
 export const labelOf = (output: Output): string => output.authorName ?? nodeNameOf(output);
 
-/** The gradients that a file was written with. */
+/** Lists the gradients that the graph already has, such as those that `gradscope grad` wrote into its file. */
 export function gradientsOf({ gradientCalls }: Graph) {
   return gradientCalls
     .filter(({ kind }) => kind === "gradient")
     .flatMap(({ ys, xs, results }) => results.map((output, i) => ({ ys, x: xs[i], output })));
 }
 
-/** Looks up what was typed: first among the model's inputs and outputs, then as the graph does. */
+/** Resolves the names that the user types. The model's inputs and outputs take precedence over the graph's names. */
 export class Names {
   readonly #model: Model;
 
@@ -30,7 +30,7 @@ export class Names {
     this.#model = model;
   }
 
-  /** `side` settles a key that is both an input and an output. */
+  /** Finds a tensor by name. If an input and an output share the name, `side` says which is meant. */
   find(name: string, side: Side): Named {
     const keys = [...this.keys(side), ...this.keys(side === "inputs" ? "outputs" : "inputs")];
     const key = keys.find((each) => each.name === name);
@@ -43,7 +43,7 @@ export class Names {
     return { name, label: isNodeName ? (output.authorName ?? name) : name, output };
   }
 
-  /** What `flag` named or, without any, the defaults. */
+  /** Finds the tensors that were named with `flag`, or returns `defaults` if the flag was not given. */
   findAll(names: string[] | undefined, side: Side, flag: string, defaults: Named[]): Named[] {
     const found = names?.map((name) => this.find(name, side)) ?? defaults;
     if (found.length > 0) return found;
@@ -68,13 +68,15 @@ export class Names {
     );
   }
 
-  /** The dtype and shape of what a tensor is fed. A variable's handle is fed the variable's value. */
+  /**
+   * Returns the dtype and shape that a feed for `output` must have. A variable's handle is fed the variable's value.
+   */
   typeOf(output: Output): Pick<Output, "dtype" | "shape"> {
     const variables = output.dtype === "resource" ? this.#model.summary.variables : [];
     return variables.find((each) => each.output === output) ?? output;
   }
 
-  /** The key under which a node is fed, if it has one. */
+  /** Returns the name of the model input that a node provides, if it provides one. */
   keyOf(node: string | undefined): string | undefined {
     return this.keys("inputs").find(({ output }) => output.node.name === node)?.name;
   }
@@ -83,7 +85,7 @@ export class Names {
     return Object.entries(this.#model[side]).map(([name, output]) => ({ name, label: name, output }));
   }
 
-  /** The model's outputs, and then the gradients that its file was written with. */
+  /** Lists what `run` fetches by default: the model's outputs, and then the gradients that its file has. */
   results(): Named[] {
     const gradients = gradientsOf(this.#model.graph).map(({ x, output }) => {
       const name = nodeNameOf(output);

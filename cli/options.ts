@@ -1,4 +1,4 @@
-/** What several commands' options have in common. */
+/** Defines the options that several commands share. */
 import { InvalidArgumentError, Option } from "commander";
 
 export const FILE_HELP = "an .onnx, .pb, .pbtxt or .meta file, or a SavedModel's folder";

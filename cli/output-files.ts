@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { Failure } from "./failure.ts";
 import { causeOf } from "./files.ts";
 
-export interface OutputFile {
+interface OutputFile {
   path: string;
   bytes: Uint8Array;
 }
@@ -18,11 +18,11 @@ function writing(path: string, action: () => void): void {
   }
 }
 
-/** The new file gets the permissions of the old one and, where that is allowed, its owner. */
-function writeDraft(draft: string, bytes: Uint8Array, old: fs.Stats | undefined): void {
-  const file = fs.openSync(draft, "wx", old?.mode);
+/** Writes a temporary file with the permissions of the file that it will replace and, as root, with its owner. */
+function writeTempFile(tempPath: string, bytes: Uint8Array, old: fs.Stats | undefined): void {
+  const file = fs.openSync(tempPath, "wx", old?.mode);
   try {
-    // Unlike writeSync, this goes on after a short write, and so meets the error behind it.
+    // Unlike writeSync, writeFileSync continues after a short write, so a full disk raises an error.
     fs.writeFileSync(file, bytes);
     if (old && process.getuid?.() === 0) fs.fchownSync(file, old.uid, old.gid);
     if (old) fs.fchmodSync(file, old.mode);
@@ -32,9 +32,9 @@ function writeDraft(draft: string, bytes: Uint8Array, old: fs.Stats | undefined)
   }
 }
 
-/** Writes each file beside its destination, and renames them only when all are whole. */
+/** Writes each file under a temporary name beside its destination, and renames them once all are complete. */
 export function writeOutputs(files: readonly OutputFile[]): void {
-  const drafts: { path: string; draft: string; destination: string }[] = [];
+  const pending: { path: string; tempPath: string; destination: string }[] = [];
   try {
     for (const { path, bytes } of files) {
       writing(path, () => {
@@ -43,13 +43,13 @@ export function writeOutputs(files: readonly OutputFile[]): void {
         if (old && !old.isFile()) return fs.writeFileSync(path, bytes);
         if (old) fs.accessSync(path, fs.constants.W_OK);
         const destination = old ? fs.realpathSync(path) : path;
-        const draft = join(dirname(destination), `.gradscope-${randomUUID()}`);
-        drafts.push({ path, draft, destination });
-        writeDraft(draft, bytes, old);
+        const tempPath = join(dirname(destination), `.gradscope-${randomUUID()}`);
+        pending.push({ path, tempPath, destination });
+        writeTempFile(tempPath, bytes, old);
       });
     }
-    for (const { path, draft, destination } of drafts) writing(path, () => fs.renameSync(draft, destination));
+    for (const { path, tempPath, destination } of pending) writing(path, () => fs.renameSync(tempPath, destination));
   } finally {
-    for (const { draft } of drafts) if (fs.existsSync(draft)) fs.rmSync(draft);
+    for (const { tempPath } of pending) if (fs.existsSync(tempPath)) fs.rmSync(tempPath);
   }
 }

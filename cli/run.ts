@@ -5,8 +5,8 @@ import { Failure, failAs } from "./failure.ts";
 import { readFeeds } from "./feeds.ts";
 import { tensorFormatOf } from "./files.ts";
 import { addLoss, addLossFlags, type LossFlags, readLabels, wantsLoss } from "./loss.ts";
-import { type ModelOptions, openPath, printGraphWarnings } from "./model.ts";
 import { type Named, Names } from "./names.ts";
+import { type ModelOptions, openPath, printGraphWarnings } from "./open-model.ts";
 import { FILE_HELP, feedOption, JSON_HELP, repeatable, signatureOption, tagsOption, WEIGHTS_HELP } from "./options.ts";
 import { writeOutputs } from "./output-files.ts";
 import { tensorToJson, tensorToLines } from "./tensor-text.ts";
@@ -86,7 +86,7 @@ async function run(file: string, options: RunOptions): Promise<void> {
   else printLines(failAs("output", () => results.flatMap(resultToLines)));
 }
 
-/** Checked before the run, which may be long. */
+/** Pairs each output path with its format. It is called before the run, so that a wrong path fails early. */
 function planDestinations(paths: string[], fetches: Named[]) {
   if (paths.length > 0 && paths.length !== fetches.length) {
     const wanted = `${counted(fetches.length, "result")} (${fetches.map(({ name }) => name).join(", ")})`;
@@ -105,7 +105,7 @@ function planDestinations(paths: string[], fetches: Named[]) {
 const hasNonFinite = ({ data }: Tensor): boolean =>
   (data instanceof Float32Array || data instanceof Float64Array) && !data.every(Number.isFinite);
 
-/** The search is a second run. If that one fails, the results of the first still stand. */
+/** Runs the graph again to find the source of a NaN or an infinity. If that run fails, it only prints a warning. */
 function warnOfNonFinite(session: Session, outputs: Output[], feeds: Feeds): void {
   try {
     const found = failAs("computation", () => session.explainNonFinite(outputs, feeds));

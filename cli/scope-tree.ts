@@ -1,10 +1,10 @@
 import type { Node } from "gradscope";
 
-/** One part of a name. It may be a node, a scope or both, as a call with its function's nodes is. */
+/** An entry stands for one segment of a node name. It is a node, a scope or, for a call with a body, both. */
 export interface Entry {
   name: string;
   node: Node | null;
-  /** How many nodes lie under it, at any depth. */
+  /** Counts the nodes under this entry, at any depth. */
   nodeCount: number;
   children: Map<string, Entry>;
 }
@@ -14,7 +14,7 @@ const newEntry = (name: string): Entry => ({ name, node: null, nodeCount: 0, chi
 export const withBodies = (nodes: readonly Node[]): Node[] =>
   nodes.flatMap((node) => [node, ...node.bodies.flatMap((body) => withBodies(body.nodes))]);
 
-/** Nodes below `depth` are only counted. */
+/** Groups nodes into a tree by their names. Nodes deeper than `depth` are counted, but get no entry. */
 export function buildScopeTree(nodes: readonly Node[], depth: number): Entry[] {
   const root = newEntry("");
   for (const node of nodes) {
@@ -31,7 +31,7 @@ export function buildScopeTree(nodes: readonly Node[], depth: number): Entry[] {
   return [...root.children.values()];
 }
 
-/** The most levels that take no more than `lines` lines, but at least one. */
+/** Returns the greatest depth at which the tree fits in `lines` lines, but at least 1. */
 export function depthThatFits(nodes: readonly Node[], lines: number): number {
   let level = buildScopeTree(nodes, lines);
   let depth = 0;

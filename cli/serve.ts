@@ -3,15 +3,18 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import type { Command } from "commander";
 import { Failure } from "./failure.ts";
-import { openPath } from "./model.ts";
+import { openPath } from "./open-model.ts";
 import { FILE_HELP, JSON_HELP, wholeNumber } from "./options.ts";
 import { buildPage } from "./page.ts";
 import { printJson, printLines } from "./terminal.ts";
 
 const LOOPBACK = "127.0.0.1";
-/** A site can point its own name at the loopback address to read the model. Any port will do, as through a tunnel. */
+/**
+ * Only these Host headers are served, because a website could otherwise read the model by DNS rebinding. Any port is
+ * accepted, so that tunnels work.
+ */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
-/** The same each time, since a browser keeps the page's work by address. */
+/** The default port is fixed, because a browser stores the page's saved work by origin. */
 const DEFAULT_PORT = 6180;
 
 export function addServe(program: Command): void {
@@ -25,7 +28,7 @@ export function addServe(program: Command): void {
     .action(serve);
 }
 
-/** Opens the model to learn which files it needs. One that is refused is better refused here than in the browser. */
+/** Opens the model to learn which files it needs. This also reports a bad model here rather than in the browser. */
 async function filesOfModel(file: string): Promise<readonly string[]> {
   const model = await openPath(file, {});
   model.dispose();

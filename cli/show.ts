@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { GradscopeError, locateModel, type Model, type Node } from "gradscope";
-import { filesAround, type ModelOptions, openPath, printGraphWarnings } from "./model.ts";
 import { modelLines, modelToJson, section } from "./model-table.ts";
+import { filesAround, type ModelOptions, openPath, printGraphWarnings } from "./open-model.ts";
 import { FILE_HELP, JSON_HELP, signatureOption, tagsOption, wholeNumber } from "./options.ts";
 import { buildScopeTree, depthThatFits, type Entry, withBodies } from "./scope-tree.ts";
 import { counted, describeType, printJson, printLines } from "./terminal.ts";
 
-const MOST_OUTPUTS_SHOWN = 3;
-const DEEPEST = 100;
-/** The lines for the scope tree. It is all that there is to see of a graph without layers. */
-const MOST_LINES = { withLayers: 12, alone: 100 };
+const MAX_OUTPUTS_SHOWN = 3;
+const MAX_DEPTH = 100;
+/** Limits the lines of the scope tree. A graph without layers gets more, since it has nothing else to show. */
+const MAX_LINES = { withLayers: 12, alone: 100 };
 
 interface ShowOptions extends ModelOptions {
   depth?: number;
@@ -21,7 +21,7 @@ export function addShow(program: Command): void {
     .command("show")
     .description("print the inputs, outputs and layers, the scope tree, and what cannot run")
     .argument("<file>", FILE_HELP)
-    .option("--depth <levels>", "the levels of the scope tree to print (default: what fits)", wholeNumber(1, DEEPEST))
+    .option("--depth <levels>", "the levels of the scope tree to print (default: what fits)", wholeNumber(1, MAX_DEPTH))
     .addOption(signatureOption())
     .addOption(tagsOption())
     .option("--json", JSON_HELP)
@@ -41,7 +41,7 @@ async function show(path: string, options: ShowOptions): Promise<void> {
       weights: checkpointOf(file),
       ...modelToJson(model, summary),
       nodeCount: nodes.length,
-      tree: buildScopeTree(nodes, options.depth ?? DEEPEST).map(entryToJson),
+      tree: buildScopeTree(nodes, options.depth ?? MAX_DEPTH).map(entryToJson),
       signatures: graph.signatures,
       unsupported: summary.unsupported.map(({ name, op, unsupported: reason }) => ({ name, op, reason })),
     });
@@ -62,7 +62,7 @@ function heading({ files: [file], graph, signature, tags }: Model): string {
   return [file, facts.filter(Boolean).join(", ")].filter(Boolean).join(": ");
 }
 
-/** The path of the checkpoint that is named after the file. It is not read, and need not be whole. */
+/** Returns the path of the checkpoint that is named after the model's file, without reading the checkpoint. */
 function checkpointOf(file: string): string | null {
   try {
     return locateModel(filesAround(file), file).checkpoint?.index ?? null;
@@ -72,10 +72,10 @@ function checkpointOf(file: string): string | null {
   }
 }
 
-/** Of a model with layers, a long scope tree is printed only if a depth is given. */
+/** Formats the scope tree. For a model with layers, a long tree is printed only if `--depth` was given. */
 function graphLines(nodes: Node[], depth: number | undefined, hasLayers: boolean): string[] {
   const title = `Graph: ${counted(nodes.length, "node")}`;
-  const most = hasLayers ? MOST_LINES.withLayers : MOST_LINES.alone;
+  const most = hasLayers ? MAX_LINES.withLayers : MAX_LINES.alone;
   const tree = buildScopeTree(nodes, depth ?? depthThatFits(nodes, most));
   const rows = tree.flatMap((entry) => entryRows(entry, entry.name, ""));
   if (hasLayers && depth === undefined && rows.length > most) return ["", `${title}; --depth 1 prints its scopes`];
@@ -88,7 +88,7 @@ function entryToJson({ name, node, nodeCount, children }: Entry): object {
 }
 
 function entryRows({ node, nodeCount, children }: Entry, label: string, indent: string): string[][] {
-  const types = node?.outputs.slice(0, MOST_OUTPUTS_SHOWN).map(describeType) ?? [];
+  const types = node?.outputs.slice(0, MAX_OUTPUTS_SHOWN).map(describeType) ?? [];
   if (node && node.outputs.length > types.length) types.push(`${node.outputs.length - types.length} more`);
   const title = nodeCount > 0 ? `${label}/ (${counted(nodeCount, "node")})` : label;
   return [

@@ -1,11 +1,11 @@
-/** Results as they are printed. The module's JSON settles how each element is spelt. */
+/** Formats tensors for printing. Each element is spelt as in the module's JSON format. */
 import { type Tensor, writeTensor } from "gradscope";
 
 export function tensorToJson(tensor: Tensor): Pick<Tensor, "dtype" | "shape"> & { data: unknown[] } {
   return JSON.parse(new TextDecoder().decode(writeTensor(tensor, { format: "json" })));
 }
 
-/** Nested brackets with a row on each line, which `--feed` reads back. */
+/** Formats a tensor as nested brackets with one row on each line, in a form that `--feed` can read back. */
 export function tensorToLines(tensor: Tensor): string[] {
   const { dtype, shape, data } = tensorToJson(tensor);
   if (data.length === 0) return ["[]"];

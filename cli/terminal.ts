@@ -1,17 +1,17 @@
-/** All that the commands print passes through here, since names from a file may hold anything. */
+/** Prints all the output of the commands, and escapes control characters, which names from a file may contain. */
 import { fstatSync, writeFileSync } from "node:fs";
 import type { Output, Shape } from "gradscope";
 import { Failure } from "./failure.ts";
 import { causeOf } from "./files.ts";
 
-/** What would move the cursor, start an escape sequence or reorder a line. */
+/** Matches the characters that would move the cursor, start an escape sequence or reorder a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Escapes as JSON does, so JSON keeps its meaning. */
+/** Escapes unprintable characters with JSON's syntax, so that printed JSON keeps its meaning. */
 const printable = (line: string): string =>
   line.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
-/** Node's stream for a redirected file drops what a short write leaves over, and reports nothing. */
+/** Writes to stdout. A redirected file is written directly, because Node's stream ignores a short write to it. */
 export function printText(text: string): void {
   try {
     if (fstatSync(process.stdout.fd).isFile()) writeFileSync(process.stdout.fd, text);
@@ -49,14 +49,14 @@ export const describeType = ({ dtype, shape }: Pick<Output, "dtype" | "shape">):
 export const wrap = (text: string, indent = ""): string[] =>
   (text.match(/\S.{0,97}(?=\s|$)|\S+/gs) ?? []).map((line) => indent + line.trimEnd());
 
-/** One long name overflows its column rather than widening every row. */
-const WIDEST_COLUMN = 48;
+/** A cell longer than this overflows its column, so that one long name does not widen every row. */
+const MAX_COLUMN_WIDTH = 48;
 
 export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [i, { length }] of row.entries()) {
-      if (length <= WIDEST_COLUMN) widths[i] = Math.max(widths[i] ?? 0, length);
+      if (length <= MAX_COLUMN_WIDTH) widths[i] = Math.max(widths[i] ?? 0, length);
     }
   }
   const pad = (cell: string, i: number) => cell.padEnd(widths[i] ?? 0);

@@ -43,7 +43,7 @@ export async function buildModule() {
 export async function bundleModule() {
   announce("Building the module");
   await run("node", ["wasm/generate.mjs"]);
-  await run("node", ["wasm/generate-onnx.mjs"]);
+  await run("node", ["wasm/generate-protobuf.mjs"]);
   rmSync("dist", { recursive: true, force: true });
   await run("esbuild", [
     "wasm/src/index.ts",

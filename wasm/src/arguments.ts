@@ -1,7 +1,7 @@
-/** Checks on what callers pass, since plain JavaScript can pass anything. */
+/** Checks the arguments of the public API, since plain JavaScript can pass anything. */
 import { GradscopeError, refuse } from "./errors.ts";
 
-/** A value, briefly, for a message. */
+/** Describes a value briefly, for an error message. */
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
   if (typeof value === "bigint") return `${value}n`;
@@ -21,7 +21,7 @@ export function checkNumber(value: unknown, what: string): number {
   return Number.isFinite(value) ? (value as number) : refuse(`${what} must be a finite number, not ${describe(value)}`);
 }
 
-/** One that fits an int32, and is not negative. */
+/** Accepts an integer that fits an int32 and is not negative. */
 export function checkWholeNumber(value: unknown, what: string): number {
   const isWhole = Number.isInteger(value) && (value as number) >= 0 && (value as number) < 2 ** 31;
   return isWhole ? (value as number) : refuse(`${what} must be a whole number below 2³¹, not ${describe(value)}`);
@@ -41,24 +41,24 @@ export function checkBytesOrText(value: unknown, what: string): Uint8Array {
   return typeof value === "string" ? new TextEncoder().encode(value) : checkBytes(value, what);
 }
 
-/** Holes become undefined, so that they are refused like any other wrong item. */
+/** Returns a copy of an array. Holes become undefined, so that they are rejected like any other wrong item. */
 export function checkArray(value: unknown, what: string): unknown[] {
   return Array.isArray(value) ? [...value] : refuse(`${what} must be an array, not ${describe(value)}`);
 }
 
-/** A lone item stands for a list of one. */
+/** Copies an array, or wraps any other value in an array of one. */
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? [...value] : [value];
 }
 
-/** Whether it is an object literal, of this realm or another. */
+/** Returns whether a value is an object literal, even one from another realm such as an iframe. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-/** Refuses a misspelt option, which would otherwise be ignored. */
+/** Throws for an unknown option, so that a misspelt one is not silently ignored. */
 export function checkOptions<T extends object>(options: T | undefined, known: readonly string[], owner: string) {
   if (options === undefined) return {} as Partial<T>;
   if (!isPlainObject(options)) refuse(`the options of ${owner} must be an object, not ${describe(options)}`);
@@ -69,17 +69,17 @@ export function checkOptions<T extends object>(options: T | undefined, known: re
   return options as Partial<T>;
 }
 
-/** The same refusal, saying where it arose. */
-export function placed(error: unknown, place: string, node?: string): unknown {
+/** Returns a copy of a GradscopeError with `place` before its message. Any other error is returned unchanged. */
+export function prefixError(error: unknown, place: string, node?: string): unknown {
   if (!(error instanceof GradscopeError)) return error;
   return new GradscopeError(error.code, `${place}: ${error.message}`, { node: error.node ?? node });
 }
 
-/** Runs `action`, and says where any refusal arose. */
-export function explained<T>(place: string, action: () => T, node?: string): T {
+/** Runs `action`, and puts `place` before the message of any GradscopeError that it throws. */
+export function withErrorPrefix<T>(place: string, action: () => T, node?: string): T {
   try {
     return action();
   } catch (error) {
-    throw placed(error, place, node);
+    throw prefixError(error, place, node);
   }
 }

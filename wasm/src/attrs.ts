@@ -1,5 +1,5 @@
-/** Attributes as callers write them, to and from the core's tagged records. */
-import { checkArray, checkBoolean, checkString, describe, explained, isPlainObject } from "./arguments.ts";
+/** Converts node attributes between the values that callers write and the core's tagged records. */
+import { checkArray, checkBoolean, checkString, describe, isPlainObject, withErrorPrefix } from "./arguments.ts";
 import { core } from "./core.ts";
 import { refuse } from "./errors.ts";
 import { checkInteger } from "./literal.ts";
@@ -17,17 +17,17 @@ import {
 } from "./tensor.ts";
 import { decodeText, encodeText } from "./text.ts";
 
-/** An attribute from a file that gradscope keeps without interpreting it, such as a function reference. */
+/** An opaque attribute comes from a file and is kept without being interpreted. A function reference is one. */
 export interface OpaqueAttr {
   readonly summary: string;
 }
 
 type Scalar = number | bigint | boolean | string;
 
-/** A type is a dtype's name. An integer is a bigint only where a number could not hold it. */
+/** In an attribute's value, a type is a dtype's name, and an integer is a bigint only if a number cannot hold it. */
 export type AttrValue = Scalar | Shape | Tensor | OpaqueAttr | readonly (Scalar | Shape)[];
 
-/** Under TensorFlow's names. Those that follow from the inputs may be left out. */
+/** Attributes go by TensorFlow's names. An attribute that can be inferred from the inputs may be left out. */
 export type Attrs = Readonly<Record<string, AttrValue | TensorLike | undefined>>;
 
 type Kind = AttrRecord["kind"];
@@ -75,7 +75,7 @@ function toRecord(kind: Kind, given: unknown, all: Attrs): AttrRecord {
   }
 }
 
-/** For an attribute that the op does not declare, such as `_class`. */
+/** Infers the kind of an attribute that the op does not declare, such as `_class`, from its value. */
 function guessKind(value: unknown): Kind {
   const isInteger = (item: unknown) => typeof item === "bigint" || Number.isSafeInteger(item);
   if (typeof value === "boolean") return "boolean";
@@ -98,14 +98,14 @@ export function attrsToRecords(attrs: Attrs | undefined, op: OpRecord | undefine
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => {
       const declared = op?.attrs.find((attr) => attr.name === name)?.kind;
-      return [name, explained(`attribute ${name}`, () => toRecord(declared ?? guessKind(value), value, attrs))];
+      return [name, withErrorPrefix(`attribute ${name}`, () => toRecord(declared ?? guessKind(value), value, attrs))];
     });
 }
 
 const fromInteger = (value: bigint) => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
 const fromDType = (value: number) => core().dtypeName(value) ?? "unknown";
 
-/** The shortest number that rounds to this float32, so that 0.2 reads back as 0.2. */
+/** Returns the shortest decimal that rounds to this float32, so that 0.2 reads back as 0.2. */
 function fromReal(value: number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const rounded = Number(value.toPrecision(digits));

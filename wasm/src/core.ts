@@ -10,9 +10,12 @@ import { type Binary, createMemory, withSharedMemory } from "./threads/binary.ts
 import { canUseThreads, WorkerPool } from "./threads/pool.ts";
 
 export interface InitOptions {
-  /** The most threads that large kernels may use; 1 by default. More need shared memory, and the first call must ask for them. */
+  /**
+   * Large kernels may use up to this many threads; the default is 1. More threads need shared memory, which is set up
+   * only if the first call of `init` asks for them.
+   */
   threads?: number;
-  /** The bytes of `core.wasm`. By default it is loaded from beside the module. */
+  /** Supplies the bytes of `core.wasm`. By default that file is loaded from beside the module. */
   wasm?: ArrayBuffer | Uint8Array;
 }
 
@@ -21,7 +24,7 @@ let loaded: { module: CoreModule; native: Native; workers: WorkerPool | undefine
 let failure: { code: ErrorCode; message: string; node: string } | undefined;
 
 const WASM_HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
-/** For each feature that the core needs, the sections of a module that is valid only with it. */
+/** Maps each feature that the core needs to the sections of a tiny module that is valid only with that feature. */
 const FEATURES = {
   "WebAssembly SIMD": [1, 5, 1, 0x60, 0, 1, 0x7b], // The type of a function that returns a v128.
   "WebAssembly exception handling": [1, 4, 1, 0x60, 0, 0, 13, 3, 1, 0, 0], // A tag, and its type.
@@ -35,7 +38,7 @@ function checkEngine(): void {
   throw new GradscopeError("FAILED_PRECONDITION", `this JavaScript engine lacks ${missing}; ${remedy}`);
 }
 
-/** Loads the wasm, once. Everything after it is synchronous. */
+/** Loads the wasm, unless it is loaded already. Await it before you build or run a graph. */
 export async function init(options?: InitOptions): Promise<void> {
   const { threads = 1, wasm } = checkOptions(options, ["threads", "wasm"], "init");
   if (!Number.isInteger(threads) || threads < 1) refuse(`threads must be 1 or more, not ${describe(threads)}`);
@@ -49,7 +52,7 @@ export async function init(options?: InitOptions): Promise<void> {
   await current().workers?.growTo(threads);
 }
 
-/** The engine compiles the wasm on another thread, while this one sets up Emscripten's loader. */
+/** Instantiates the core. It takes a promise so that Emscripten's loader is set up while the engine still compiles. */
 function instantiate(compiled: Promise<WebAssembly.Module>, memory: WebAssembly.Memory): Promise<CoreModule> {
   return new Promise((resolve, reject) => {
     createCore({
@@ -71,7 +74,7 @@ function instantiate(compiled: Promise<WebAssembly.Module>, memory: WebAssembly.
   });
 }
 
-/** Copies in and out of shared memory are slower, so the memory is shared only if there are to be threads. */
+/** Loads the core. Copies in and out of shared memory are slower, so the memory is shared only for threads. */
 async function load(given: InitOptions["wasm"], isShared: boolean): Promise<void> {
   const adapt = (bytes: Binary): Binary => (isShared ? withSharedMemory(bytes) : bytes);
   const bytes = given ?? (await readWasm());
@@ -79,7 +82,7 @@ async function load(given: InitOptions["wasm"], isShared: boolean): Promise<void
   const memory = createMemory(isShared);
   const module = await instantiate(WebAssembly.compile(binary), memory);
   const functions = Object.entries(module).filter(([, member]) => typeof member === "function");
-  const guarded = functions.map(([name, call]) => [name, throwing(call as () => unknown)]);
+  const guarded = functions.map(([name, call]) => [name, throwOnFailure(call as () => unknown)]);
   const native = Object.fromEntries(guarded) as Native;
 
   const table = module.wasmTable;
@@ -96,7 +99,7 @@ async function load(given: InitOptions["wasm"], isShared: boolean): Promise<void
 async function readWasm(): Promise<ArrayBuffer | Uint8Array> {
   const url = new URL("./core.wasm", import.meta.url);
   if (url.protocol === "file:") {
-    // Named by a variable, so that bundlers for browsers leave it alone.
+    // The specifier is a variable, so that bundlers for browsers do not try to resolve it.
     const files = "node:fs/promises";
     return (await import(/* @vite-ignore */ /* webpackIgnore: true */ files)).readFile(url);
   }
@@ -105,7 +108,8 @@ async function readWasm(): Promise<ArrayBuffer | Uint8Array> {
   return response.arrayBuffer();
 }
 
-function throwing(call: (...args: unknown[]) => unknown) {
+/** Wraps a function of the core so that a failure that it reports through `onFailure` is thrown. */
+function throwOnFailure(call: (...args: unknown[]) => unknown) {
   return (...args: unknown[]) => {
     const result = call(...args);
     if (!failure) return result;
@@ -124,14 +128,14 @@ export function core(): Native {
   return current().native;
 }
 
-/** The wasm's memory. Any call into the core may grow it, which replaces this array. */
+/** Returns the wasm's memory. Any call into the core may grow the memory, which replaces this array. */
 export function memory(): Uint8Array {
   return current().module.HEAPU8;
 }
 
-const forgotten = new FinalizationRegistry<Handle>((handle) => core().release(handle));
+const finalizer = new FinalizationRegistry<Handle>((handle) => core().release(handle));
 
-/** Holds a graph, session or snapshot of the core until it is disposed or collected. */
+/** Owns a graph, session or snapshot in the core, and frees it on `release` or on garbage collection. */
 export class OwnedHandle {
   #handle: Handle | undefined;
   readonly #kind: string;
@@ -139,7 +143,7 @@ export class OwnedHandle {
   constructor(kind: "graph" | "session" | "snapshot", handle: Handle) {
     this.#kind = kind;
     this.#handle = handle;
-    forgotten.register(this, handle, this);
+    finalizer.register(this, handle, this);
   }
 
   get isOpen(): boolean {
@@ -153,7 +157,7 @@ export class OwnedHandle {
 
   release(): void {
     if (this.#handle === undefined) return;
-    forgotten.unregister(this);
+    finalizer.unregister(this);
     core().release(this.#handle);
     this.#handle = undefined;
   }

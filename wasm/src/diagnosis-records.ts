@@ -1,4 +1,4 @@
-/** What the core answers to a diagnosis, a gradient check, or a question about a NaN. */
+/** The core returns these records from `diagnose`, `checkGradients` and `explainNonFinite`. */
 import type { FindingKind, Verdict } from "../generated/constants.ts";
 import type { NodeId, OutputId, StatisticsTable } from "./native.ts";
 import type { ShapeRecord, TensorRecord } from "./records.ts";
@@ -31,7 +31,7 @@ export interface NonFiniteRecord {
   message: string;
 }
 
-/** Each statistic is where its row starts in the diagnosis's `statistics`. */
+/** Each `value`, `gradient` and `statistics` here is the offset of a row in `DiagnosisRecord.statistics`. */
 export interface TensorReportRecord {
   contributions: [node: NodeId, statistics: number][];
   output: OutputId;

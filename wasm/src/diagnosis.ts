@@ -1,93 +1,114 @@
-/** The options and results of a Session's ways of finding out why a gradient is wrong. */
-import type { Verdict } from "../generated/constants.ts";
-import { checkNumber, checkOptions } from "./arguments.ts";
-import type { GradientCheckRecord, NonFiniteRecord } from "./diagnosis-records.ts";
+/** Defines the options and the result of `session.diagnose`. */
+
+import type { FindingKind } from "../generated/constants.ts";
+import type { DiagnosisRecord, TensorReportRecord } from "./diagnosis-records.ts";
 import type { GraphState } from "./graph-state.ts";
-import type { Node, Output } from "./node.ts";
-import { type Tensor, tensorFromRecord } from "./tensor.ts";
+import type { Node, Output, OutputLike } from "./node.ts";
+import { type Statistics, statisticsFromRow } from "./statistics.ts";
+import { type Shape, shapeFromRecord } from "./tensor.ts";
 
-export interface CheckOptions {
-  /** The largest error that passes. By default 1e-6 for float64, and 1e-2 for narrower floats. */
-  tolerance?: number;
+export interface DiagnoseOptions {
   /**
-   * How many elements of each x are compared one by one; the rest are checked along random directions. By default 256,
-   * or fewer if a run is costly.
+   * The gradients of these tensors are examined. The default is every trainable variable or, in a graph without any,
+   * every float tensor that is fed.
    */
-  maxElements?: number;
+  xs?: OutputLike | readonly OutputLike[];
 }
 
-/** One element of one x, by the gradient rules and by central differences. */
-export interface Comparison {
-  x: Output;
-  index: number[];
-  analytic: number;
-  numeric: number;
-  /** The difference that rounding cannot explain, relative to the larger of the two. */
-  error: number;
-  verdict: Verdict;
-}
+export type { FindingKind };
 
-export interface GradientCheck {
-  /** True only if the verdict is "agrees". */
-  ok: boolean;
-  verdict: Verdict;
-  tolerance: number;
-  comparisons: Comparison[];
-  /** Null only if the xs have no elements. */
-  worst: Comparison | null;
-  /** The innermost node at fault, or the one that keeps the check from telling. Null if there is none. */
-  culprit: Node | null;
-  message: string;
-}
-
-/** Where a NaN or an infinity came from. */
-export interface NonFinite {
-  /** Made it; or was fed it, or holds it as a constant or variable. */
+/** A finding describes one cause of a problem with the gradients. */
+export interface Finding {
+  kind: FindingKind;
+  /** This forward node is at fault. For a trend over many nodes, it is the node at which the trend ends. */
   node: Node;
-  /** If `node` is a gradient node, the forward node that it was made for. */
-  forward: Node | null;
-  /** The output of `node` that holds it or, for an update without outputs, the variable. */
-  output: Output;
-  /** The element of `output` that was followed. */
-  index: number[];
-  value: number;
-  /** Which trip each loop around the node was in, counted from 0, the outermost loop first. */
-  trip: number[];
-  /** What the node was given, in the order of its inputs; null for a list. */
-  inputs: (Tensor | null)[];
-  /** The nodes that carried it to a fetch or into a variable, starting with `node`. Empty if it got to neither. */
-  path: Node[];
+  /** States the evidence, the xs that are affected, and a remedy. */
   message: string;
+  /** Lists the xs whose gradients are affected. */
+  affected: Output[];
+  /** Lists the forward nodes that carried a NaN or an infinity to the loss or to a gradient. */
+  path: Node[];
+}
+
+/** Describes a forward tensor and its gradient. In a loop, the statistics cover all trips together. */
+export interface TensorReport {
+  output: Output;
+  /** The tensor had this shape in the run. */
+  shape: Shape;
+  value: Statistics;
+  /** The gradient is null if the tensor lies on no gradient's path to an x. */
+  gradient: Statistics | null;
+  /** Lists what each node that uses the tensor adds to its gradient. Only `Diagnosis.tensors` fills this in. */
+  contributions: { node: Node; gradient: Statistics }[];
+  /** For a Relu or a similar activation, this is the fraction of units that are off for every sample. */
+  deadShare: number | null;
+  /** For a tanh, a sigmoid or a similar activation, this is the fraction of results on the flat ends of the curve. */
+  saturatedShare: number | null;
+  /**
+   * For a tensor in a loop, this lists its first 1,000 trips. `trip` has an index for each enclosing loop, the
+   * outermost first.
+   */
+  trips: { trip: number[]; value: Statistics; gradient: Statistics | null }[];
+}
+
+/** Describes a layer's result. `deadShare` and `saturatedShare` come from the layer's last activation. */
+export interface LayerReport extends TensorReport {
+  name: string;
+  /** This is the joint norm of the gradients of the layer's own weights, or null if none of them is an x. */
+  weightGradientNorm: number | null;
+}
+
+export interface WeightReport extends TensorReport {
+  name: string;
+  /** This is the gradient's norm divided by the weight's. It is null if the weight is all zeros or has no gradient. */
+  ratio: number | null;
+}
+
+export interface Diagnosis {
+  /** This is the sum of the loss's elements. */
+  loss: number;
+  /** Lists the problems found, with each cause before its consequences. A healthy model has none. */
+  findings: Finding[];
+  /** Holds remarks that are not problems, such as facts that the model's file does not record. */
+  notes: string[];
+  /** Has a report for each layer, in forward order. */
+  layers: LayerReport[];
+  /** Has a report for each x. */
+  weights: WeightReport[];
+  /** Has a report for every float tensor that the loss depends on, in forward order. */
+  tensors: Map<Output, TensorReport>;
 }
 
 /** @internal */
-export function checkRequest(options: CheckOptions | undefined): CheckOptions {
-  const { tolerance, maxElements } = checkOptions(options, ["tolerance", "maxElements"], "checkGradients");
+export function toDiagnosis(graph: GraphState, record: DiagnosisRecord): Diagnosis {
+  const statisticsAt = (start: number) => statisticsFromRow(record.statistics, start);
+  const both = ({ value, gradient }: { value: number; gradient: number | null }) => ({
+    value: statisticsAt(value),
+    gradient: gradient === null ? null : statisticsAt(gradient),
+  });
+  const toReport = (report: TensorReportRecord): TensorReport => ({
+    ...report,
+    ...both(report),
+    output: graph.output(report.output),
+    shape: shapeFromRecord(report.shape),
+    contributions: report.contributions.map(([node, start]) => ({
+      node: graph.node(node),
+      gradient: statisticsAt(start),
+    })),
+    trips: report.trips.map((each) => ({ trip: each.trip, ...both(each) })),
+  });
   return {
-    tolerance: tolerance === undefined ? undefined : checkNumber(tolerance, "tolerance"),
-    maxElements: maxElements === undefined ? undefined : Math.min(checkNumber(maxElements, "maxElements"), 2 ** 30),
-  };
-}
-
-/** @internal */
-export function toGradientCheck(graph: GraphState, record: GradientCheckRecord): GradientCheck {
-  const comparisons = record.comparisons.map((each) => ({ ...each, x: graph.output(each.x) }));
-  const culprit = record.culprit === null ? null : graph.node(record.culprit);
-  return { ...record, comparisons, worst: comparisons[record.worst] ?? null, culprit };
-}
-
-/** @internal */
-export function toNonFinite(
-  graph: GraphState,
-  { node: id, source, inputs, path, ...rest }: NonFiniteRecord,
-): NonFinite {
-  const node = graph.node(id);
-  return {
-    node,
-    forward: node.origin,
-    output: graph.output(source),
-    inputs: inputs.map((input) => input && tensorFromRecord(input)),
-    path: path.map((id) => graph.node(id)),
-    ...rest,
+    loss: record.loss,
+    findings: record.findings.map(({ kind, node, message, affected, path }) => ({
+      kind,
+      node: graph.node(node),
+      message,
+      affected: affected.map((id) => graph.output(id)),
+      path: path.map((id) => graph.node(id)),
+    })),
+    notes: record.notes,
+    layers: record.layers.map(({ report, ...rest }) => ({ ...rest, ...toReport(report) })),
+    weights: record.weights.map(({ report, ...rest }) => ({ ...rest, ...toReport(report) })),
+    tensors: new Map(record.tensors.map(toReport).map((report) => [report.output, report])),
   };
 }

@@ -1,8 +1,8 @@
-/** Types that follow a dtype from the operands of a builder to its result, and from a fetch to its tensor. */
+/** These types carry a dtype from the operands of a builder to its result, and from a fetch to its tensor. */
 import type { Output } from "./node.ts";
 import type { DType, Tensor } from "./tensor.ts";
 
-/** Plain numbers take the dtype of their place, so they add nothing. A name or a Node may stand for any dtype. */
+/** Gives the dtype that an operand declares. A plain number declares none, and a name or a Node may have any. */
 type Declared<T, Depth extends unknown[] = []> =
   T extends Output<infer D>
     ? D
@@ -26,15 +26,15 @@ type Declared<T, Depth extends unknown[] = []> =
                       : Declared<Item, [...Depth, unknown]>
                     : DType;
 
-/** The dtype that these operands have together. */
+/** Gives the common dtype of some operands, which is float32 if all are plain numbers. */
 export type DTypeOf<Operands> = [Declared<Operands>] extends [never] ? "float32" : Declared<Operands>;
 
-/** One Output for each of a list of tensors, or for a single one, with its dtype. */
+/** Maps a tensor, or a list of tensors, to a list of Outputs with the same dtypes. */
 export type OutputsLike<Given> = Given extends readonly unknown[]
   ? { -readonly [Position in keyof Given]: Output<DTypeOf<Given[Position]>> }
   : Output<DTypeOf<Given>>[];
 
-/** One Tensor for each of a list of fetches, or for a single one. */
+/** Maps a fetch, or a list of fetches, to a list of Tensors with the same dtypes. */
 export type TensorsOf<Fetches> = Fetches extends readonly unknown[]
   ? { -readonly [Position in keyof Fetches]: Tensor<DTypeOf<Fetches[Position]>> }
   : Tensor<DTypeOf<Fetches>>[];

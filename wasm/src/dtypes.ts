@@ -1,13 +1,13 @@
-/** The core's table of dtypes, and how JavaScript holds the elements of each. */
+/** Looks up dtypes, and the typed array in which JavaScript holds the elements of each. */
 import { DTYPES, type DType } from "../generated/constants.ts";
 
-/** What holds the elements of each dtype. */
+/** Maps each dtype to the type of a tensor's `data`. */
 export interface TensorData {
   float32: Float32Array;
   float64: Float64Array;
-  /** The rounded values. */
+  /** The values are rounded to float16, but held as float32. */
   float16: Float32Array;
-  /** The rounded values. */
+  /** The values are rounded to bfloat16, but held as float32. */
   bfloat16: Float32Array;
   int8: Int8Array;
   int16: Int16Array;
@@ -27,9 +27,9 @@ export type NumberArray = TensorData[FixedWidthDType];
 
 export interface DTypeInfo {
   name: DType;
-  /** As in a GraphDef. */
+  /** A GraphDef identifies the dtype by this number. */
   number: number;
-  /** The bytes in which an element is stored; 0 for a string. */
+  /** One stored element takes this many bytes. It is 0 for a string. */
   width: number;
   kind: "float" | "int" | "uint" | "bool" | "string";
 }
@@ -40,7 +40,7 @@ export interface ArrayType {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** By kind, and then by width. */
+/** The typed arrays are keyed by a dtype's kind, and then by its width. */
 const ARRAY_TYPES: Record<string, Record<number, unknown>> = {
   float: { 2: Float32Array, 4: Float32Array, 8: Float64Array },
   int: { 1: Int8Array, 2: Int16Array, 4: Int32Array, 8: BigInt64Array },
@@ -52,12 +52,12 @@ const BY_NAME_OR_NUMBER = new Map<unknown, Readonly<DTypeInfo>>(
   DTYPES.flatMap((info) => [info.name, info.number].map((key) => [key, info] as const)),
 );
 
-/** The dtypes that a tensor can have. */
+/** Lists the dtypes that a tensor can have. */
 export function listDTypes(): DTypeInfo[] {
   return DTYPES.map((info) => ({ ...info }));
 }
 
-/** By name or by number. */
+/** Finds a dtype by its name or its number. */
 export function findDType(key: unknown): Readonly<DTypeInfo> | undefined {
   return BY_NAME_OR_NUMBER.get(key);
 }
@@ -67,13 +67,13 @@ export function arrayTypeOf(dtype: FixedWidthDType): ArrayType {
   return ARRAY_TYPES[kind][width] as ArrayType;
 }
 
-/** Whether JavaScript holds it as float32, and so in another form than the core does. */
+/** Returns whether a dtype is a 16-bit float, which JavaScript holds as float32 while the core stores 16 bits. */
 export function isHalf(dtype: unknown): boolean {
   const info = findDType(dtype);
   return info?.kind === "float" && info.width === 2;
 }
 
-/** Whether its elements are bigints. */
+/** Returns whether the elements of a dtype are bigints. */
 export function isBigInteger(dtype: unknown): boolean {
   const info = findDType(dtype);
   return info?.width === 8 && info.kind !== "float";

@@ -2,11 +2,11 @@ import type { ErrorCode } from "../generated/constants.ts";
 
 export type { ErrorCode };
 
-/** The one exception of the module. The graph and session that threw it remain usable. */
+/** The module reports every failure with this error. The graph and the session remain usable afterwards. */
 export class GradscopeError extends Error {
   override readonly name = "GradscopeError";
   readonly code: ErrorCode;
-  /** The name of the node at fault, if one is. */
+  /** Names the node at fault, if there is one. */
   readonly node: string | undefined;
 
   constructor(code: ErrorCode, message: string, options: { node?: string | undefined; cause?: unknown } = {}) {
@@ -16,6 +16,7 @@ export class GradscopeError extends Error {
   }
 }
 
+/** Throws an INVALID_ARGUMENT error. */
 export function refuse(message: string): never {
   throw new GradscopeError("INVALID_ARGUMENT", message);
 }

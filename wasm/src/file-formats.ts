@@ -1,4 +1,4 @@
-/** Everything that reads or writes files, with the libraries that it needs. See lazy-formats.ts. */
+/** Gathers the functions that read or write files, so that lazy-formats.ts can load them on first use. */
 export { locateModel } from "./formats/locate-model.ts";
 export { readGraph } from "./formats/read-graph.ts";
 export { writeGraph } from "./formats/write-graph.ts";

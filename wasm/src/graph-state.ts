@@ -1,4 +1,4 @@
-/** What a graph shares with its scopes, nodes and sessions. */
+/** Holds the internal state that a graph shares with its scopes, nodes and sessions. */
 import { describe } from "./arguments.ts";
 import { core, OwnedHandle } from "./core.ts";
 import { GradscopeError, refuse } from "./errors.ts";
@@ -7,7 +7,7 @@ import { Node, Output } from "./node.ts";
 import type { Scope } from "./scope.ts";
 import { toValue } from "./tensor.ts";
 
-/** One way to call a SavedModel: what to feed and what to fetch, under the model's own keys. */
+/** A signature is one way to call a SavedModel. It lists what to feed and to fetch, under the model's own keys. */
 export interface Signature {
   readonly inputs: Readonly<Record<string, Output>>;
   readonly outputs: Readonly<Record<string, Output>>;
@@ -20,16 +20,16 @@ export class GraphState extends OwnedHandle {
   readonly #onNode: ((node: Node) => void) | undefined;
   readonly #byId = new Map<NodeId, Node>();
   readonly #topLevel: Node[] = [];
-  #snapshot: readonly Node[] | undefined;
-  #announced = 0;
+  #frozenNodes: readonly Node[] | undefined;
+  #notifiedCount = 0;
   #openScratches = 0;
-  /** Changes whenever nodes may have been taken back, which outdates the plans that name them. */
+  /** Increases whenever nodes may have been removed, so that sessions drop the runs that they have prepared. */
   revision = 0;
   signatures: Readonly<Record<string, Signature>> = {};
 
-  /** The scope that made each node, and the body that was being built then. */
-  readonly #makers = new WeakMap<Node, { scope: Scope; body: Scope | undefined }>();
-  /** The scopes of the bodies that are being built, the innermost last. */
+  /** Maps each node to the scope that made it, and to the body that was being built at the time. */
+  readonly #creationScopes = new WeakMap<Node, { scope: Scope; body: Scope | undefined }>();
+  /** Holds the scopes of the bodies that are being built, with the innermost last. */
   readonly #openBodies: Scope[] = [];
   readonly #root: Scope;
 
@@ -39,19 +39,19 @@ export class GraphState extends OwnedHandle {
     this.#root = root;
   }
 
-  /** Whether what is being built may yet be taken back. */
+  /** Is true inside a scratch or an unfinished body, where new nodes may yet be removed. */
   get isProvisional(): boolean {
     return this.#openScratches > 0 || this.#openBodies.length > 0;
   }
 
-  noteMaker(node: Node, scope: Scope): void {
-    this.#makers.set(node, { scope, body: this.#openBodies.at(-1) });
+  recordScope(node: Node, scope: Scope): void {
+    this.#creationScopes.set(node, { scope, body: this.#openBodies.at(-1) });
   }
 
-  /** Where an op that is chained to a node goes: in the scope that made the node, but never outside an open body. */
+  /** Returns the scope for an op that is chained to `node`: the node's own, unless another body is being built now. */
   scopeOf(node: Node): Scope {
-    const [maker, body] = [this.#makers.get(node), this.#openBodies.at(-1)];
-    return maker && maker.body === body ? maker.scope.unnamed : (body ?? this.#root);
+    const [creation, body] = [this.#creationScopes.get(node), this.#openBodies.at(-1)];
+    return creation && creation.body === body ? creation.scope.unnamed : (body ?? this.#root);
   }
 
   insideBody<Result>(body: Scope, build: () => Result): Result {
@@ -77,34 +77,37 @@ export class GraphState extends OwnedHandle {
   }
 
   get nodes(): readonly Node[] {
-    this.#snapshot ??= Object.freeze([...this.#catchUp()]);
-    return this.#snapshot;
+    this.#frozenNodes ??= Object.freeze([...this.#loadNewNodes()]);
+    return this.#frozenNodes;
   }
 
-  /** Follows every call that adds nodes. */
-  grew(): void {
-    this.#snapshot = undefined;
+  /** Refreshes the list of nodes and calls `onNode`. Call it after anything that adds nodes. */
+  notifyNodesAdded(): void {
+    this.#frozenNodes = undefined;
     const onNode = this.#onNode;
     if (!onNode || this.#openScratches > 0) return;
-    const nodes = this.#catchUp();
-    while (this.#announced < nodes.length) onNode(nodes[this.#announced++]);
+    const nodes = this.#loadNewNodes();
+    while (this.#notifiedCount < nodes.length) onNode(nodes[this.#notifiedCount++]);
   }
 
-  /** Follows a call that may have taken nodes back, as one with callbacks can. */
-  forgetRemoved(): void {
+  /** Drops removed nodes from the list of top-level nodes. Call it after anything that may remove nodes. */
+  syncAfterRemoval(): void {
     this.revision++;
-    this.#snapshot = undefined;
+    this.#frozenNodes = undefined;
     const nodes = this.#topLevel;
     while (nodes.length > 0 && !core().hasNode(this.handle, nodes[nodes.length - 1].id)) nodes.pop();
-    this.#announced = Math.min(this.#announced, nodes.length);
+    this.#notifiedCount = Math.min(this.#notifiedCount, nodes.length);
   }
 
-  /** Drops the views of nodes that were taken back, among those made after the first `known`. */
-  forgetViews(known = 0): void {
+  /** Drops the cached Node objects of removed nodes. The first `known` objects are not checked. */
+  evictRemovedNodes(known = 0): void {
     for (const id of [...this.#byId.keys()].slice(known)) if (!core().hasNode(this.handle, id)) this.#byId.delete(id);
   }
 
-  /** An exception must not pass through the wasm, so one from `use` waits here until the nodes are taken back. */
+  /**
+   * Calls `use`, and removes the nodes that it added. An exception must not pass through the wasm, so one from `use` is
+   * caught, and rethrown after the nodes are removed.
+   */
   scratch<Result>(use: () => Result): Result {
     let outcome: { result: Result } | { error: unknown } = { error: undefined };
     const known = this.#byId.size;
@@ -121,8 +124,8 @@ export class GraphState extends OwnedHandle {
       this.#openScratches--;
     }
     if (this.isOpen) {
-      this.forgetRemoved();
-      this.forgetViews(known);
+      this.syncAfterRemoval();
+      this.evictRemovedNodes(known);
     }
     if ("error" in outcome) throw outcome.error;
     return (outcome as { result: Result }).result;
@@ -150,12 +153,12 @@ export class GraphState extends OwnedHandle {
 
   override release(): void {
     super.release();
-    this.#snapshot = undefined;
+    this.#frozenNodes = undefined;
     this.#topLevel.length = 0;
     this.#byId.clear();
   }
 
-  #catchUp(): Node[] {
+  #loadNewNodes(): Node[] {
     for (const id of core().listNodes(this.handle, this.#topLevel.length)) this.#topLevel.push(this.node(id));
     return this.#topLevel;
   }

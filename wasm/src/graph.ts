@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import { checkArray, checkBoolean, checkOptions, checkString, describe, explained, listOf } from "./arguments.ts";
+import { checkArray, checkBoolean, checkOptions, checkString, describe, listOf, withErrorPrefix } from "./arguments.ts";
 import { type Attrs, attrsToRecords } from "./attrs.ts";
 import { core } from "./core.ts";
 import type { DTypeOf, OutputsLike } from "./dtype-inference.ts";
@@ -11,61 +11,61 @@ import { findOp } from "./ops.ts";
 import { Scope } from "./scope.ts";
 
 export interface GraphOptions {
-  /** On by default. Off, every shape is unknown and mistakes in them show when the graph runs. */
+  /** Shapes are inferred by default. If this is false, every shape is unknown and shape errors appear only in a run. */
   inferShapes?: boolean;
-  /** Called for each new node, in order, before the call that added it returns. */
+  /** Is called for each new node, in order, before the call that added the node returns. */
   onNode?: (node: Node) => void;
 }
 
 export interface NodeDefinition {
   name: string;
   op: string;
-  /** Outputs, or names as in a GraphDef: `"a"`, `"a:1"`, `"^a"`. */
+  /** Each input is an Output, or a name as in a GraphDef: `"a"`, `"a:1"` or `"^a"`. */
   inputs?: readonly OutputLike[];
   attrs?: Attrs;
   device?: string;
 }
 
 export interface GradientOptions {
-  /** Holds every new node; `"gradients"` by default. Gets a suffix if it is in use. */
+  /** Names the scope of the new nodes; the default is `"gradients"`. A name that is in use gets a suffix. */
   scope?: string;
-  /** One weight per y, with its dtype and shape. By default, ones. */
+  /** Each y is weighted by its seed, which has that y's dtype and shape. The default is all ones. */
   seeds?: readonly Operand[] | Exclude<Operand, readonly unknown[]>;
-  /** What to do about an x that no gradient reaches; `"error"` by default. */
+  /** An x that no gradient reaches is an error by default. With `"zero"`, its gradient is zeros. */
   unconnected?: "error" | "zero";
 }
 
-/** The scope is `"jvp"`, `"jacobian"` or `"hessian"` by default. */
+/** The default scope is `"jvp"`, `"jacobian"` or `"hessian"`, after the method that takes these options. */
 export type TransformOptions = Omit<GradientOptions, "seeds">;
 
 const TRANSFORM_OPTIONS = ["scope", "unconnected"];
 
-/** What one call of `addGradients`, `addJvp`, `addJacobian` or `addHessian` asked for and added. */
+/** Records what one call of `addGradients`, `addJvp`, `addJacobian` or `addHessian` asked for and added. */
 export interface GradientCall {
   readonly kind: DerivativeKind;
-  /** The name that the scope really got. */
+  /** Names the scope of the new nodes, with any suffix that made it unique. */
   readonly scope: string;
   readonly ys: readonly Output[];
   readonly xs: readonly Output[];
-  /** One for each x or, for a jvp, each y. */
+  /** Holds one result for each x or, for a jvp, for each y. */
   readonly results: readonly Output[];
   readonly nodes: readonly Node[];
   /**
-   * Each forward tensor that the gradient passed through, and its gradient. For a tensor in a loop or branch, that lies
-   * in the backward loop or branch.
+   * Maps each forward tensor that the gradient passed through to its gradient. The gradient of a tensor in a loop or
+   * branch lies in the backward loop or branch.
    */
   readonly gradients: ReadonlyMap<Output, Output>;
-  /** The terms of those gradients: what a node's rule gives to one of its inputs. Null stands for zero. */
+  /** Lists the terms of those gradients. Each is what a node's rule gives to one input, and null stands for zero. */
   readonly contributions: readonly {
     readonly node: Node;
     readonly input: Output;
     readonly gradient: Output | null;
-    /** The axes of the node's output that the gradient was summed over, because the input was broadcast along them. */
+    /** The gradient was summed over these axes of the node's output, because the input was broadcast along them. */
     readonly summedAxes: readonly number[];
   }[];
 }
 
-/** Something that was assumed about a node, or could not be honoured. */
+/** Reports an assumption about a node, or a request that could not be honoured. */
 export interface Warning {
   readonly node: Node;
   readonly message: string;
@@ -73,7 +73,7 @@ export interface Warning {
 
 const NO_BYTES = new Uint8Array();
 
-/** Owns nodes, and only grows. A call that fails leaves it as it was. */
+/** A graph owns nodes, and only grows. A call that fails leaves the graph as it was. */
 export class Graph {
   readonly #state: GraphState;
   readonly #root = new Scope(this, 0);
@@ -90,17 +90,17 @@ export class Graph {
     return this.#root;
   }
 
-  /** The top-level nodes so far, in order of creation or of the file. */
+  /** Lists the top-level nodes, in the order of their creation or of the file. */
   get nodes(): readonly Node[] {
     return this.#state.nodes;
   }
 
-  /** Those of the SavedModel or MetaGraphDef that it was read from, by name. */
+  /** Holds the signatures, by name, of the SavedModel or MetaGraphDef that the graph was read from. */
   get signatures(): Readonly<Record<string, Signature>> {
     return this.#state.signatures;
   }
 
-  /** Every call that added derivatives, in order. */
+  /** Lists every call that added derivatives, in order. */
   get gradientCalls(): GradientCall[] {
     const state = this.#state;
     const calls = core().listGradientCalls(state.handle);
@@ -124,34 +124,34 @@ export class Graph {
     });
   }
 
-  /** The nodes, at any depth, that a drawing can leave out: those that pass tensors on, and those that compute sizes. */
+  /** Lists the nodes, at any depth, that a drawing can leave out because they only pass tensors on or compute sizes. */
   get auxiliaryNodes(): { identities: Node[]; shapeArithmetic: Node[] } {
     const lists = core().listAuxiliaryNodes(this.#state.handle);
     const [identities, shapeArithmetic] = lists.map((ids) => ids.map((id) => this.#state.node(id)));
     return { identities, shapeArithmetic };
   }
 
-  /** What a user most likely wants to differentiate: the graph's loss, or else its main float result. */
+  /** Guesses the tensor to differentiate, which is the graph's loss or else its main float result. */
   get defaultOutput(): Output | null {
     const found = core().defaultOutput(this.#state.handle);
     return found && this.#state.output(found);
   }
 
-  /** What was asked for and not done: a custom gradient that the file lacks, a variable that `minimize` cannot reach. */
+  /** Lists requests that were not met, such as a custom gradient that the file lacks or an untrained variable. */
   get warnings(): Warning[] {
     return core()
       .listWarnings(this.#state.handle)
       .map(([id, message]) => ({ node: this.#state.node(id), message }));
   }
 
-  /** Throws NOT_FOUND if there is no such node. */
+  /** Finds a node by name. Throws NOT_FOUND if there is no such node. */
   node(name: NodeLike): Node {
     return this.#state.node(core().findNode(this.#state.handle, this.#state.reference(name, "a node")));
   }
 
   /**
-   * The tensor that a name stands for: a node's first output, `"node:1"`, or an input, output, variable or layer under
-   * its author's name. Throws NOT_FOUND if there is none.
+   * Finds a tensor by name. The name may be a node's, for its first output; `"node:1"`; or the author's name for an
+   * input, output, variable or layer. Throws NOT_FOUND if there is no such tensor.
    */
   output(name: OutputLike): Output {
     return this.#state.output(core().resolveOutput(this.#state.handle, this.#state.reference(name, "a tensor")));
@@ -171,8 +171,8 @@ export class Graph {
       const device = checkString(given.device ?? "", "its device");
       return { name, op, inputs, device, attrs: attrsToRecords(given.attrs, findOp(op)), extra: NO_BYTES };
     };
-    const id = core().addNode(this.#state.handle, explained(name, toRecord, name));
-    this.#state.grew();
+    const id = core().addNode(this.#state.handle, withErrorPrefix(name, toRecord, name));
+    this.#state.notifyNodesAdded();
     return this.#state.node(id);
   }
 
@@ -186,7 +186,9 @@ export class Graph {
     return this.#addDerivative("gradient", listOf(ys), listOf(xs), seeds, rest) as OutputsLike<Xs>;
   }
 
-  /** Forward mode: how each y changes when each x moves along its tangent. Returns one Output per y. */
+  /**
+   * Adds a forward-mode derivative: how each y changes as the xs move along their tangents. Returns one Output per y.
+   */
   addJvp<const Ys extends OutputLike | readonly OutputLike[]>(
     ys: Ys,
     xs: OutputLike | readonly OutputLike[],
@@ -202,7 +204,7 @@ export class Graph {
     ) as OutputsLike<Ys>;
   }
 
-  /** The slope of each element of `y` for each element of `x`, with the shape of `y` followed by that of `x`. */
+  /** Adds the derivative of each element of `y` by each element of `x`. Its shape is that of `y`, then that of `x`. */
   addJacobian<X extends OutputLike>(y: OutputLike, x: X, options?: TransformOptions): Output<DTypeOf<X>> {
     return this.#addDerivative(
       "jacobian",
@@ -213,7 +215,7 @@ export class Graph {
     )[0] as Output<DTypeOf<X>>;
   }
 
-  /** The second derivatives of a scalar `y`, with the shape of `x` twice. */
+  /** Adds the second derivatives of a scalar `y`. The result has the shape of `x` twice over. */
   addHessian<X extends OutputLike>(y: OutputLike, x: X, options?: TransformOptions): Output<DTypeOf<X>> {
     return this.#addDerivative(
       "hessian",
@@ -236,7 +238,7 @@ export class Graph {
       refuse(`unconnected must be "error" or "zero", not ${describe(unconnected)}`);
     }
     const toSeed = (seed: unknown, i: number) =>
-      explained(`${kind === "jvp" ? "tangent" : "seed"} ${i}`, () => state.operand(seed));
+      withErrorPrefix(`${kind === "jvp" ? "tangent" : "seed"} ${i}`, () => state.operand(seed));
     const results = core().addDerivative(state.handle, {
       kind,
       ys: state.references(ys, "a y"),
@@ -245,20 +247,20 @@ export class Graph {
       seeds: seeds === undefined ? undefined : listOf(seeds).map(toSeed),
       unconnected,
     });
-    state.grew();
+    state.notifyNodesAdded();
     return this.#outputs(results);
   }
 
   /**
-   * Calls `use`, takes back every node that it added, and gives its result. Meanwhile the nodes can be run like any
-   * others, but `onNode` is not told of them.
+   * Calls `use`, removes every node that it added, and returns its result. Until then those nodes can be run like any
+   * others, but `onNode` is not called for them.
    */
   scratch<Result>(use: () => Result): Result {
     if (typeof use !== "function") refuse(`scratch takes a function, not ${describe(use)}`);
     return this.#state.scratch(use);
   }
 
-  /** Frees the graph, once its sessions are disposed too. Harmless to repeat. */
+  /** Frees the graph, once its sessions are disposed too. Calling it again does nothing. */
   dispose(): void {
     this.#state.release();
   }

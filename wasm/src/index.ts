@@ -1,5 +1,5 @@
 export type { Attrs, AttrValue, OpaqueAttr } from "./attrs.ts";
-export type { BackwardBuilder, BodyBuilder } from "./control.ts";
+export type { BackwardBuilder, BodyBuilder } from "./body-builders.ts";
 export { type InitOptions, init } from "./core.ts";
 export type {
   DiagnoseOptions,
@@ -9,20 +9,20 @@ export type {
   LayerReport,
   TensorReport,
   WeightReport,
-} from "./diagnose.ts";
-export type { CheckOptions, Comparison, GradientCheck, NonFinite } from "./diagnosis.ts";
+} from "./diagnosis.ts";
 export { type DTypeInfo, listDTypes } from "./dtypes.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";
 export type { Checkpoint } from "./formats/checkpoint.ts";
 export type { ModelPaths } from "./formats/locate-model.ts";
 export type { WriteOptions, WriteWarning } from "./formats/write-graph.ts";
-export type { TransformOptions } from "./graph.ts";
+export type { CheckOptions, Comparison, GradientCheck } from "./gradient-check.ts";
 export {
   type GradientCall,
   type GradientOptions,
   Graph,
   type GraphOptions,
   type NodeDefinition,
+  type TransformOptions,
   type Warning,
 } from "./graph.ts";
 export type { Signature } from "./graph-state.ts";
@@ -44,6 +44,7 @@ export type { OpenOptions } from "./model/format.ts";
 export { type LayerSummary, Model, type ModelSummary, type VariableSummary } from "./model/model.ts";
 export type { DerivativeKind, NodeKind, RuleFormulas } from "./native.ts";
 export { type Body, Node, type NodeLike, type NodeSource, type Operand, Output, type OutputLike } from "./node.ts";
+export type { NonFinite } from "./non-finite.ts";
 export type { WriteOnnxOptions } from "./onnx/write-model.ts";
 export { listOps, type OpArgument, type OpAttr, type OpInfo } from "./ops.ts";
 export type { ProfileEntry } from "./profile.ts";

@@ -1,22 +1,22 @@
-/** Flattens numbers and nested arrays. What dtype they take is for the core to say. */
+/** Flattens numbers and nested arrays. The core chooses their dtype later. */
 import { LIMITS } from "../generated/constants.ts";
 import { describe } from "./arguments.ts";
 import { GradscopeError, refuse } from "./errors.ts";
 import type { ElementsRecord, TensorRecord } from "./records.ts";
 import { encodeText } from "./text.ts";
 
-/** Elements without a dtype: they take that of the place where they are used. */
+/** A literal has no dtype of its own, and takes that of the place where it is used. */
 export type Literal = number | bigint | boolean | string | ArrayLike<number> | ArrayLike<bigint> | readonly Literal[];
 
-// The core's limits, checked here too: an array may contain itself, or repeat one row without end.
-const MOST_RANK = LIMITS.rank;
-const MOST_ELEMENTS = LIMITS.tensorBytes / Float64Array.BYTES_PER_ELEMENT;
+// The core's limits are checked here too, because an array may contain itself or repeat one row many times.
+const MAX_RANK = LIMITS.rank;
+const MAX_ELEMENTS = LIMITS.tensorBytes / Float64Array.BYTES_PER_ELEMENT;
 
 function isRow(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 }
 
-/** The shape that the first element at each depth implies, and that element. */
+/** Infers the shape from the first item at each depth, and returns it with the first element. */
 function measure(literal: unknown): { shape: number[]; first: unknown; size: number } {
   const shape: number[] = [];
   let size = 1;
@@ -24,8 +24,8 @@ function measure(literal: unknown): { shape: number[]; first: unknown; size: num
   for (; isRow(first); first = first[0]) {
     shape.push(first.length);
     size *= first.length;
-    if (shape.length > MOST_RANK || size > MOST_ELEMENTS) {
-      const limits = `${MOST_RANK} levels and ${MOST_ELEMENTS} elements`;
+    if (shape.length > MAX_RANK || size > MAX_ELEMENTS) {
+      const limits = `${MAX_RANK} levels and ${MAX_ELEMENTS} elements`;
       throw new GradscopeError("RESOURCE_EXHAUSTED", `a nested array may have at most ${limits}`);
     }
   }

@@ -1,4 +1,4 @@
-/** The options and the result of `scope.loss`. */
+/** Defines the options and the result of `scope.loss`. */
 
 import { LOSS_KINDS, type LossKind } from "../generated/constants.ts";
 import { checkOptions, checkWholeNumber, describe, listOf } from "./arguments.ts";
@@ -11,24 +11,24 @@ import type { FloatDType } from "./tensor.ts";
 export type { LossKind };
 
 export interface LossOptions {
-  /** By default, the one that suits the output and the labels. */
+  /** By default, the kind of loss is chosen to suit the output and the labels. */
   kind?: LossKind;
-  /** Class numbers, or a target for each element of the output. Without them, random ones are drawn. */
+  /** The labels are class numbers, or a target for each element of the output. By default they are random. */
   labels?: Operand;
-  /** For `"element"`: its coordinates along the output's last axes. */
+  /** For the kind `"element"`, this gives the element's coordinates along the output's last axes. */
   index?: number | readonly number[];
-  /** For the random labels; 0 by default. */
+  /** Seeds the random labels. The default is 0. */
   seed?: number;
 }
 
 export interface Loss {
-  /** A scalar: the mean over the batch. */
+  /** The loss is a scalar, averaged over the batch. */
   loss: Output<FloatDType>;
-  /** The kind that was asked for, or chosen. */
+  /** This is the kind of loss that was asked for or chosen. */
   kind: LossKind;
 }
 
-/** The kinds of loss that `scope.loss` has. */
+/** Lists the kinds of loss that `scope.loss` can add. */
 export function listLossKinds(): LossKind[] {
   return [...LOSS_KINDS];
 }

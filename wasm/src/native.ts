@@ -1,6 +1,6 @@
 /**
- * The data that crosses between JavaScript and the core. The functions of wasm/bindings/ name these types in their
- * signatures, from which the build writes wasm/generated/native.ts.
+ * Defines the data that crosses between JavaScript and the core. The functions of wasm/bindings/ name these types in
+ * their signatures, from which the build writes wasm/generated/native.ts.
  */
 import type { AttrKind, DerivativeKind, ErrorCode, Fate, NodeKind } from "../generated/constants.ts";
 import type { AnyTensorRecord, AttrRecord, GraphRecord, NodeRecord, ShapeRecord, TensorRecord } from "./records.ts";
@@ -16,12 +16,12 @@ export type ScopeId = number;
 export type OutputId = readonly [node: NodeId, index: number];
 export type Reference = string | OutputId;
 
-/** A tensor, or a literal whose dtype the core picks unless `dtype` does. */
+/** Holds a tensor or a literal. The core picks a literal's dtype unless `dtype` is set. */
 export interface ValueRecord {
   elements: AnyTensorRecord;
   literal: boolean;
   dtype?: string;
-  /** It came as a typed array alone, without a dtype. */
+  /** Is true if the caller passed a typed array alone, without a dtype. */
   bare?: boolean;
 }
 
@@ -48,12 +48,12 @@ export interface BodyRecord {
   results: OutputId[];
 }
 
-/** A tensor attribute without its elements. */
+/** Stands for a large tensor attribute, whose elements are copied only on demand. */
 export interface LargeTensorRecord {
   large: [dtype: string, shape: number[]];
 }
 
-export type NamedReferences = readonly (readonly [name: string, tensor: Reference])[];
+type NamedReferences = readonly (readonly [name: string, tensor: Reference])[];
 
 /** Mirrors `SavedVariables` in core/model/tensorflow_model.h. */
 export interface SavedVariablesRecord {
@@ -71,7 +71,7 @@ export interface ModelRecord {
 
 export type WarningRecord = [node: NodeId, message: string];
 
-/** `functions` and `registeredGradients` are those that `extra` does not hold already. */
+/** `functions` and `registeredGradients` list only what `extra` does not hold already. */
 export interface ExportRecord extends Omit<GraphRecord, "functionGradients"> {
   warnings: WarningRecord[];
 }
@@ -105,9 +105,9 @@ export interface OpRecord {
 }
 
 export interface RuleFormulas {
-  /** Such as `y = tanh(x)`. */
+  /** Gives the op as a formula, such as `y = tanh(x)`. */
   readonly forward: string;
-  /** For each input that gets a gradient: its position, its letter, and a formula such as `dx = dy · (1 − y²)`. */
+  /** Gives the position, symbol and formula, such as `dx = dy · (1 − y²)`, of each input that gets a gradient. */
   readonly backward: readonly { readonly input: number; readonly symbol: string; readonly formula: string }[];
 }
 
@@ -144,11 +144,11 @@ export interface SummaryRecord {
   dtype: string;
   shape: number[];
   tensor: TensorRecord | null;
-  /** Where its row starts in the table. */
+  /** This is the offset of the tensor's row in the StatisticsTable. */
   statistics: number | null;
 }
 
-export interface ContributionRecord {
+interface ContributionRecord {
   node: NodeId;
   input: OutputId;
   gradient: OutputId | null;
@@ -165,7 +165,7 @@ export interface TraceRecord<Value = TensorRecord> {
 
 export interface MinimizeRequest {
   optimizer: number;
-  /** Empty for the default. */
+  /** Holds one operand, or none for the default rate. */
   learningRate: OperandRecord[];
   nesterov: boolean;
   variables: Reference[] | undefined;
@@ -178,9 +178,9 @@ export interface MinimizeRequest {
 }
 
 export interface LossRequest {
-  /** Empty for the one that suits. */
+  /** An empty string lets the core choose the kind. */
   kind: string;
-  /** One operand, or none. */
+  /** Holds one operand, or none for random labels. */
   labels: OperandRecord[];
   index: number[];
   seed: number;
@@ -195,7 +195,7 @@ export interface ProfileRecord {
 
 export type FeedRecords = [Reference, ValueRecord][];
 
-/** Builds the first or second body of a node. Null if that failed. */
+/** Builds the first or second body of a node, and returns its results, or null if building failed. */
 export type BodyCallback = (which: 0 | 1, scope: ScopeId, variables: OutputId[]) => (OperandRecord | null)[] | null;
 
 export type LossRecord = { loss: OutputId; kind: string };

@@ -1,4 +1,4 @@
-/** Read-only views of the core's nodes. Each is made once, and asks the core only for what is read. */
+/** Defines read-only views of the core's nodes. Each view is made once, and asks the core only for what is read. */
 import { ChainedOps } from "../generated/chained.ts";
 import { type AttrValue, attrFromRecord } from "./attrs.ts";
 import { core } from "./core.ts";
@@ -8,44 +8,50 @@ import type { LargeTensorRecord, NodeDescription, NodeId, NodeKind, RuleFormulas
 import { findOp } from "./ops.ts";
 import { type DType, type Shape, shapeFromRecord, type Tensor, type TensorLike } from "./tensor.ts";
 
-/** A node, one of its outputs, or the name of either. */
+/** A node can be given as itself, as one of its outputs, or by the name of either. */
 export type NodeLike = Node | Output | string;
-/** An output, a node for its first output, or a name: `"a"` means `"a:0"`. */
+/** A tensor can be given as an Output, as a Node for its first output, or by name, where `"a"` means `"a:0"`. */
 export type OutputLike = Output | Node | string;
-/** What a builder takes for an input. A lone string is a name; anything else that is no output becomes a constant. */
+/** An operand is an input to a builder. A lone string is a tensor's name, and any other value becomes a constant. */
 export type Operand = OutputLike | TensorLike;
 
-/** A sub-graph that a node owns: a function, a branch, a loop's condition or body, or a custom gradient. */
+/** A body is a sub-graph that a node owns: a function, a branch, a loop's condition or body, or a custom gradient. */
 export interface Body {
-  /** `f`, `then_branch`, `else_branch`, `branch0` and so on in a Case, `cond`, `body` or `gradient`. */
+  /** The role is `f`, `then_branch`, `else_branch`, `branch0` and so on in a Case, `cond`, `body` or `gradient`. */
   readonly role: string;
   readonly nodes: readonly Node[];
-  /** What it is given, and the tensor outside that each starts from. That is null for an incoming gradient. */
+  /** Pairs each input of the body with the outer tensor that it starts from, which is null for an incoming gradient. */
   readonly parameters: readonly { readonly output: Output; readonly argument: Output | null }[];
-  /** The tensors from around it that it uses directly. */
+  /** Lists the tensors from outside the body that it uses directly. */
   readonly captures: readonly Output[];
-  /** What it gives back to its owner. */
+  /** Lists the tensors that the body returns to its owner. */
   readonly results: readonly Output[];
 }
 
-/** The ONNX node that a node was translated from. */
+/** Describes the ONNX node that a node was translated from. */
 export interface NodeSource {
   readonly op: string;
   readonly name: string;
-  /** The line of Python that made it, as `file:line: code`; null if the file does not say. */
+  /** Gives the line of Python that made the node, as `file:line: code`, or null if the file does not say. */
   readonly line: string | null;
 }
 
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
-/** An operator would otherwise make NaN or text of the name, and a builder would take that for a constant. */
+/**
+ * Returns the name when a string is wanted, and throws for a JavaScript operator. Otherwise `x * 2` would give NaN,
+ * which a builder would take for a constant.
+ */
 function nameForHint(hint: string, name: string, node: Node): string {
   if (hint === "string") return name;
   const builders = "scope.add, sub, mul, div, pow, neg, less or equal, as in scope.mul(x, 2)";
-  const message = `JavaScript's operators do not work on ${name}, which is part of a graph and has no value yet; use ${builders}. For text, use its .name`;
+  const message =
+    `JavaScript's operators do not work on ${name}, which is part of a graph and has no value yet; ` +
+    `use ${builders}. For text, use its .name`;
   throw new GradscopeError("INVALID_ARGUMENT", message, { node: node.name });
 }
 
+/** A node is one use of an op in a graph. */
 export class Node {
   /** @internal */
   readonly id: NodeId;
@@ -71,7 +77,7 @@ export class Node {
     return this.#described.op;
   }
 
-  /** As in a GraphDef: `"a"`, `"a:1"`, `"^a"`. */
+  /** Names the node's inputs as a GraphDef does: `"a"`, `"a:1"` or `"^a"`. */
   get inputs(): readonly string[] {
     return Object.freeze(this.#described.inputs);
   }
@@ -80,28 +86,28 @@ export class Node {
     return this.#described.kind;
   }
 
-  /** The tensors that it takes, in order. One that its file lacks is left out. */
+  /** Lists the tensors that the node takes, in order. An input that is missing from its file is left out. */
   get dataInputs(): readonly Output[] {
     return this.#links.data.map((id) => this.#state.output(id));
   }
 
-  /** The nodes that run before it without giving it a tensor. */
+  /** Lists the nodes that must run before this one without giving it a tensor. */
   get controlInputs(): readonly Node[] {
     return this.#links.control.map((id) => this.#state.node(id));
   }
 
-  /** The node in whose body it lies; null at the top level. */
+  /** Gives the node whose body contains this one, or null at the top level. */
   get owner(): Node | null {
     const { owner } = this.#links;
     return owner === null ? null : this.#state.node(owner);
   }
 
-  /** The innermost of the model's layers that it lies in; null if there is none. */
+  /** Names the innermost of the model's layers that contains the node, or is null if none does. */
   get layer(): string | null {
     return core().layerName(this.#state.handle, [this.id, 0]);
   }
 
-  /** Null unless it comes from an ONNX file. A gradient node gives the source of its forward node. */
+  /** Gives the ONNX node that this one came from, or null. A gradient node gives the source of its forward node. */
   get source(): NodeSource | null {
     return core().nodeSource(this.#state.handle, [this.id, 0]);
   }
@@ -111,7 +117,7 @@ export class Node {
     return this.#outputs;
   }
 
-  /** Under TensorFlow's names, defaults included. */
+  /** Holds the node's attributes under TensorFlow's names, including those left at their defaults. */
   get attrs(): Readonly<Record<string, AttrValue>> {
     if (!this.#attrs) {
       const defaults = findOp(this.op)?.attrs.flatMap(({ name, fallback }) =>
@@ -135,29 +141,29 @@ export class Node {
     return this.#described.assignedDevice;
   }
 
-  /** For a gradient node, the forward node that it was made for. */
+  /** Gives the forward node that a gradient node was made for, or null for any other node. */
   get origin(): Node | null {
     const { origin } = this.#described;
     return origin === null ? null : this.#state.node(origin);
   }
 
-  /** For a gradient node, the tensor whose gradient it helps to compute. */
+  /** Gives the tensor whose gradient a gradient node helps to compute, or null for any other node. */
   get derivativeOf(): Output | null {
     const { derivativeOf } = this.#described;
     return derivativeOf && this.#state.output(derivativeOf);
   }
 
-  /** Its gradient rule as formulas, which are read off the nodes that the rule makes. Null if it has no simple rule. */
+  /** Gives the node's gradient rule as formulas, or null if it has no simple rule. */
   get formulas(): RuleFormulas | null {
     return core().nodeFormulas(this.#state.handle, [this.id, 0]);
   }
 
-  /** Why a node from a file can be neither run nor differentiated; null if it can. */
+  /** Says why a node from a file can be neither run nor differentiated. It is null for a supported node. */
   get unsupported(): string | null {
     return this.#described.unsupported || null;
   }
 
-  /** Whether running it changes a variable. */
+  /** Is true if running the node changes a variable. */
   get writes(): boolean {
     return this.#described.writes;
   }
@@ -187,7 +193,7 @@ export class Node {
     return nameForHint(hint, this.name, this);
   }
 
-  /** As `addNode` takes it, less the attributes. */
+  /** Returns the node's definition as `addNode` takes it, without the attributes. */
   toJSON(): { name: string; op: string; inputs: readonly string[] } {
     return { name: this.name, op: this.op, inputs: this.inputs };
   }
@@ -213,7 +219,7 @@ export class Node {
     return this.#state.isOpen ? `Node(${this.name} = ${this.op}(${this.inputs.join(", ")}))` : "Node(disposed)";
   }
 
-  /** The elements are copied out of the core when they are first read. */
+  /** Returns a tensor whose elements are copied out of the core when they are first read. */
   #lazyTensor(name: string, { large: [dtype, shape] }: LargeTensorRecord) {
     let data: unknown;
     const copy = () => (attrFromRecord(core().nodeAttr(this.#state.handle, this.id, name)) as Tensor).data;
@@ -237,7 +243,7 @@ export class Node {
   }
 }
 
-/** One result of a node. It has a method for each op that it can be the first input of, as in `x.mul(w).tanh()`. */
+/** An output is one result of a node. It has a method for each op that can take it first, as in `x.mul(w).tanh()`. */
 export class Output<D extends DType = DType> extends ChainedOps<D> {
   readonly node: Node;
   readonly index: number;
@@ -255,17 +261,17 @@ export class Output<D extends DType = DType> extends ChainedOps<D> {
     return this.node.state.scopeOf(this.node).build(op, [this, ...args]);
   }
 
-  /** `"node:0"`. */
+  /** The name has the form `"node:0"`. */
   get name(): string {
     return `${this.node.name}:${this.index}`;
   }
 
-  /** What the model's author calls it, if it is an input, an output, a variable or a layer's result; otherwise null. */
+  /** Gives the model author's name for an input, output, variable or layer result, and null for any other tensor. */
   get authorName(): string | null {
     return core().authorName(this.node.state.handle, [this.node.id, this.index]);
   }
 
-  /** From a file it may be any of TensorFlow's types, or null if nothing tells. */
+  /** A tensor from a file may have any of TensorFlow's dtypes. The dtype is null if it is unknown. */
   get dtype(): DType | "resource" | (string & {}) | null {
     return this.node.specAt(this.index)[0];
   }
@@ -274,7 +280,7 @@ export class Output<D extends DType = DType> extends ChainedOps<D> {
     return shapeFromRecord(this.node.specAt(this.index)[1]);
   }
 
-  /** Its name, so that `{ [x]: 3 }` feeds it. */
+  /** Returns the tensor's name, so that `{ [x]: 3 }` feeds it. */
   override toString(): string {
     return this.name;
   }

@@ -1,4 +1,4 @@
-/** The core's op registry. */
+/** Looks up ops in the core's registry. */
 import { SIGNATURES } from "../generated/builders.ts";
 import { type AttrValue, attrFromRecord } from "./attrs.ts";
 import { core } from "./core.ts";
@@ -6,40 +6,40 @@ import type { ArgumentRecord, AttrDefRecord, OpRecord } from "./native.ts";
 
 export interface OpArgument {
   name: string;
-  /** A dtype, or the attribute that holds it. */
+  /** Names a dtype, or the attribute that holds the dtype. */
   type: string;
-  /** Whether it is a list of tensors. */
+  /** Is true if the argument is a list of tensors. */
   list: boolean;
-  /** For an input that may be left out. */
+  /** Is set on an input that may be left out. */
   optional?: true;
 }
 
 export interface OpAttr {
   name: string;
-  /** TensorFlow's spelling: `int`, `float`, `type`, `list(int)`, … */
+  /** Gives the type in TensorFlow's spelling, such as `int`, `float`, `type` or `list(int)`. */
   type: string;
-  /** Whether a builder takes it by position, after the inputs. */
+  /** Is true if the builder takes the attribute by position, after the inputs. */
   required: boolean;
-  /** Its key in a builder's options, if it is one. With neither, it follows from the inputs. */
+  /** Gives the attribute's key in the builder's options. One that is neither required nor an option is inferred. */
   option?: string;
   default?: AttrValue;
-  /** The dtypes or strings that it may be; empty if it may be any. */
+  /** Lists the dtypes or strings that are allowed. It is empty if any value is. */
   choices: string[];
 }
 
 export interface OpInfo {
   name: string;
-  /** The method of Scope that adds it. */
+  /** Names the method of Scope that adds the op. */
   builder: string;
   doc: string;
   inputs: OpArgument[];
   outputs: OpArgument[];
   attrs: OpAttr[];
-  /** Whether it has a gradient rule. */
+  /** Is true if the op has a gradient rule. */
   gradient: boolean;
-  /** Completes "It has no gradient because …", for all of its nodes or, if it has a rule, for some. */
+  /** Completes "It has no gradient because …". If the op has a rule, the reason applies to only some of its nodes. */
   noGradientReason?: string;
-  /** Whether `writeOnnx` can write it. */
+  /** Is true if `writeOnnx` can write the op. */
   exportsToOnnx: boolean;
 }
 
@@ -91,7 +91,7 @@ function describeOp({
   };
 }
 
-/** Every op that has a builder, in alphabetical order. */
+/** Lists every op that has a builder, in alphabetical order. */
 export function listOps(): OpInfo[] {
   return core()
     .listOps()

@@ -1,4 +1,4 @@
-/** What a Session tells of where a run's time goes. */
+/** Defines the result of `session.profile`. */
 import type { Fate } from "../generated/constants.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { ProfileRecord } from "./native.ts";
@@ -6,11 +6,14 @@ import type { Node } from "./node.ts";
 
 export interface ProfileEntry {
   node: Node;
-  /** What the plan did with it. See docs/javascript.md. */
+  /** Says what the optimiser did with the node. docs/javascript.md lists the values. */
   fate: Fate;
-  /** The node that it was merged with, that it updates, or that ends its fused group. */
+  /** Gives the node that this one was merged with, that it updates, or that ends its fused group. */
   with: Node | null;
-  /** Per run. A fused group's time stands at the node that ends it. A branch's or loop's leaves out that of its bodies. */
+  /**
+   * Gives the time per run. A fused group's time is charged to its last node, and the time of a branch or loop excludes
+   * its bodies.
+   */
   milliseconds: number;
 }
 

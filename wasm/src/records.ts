@@ -1,10 +1,10 @@
-/** A graph as plain data: what file formats read and write. Mirrors core/graph/records.h and core/graph/attr.h. */
+/** Describes a graph as the plain data that file formats read and write. Mirrors core/graph/records.h and attr.h. */
 import type { FixedWidthDType, TensorData } from "./dtypes.ts";
 
-/** A dtype's number in a GraphDef, whether or not the core can compute with it. */
-export type DTypeNumber = number;
+/** A GraphDef identifies a dtype by this number, whether or not the core can compute with the dtype. */
+type DTypeNumber = number;
 
-/** -1 for an unknown size; null for an unknown rank. */
+/** An unknown size is -1, and a shape of unknown rank is null. */
 export type ShapeRecord = readonly number[] | null;
 
 /** Strings are bytes in the core. A JS string stands for its UTF-8. */
@@ -21,8 +21,8 @@ export type ElementsRecord =
 export type TensorRecord = ElementsRecord & { shape: readonly number[] };
 
 /**
- * A tensor as a file stores it: little-endian elements at any offset of the file, which go into the core in one copy.
- * Like `data`, `bytes` may hold fewer elements than the shape.
+ * Holds a tensor as a file stores it, in little-endian bytes at any alignment, which go into the core in one copy. Like
+ * `data`, `bytes` may hold fewer elements than the shape.
  */
 export interface StoredTensorRecord {
   dtype: FixedWidthDType;
@@ -30,14 +30,14 @@ export interface StoredTensorRecord {
   bytes: Uint8Array;
 }
 
-/** The core takes either form, and gives the first. */
+/** The core accepts either form, and always returns a TensorRecord. */
 export type AnyTensorRecord = TensorRecord | StoredTensorRecord;
 
-/** An attribute that the core keeps without interpreting it. */
+/** Holds an attribute that the core keeps without interpreting it. */
 export interface OpaqueRecord {
-  /** The serialised AttrValue. Empty for a reference to a function that the core has written. */
+  /** Holds the serialised AttrValue. It is empty for a reference to a function that the core has written. */
   bytes: Uint8Array;
-  /** What to show. For a function reference, the function's name; for a list of them, `[f, g]`. */
+  /** This text is shown to users. It is the name of a referenced function, or `[f, g]` for a list of them. */
   summary: string;
 }
 
@@ -60,38 +60,38 @@ export type AttrRecord =
 export interface NodeRecord {
   name: string;
   op: string;
-  /** As the file spells them: `a`, `a:1`, `^a`. */
+  /** The inputs are spelt as in the file: `a`, `a:1` or `^a`. */
   inputs: readonly string[];
   device: string;
   attrs: readonly (readonly [name: string, value: AttrRecord])[];
-  /** What it gives to the functions that it refers to. `f:0:T` is the `T` of the first function in its attribute `f`. */
+  /** Holds the attributes that the node passes to functions. `f:0:T` is the `T` of the first function in its `f`. */
   functionAttrs?: NodeRecord["attrs"];
-  /** The serialised fields of the NodeDef that the core has no use for. */
+  /** Holds the serialised fields of the NodeDef that the core does not use. */
   extra: Uint8Array;
 }
 
 /**
- * Its tensors are spelt as in a FunctionDef: `param`, or `node:output:index`.
- * A param or result that is a list has a `listAttr`: the function's attribute that holds its length or its dtypes.
+ * A function's tensors are spelt as in a FunctionDef: `param`, or `node:output:index`. A param or result that is a list
+ * has a `listAttr`, which names the function's attribute that holds its length or its dtypes.
  */
 export interface FunctionRecord {
   name: string;
   params: readonly { name: string; dtype: DTypeNumber; isRef: boolean; listAttr?: string }[];
   nodes: readonly NodeRecord[];
   results: readonly { name: string; dtype: DTypeNumber; source: string; listAttr?: string }[];
-  /** The nodes that run whether or not a result needs them. */
+  /** Names the nodes that run whether or not a result needs them. */
   effects: readonly string[];
   defaultAttrs?: NodeRecord["attrs"];
 }
 
-/** The gradient of the nodes whose `_gradient_op_type` is `opType`. */
+/** Defines the gradient of the nodes whose `_gradient_op_type` is `opType`. */
 export interface RegisteredGradientRecord {
   opType: string;
-  /** It takes the gradient of each output of such a node, and then the captures. */
+  /** Names the gradient function, which takes the gradient of each output of such a node, and then the captures. */
   function: string;
-  /** Forward tensors, each by its name in a function around the node. An empty function stands for the top level. */
+  /** Names each captured forward tensor and the function that holds it. An empty function name means the top level. */
   captures: readonly { function: string; tensor: string }[];
-  /** For each result of the function, the input of the node that it is the gradient of. */
+  /** Says, for each result of the function, which input of the node it is the gradient of. */
   inputs: readonly number[];
 }
 
@@ -100,19 +100,19 @@ export interface GraphRecord {
   functions: readonly FunctionRecord[];
   registeredGradients: readonly RegisteredGradientRecord[];
   functionGradients: readonly { function: string; gradient: string }[];
-  /** The GraphDef's producer version, on which the meaning of an empty shape depends. */
+  /** The meaning of an empty shape depends on this producer version of the GraphDef. */
   producer: number;
-  /** The serialised parts of the file that the core has no use for. */
+  /** Holds the serialised parts of the file that the core does not use. */
   extra: Uint8Array;
 }
 
-/** What a checkpoint's index says of one tensor. */
+/** Holds what a checkpoint's index says about one tensor. */
 export interface CheckpointEntryRecord {
   key: string;
   dtype: DTypeNumber;
   shape: readonly bigint[];
-  /** Of its elements; 0 if it is stored in slices. */
+  /** The checksum covers the tensor's elements. It is 0 if the tensor is stored in slices. */
   checksum: number;
-  /** The name of the variable that was saved, if the checkpoint is object-based and gives it. */
+  /** Names the variable that was saved, if the checkpoint is object-based and records the name. */
   variableName: string;
 }

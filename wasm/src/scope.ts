@@ -1,7 +1,21 @@
 import { Builders, SIGNATURES } from "../generated/builders.ts";
-import { checkArray, checkBoolean, checkOptions, checkString, explained, isPlainObject, listOf } from "./arguments.ts";
+import {
+  checkArray,
+  checkBoolean,
+  checkOptions,
+  checkString,
+  isPlainObject,
+  listOf,
+  withErrorPrefix,
+} from "./arguments.ts";
 import { type Attrs, attrsToRecords } from "./attrs.ts";
-import { type BackwardBuilder, type BodyBuilder, buildBodies, checkCallback, noteArrayResult } from "./control.ts";
+import {
+  type BackwardBuilder,
+  type BodyBuilder,
+  buildBodies,
+  checkCallback,
+  trackArrayResult,
+} from "./body-builders.ts";
 import { core } from "./core.ts";
 import type { DTypeOf } from "./dtype-inference.ts";
 import { refuse } from "./errors.ts";
@@ -14,7 +28,7 @@ import { findOp } from "./ops.ts";
 import { type DType, type FloatDType, isTensorObject, type Shape, type TensorLike, toValue } from "./tensor.ts";
 import { type MinimizeOptions, minimizeRequest, type Training, type VariableOptions } from "./training.ts";
 
-/** Where, and under what name, new nodes go. Immutable: each `with…` gives a new scope. */
+/** A scope decides where new nodes go and how they are named. It is immutable: each `with…` returns a new scope. */
 export class Scope extends Builders {
   readonly #graph: Graph;
   readonly #id: ScopeId;
@@ -31,29 +45,29 @@ export class Scope extends Builders {
     return this.#graph;
   }
 
-  /** The nodes that run before every node made here. */
+  /** Lists the nodes that run before every node made in this scope. */
   get controlDependencies(): Node[] {
     return core()
       .controlDependencies(this.#handle, this.#id)
       .map((id) => this.#graph.state.node(id));
   }
 
-  /** Takes the full name that an op of type `base` would get here. */
+  /** Reserves and returns the full name that an op of type `base` would get in this scope. */
   uniqueName(base: string): string {
     return core().uniqueName(this.#handle, this.#id, checkString(base, "a name"));
   }
 
-  /** A scope under this one; `""` stays in place. Either way a pending op name is dropped. */
+  /** Returns a scope nested in this one, or at the same path for `""`. A name from `withOpName` is not inherited. */
   subScope(name: string): Scope {
     return this.#at(core().subScope(this.#handle, this.#id, checkString(name, "a scope's name")));
   }
 
-  /** Names ops `name` instead of after their type. */
+  /** Returns a scope that names ops `name` instead of after their type. */
   withOpName(name: string): Scope {
     return this.#at(core().withOpName(this.#handle, this.#id, checkString(name, "an op's name")));
   }
 
-  /** Adds to the nodes that run before every node made here. */
+  /** Returns a scope whose nodes also wait for `nodes` to run. */
   withControlDependencies(nodes: NodeLike | readonly NodeLike[]): Scope {
     const references = listOf(nodes).map((node) => this.#graph.state.reference(node, "a control dependency"));
     return this.#at(core().withControlDependencies(this.#handle, this.#id, references));
@@ -63,7 +77,7 @@ export class Scope extends Builders {
     return this.#at(core().withNoControlDependencies(this.#handle, this.#id));
   }
 
-  /** Records the device that nodes ask for; `""` clears it. */
+  /** Returns a scope whose nodes request this device. `""` clears the request. */
   withDevice(device: string): Scope {
     return this.#at(core().withDevice(this.#handle, this.#id, checkString(device, "a device")));
   }
@@ -72,17 +86,17 @@ export class Scope extends Builders {
     return this.#at(core().withAssignedDevice(this.#handle, this.#id, checkString(device, "a device")));
   }
 
-  /** Stored in the `_XlaCluster` attribute. */
+  /** Returns a scope that stores `cluster` in the `_XlaCluster` attribute of its nodes. */
   withXlaCluster(cluster: string): Scope {
     return this.#at(core().withXlaCluster(this.#handle, this.#id, checkString(cluster, "a cluster")));
   }
 
-  /** Stored in the `_kernel` attribute. */
+  /** Returns a scope that stores `label` in the `_kernel` attribute of its nodes. */
   withKernelLabel(label: string): Scope {
     return this.#at(core().withKernelLabel(this.#handle, this.#id, checkString(label, "a kernel label")));
   }
 
-  /** Adds the node's colocation groups to this scope's. They are stored in the `_class` attribute. */
+  /** Returns a scope that adds the colocation groups of `node` to the `_class` attribute of its nodes. */
   colocateWith(node: NodeLike): Scope {
     const reference = this.#graph.state.reference(node, "the node to colocate with");
     return this.#at(core().colocateWith(this.#handle, this.#id, reference));
@@ -92,15 +106,19 @@ export class Scope extends Builders {
     return this.#at(core().clearColocation(this.#handle, this.#id));
   }
 
-  /** For an op made of several nodes: `child` for the parts, and `last` to give one node the child's own path. */
+  /**
+   * Returns scopes for an op made of several nodes. `child` holds the parts, and `last` names one node after `child`.
+   */
   compositeOpScopes(name = ""): { child: Scope; last: Scope } {
     const [child, last] = core().compositeOpScopes(this.#handle, this.#id, checkString(name, "a composite's name"));
     return { child: this.#at(child), last: this.#at(last) };
   }
 
-  /** Adds any op, with TensorFlow's names. An array of Outputs among the inputs is spread. */
+  /**
+   * Adds any op by its TensorFlow name, with TensorFlow's attribute names. An array of Outputs in `inputs` is spread.
+   */
   addOp(op: string, inputs: readonly (Operand | readonly Operand[])[] = [], attrs?: Attrs): Node {
-    const operands = explained(checkString(op, "an op"), () =>
+    const operands = withErrorPrefix(checkString(op, "an op"), () =>
       checkArray(inputs, "inputs")
         .flatMap((input) => (Array.isArray(input) && input.some(isPartOfGraph) ? [...input] : [input]))
         .map((input, position) => this.#operand(input, position)),
@@ -108,42 +126,42 @@ export class Scope extends Builders {
     return this.#add(op, operands, attrs);
   }
 
-  /** A constant tensor. Without a `dtype`, numbers are float32. */
+  /** Adds a constant tensor. Without a `dtype`, numbers are float32. */
   constant<Value extends TensorLike, D extends DType = DTypeOf<Value>>(value: Value, dtype?: D): Output<D> {
     if (isPartOfGraph(value)) refuse(`a constant needs a value, but ${value} is part of a graph; use it as it is`);
     if (dtype !== undefined) checkString(dtype, "a constant's dtype");
     return this.#added(core().addConstant(this.#handle, this.#id, toValue(value), dtype)).outputAt(0) as Output<D>;
   }
 
-  /** The builder of the `Const` op: the same as `constant`. */
+  /** Adds a `Const` op, exactly as `constant` does. */
   const<Value extends TensorLike, D extends DType = DTypeOf<Value>>(value: Value, dtype?: D): Output<D> {
     return this.constant(value, dtype);
   }
 
-  /** A tensor that each run must feed. `null` stands for an unknown size; without a shape it takes any. */
+  /** Adds a tensor that runs must feed. `null` stands for an unknown size, and without a shape any shape can be fed. */
   placeholder<D extends DType>(dtype: D, shape?: Shape | { shape?: Shape }): Output<D> {
     return this.build("Placeholder", [dtype, isPlainObject(shape) ? shape : { shape }]) as Output<D>;
   }
 
-  /** A tensor of zeros; float32 by default. The shape may be an Output too. */
+  /** Adds a tensor of zeros, which is float32 by default. The shape may be an Output. */
   zeros<D extends DType = "float32">(shape: Operand, dtype?: D): Output<D> {
     return this.#filled(shape, 0, dtype) as Output<D>;
   }
 
-  /** A tensor of ones; float32 by default. The shape may be an Output too. */
+  /** Adds a tensor of ones, which is float32 by default. The shape may be an Output. */
   ones<D extends DType = "float32">(shape: Operand, dtype?: D): Output<D> {
     return this.#filled(shape, 1, dtype) as Output<D>;
   }
 
   /**
-   * Runs one of two branches, and gives its result, or its array of results. A branch builds with the scope that it is
-   * given, and may use any tensor from around it.
+   * Adds a node that runs one of two branches, and returns that branch's result or array of results. Each callback
+   * builds its branch in the scope that it is given, and may use any tensor from outside.
    */
   cond(predicate: Operand, ifTrue: BodyBuilder<readonly Operand[]>, ifFalse: BodyBuilder<readonly Operand[]>): Output[];
   cond(predicate: Operand, ifTrue: BodyBuilder<Operand>, ifFalse: BodyBuilder<Operand>): Output;
   cond(predicate: Operand, ifTrue: BodyBuilder, ifFalse: BodyBuilder): Output | Output[] {
     const test = this.#operand(predicate, "predicate");
-    const first = noteArrayResult(ifTrue);
+    const first = trackArrayResult(ifTrue);
     const outputs = this.#withBodies([first.build, ifFalse], (callback) =>
       core().addCond(this.#handle, this.#id, [test], callback),
     );
@@ -151,8 +169,9 @@ export class Scope extends Builders {
   }
 
   /**
-   * Runs `body` for as long as `cond` holds, and gives the last value of each variable. Both get a scope to build with
-   * and then the variables. If the body changes a variable's shape, both are called again with less of it known.
+   * Adds a loop that runs `body` while `cond` holds, and returns the last value of each loop variable. Both callbacks
+   * get a scope and then the variables. If the body changes a variable's shape, both are called again with a less
+   * specific shape.
    */
   whileLoop(cond: BodyBuilder<Operand>, body: BodyBuilder, initial: Operand | readonly Operand[]): Output[] {
     const operands = listOf(initial).map((value, i) => this.#operand(value, `initial[${i}]`));
@@ -162,8 +181,8 @@ export class Scope extends Builders {
   }
 
   /**
-   * Gives what `forward` builds from the inputs, with the gradient that `backward` builds in place of its own.
-   * `backward` may use any tensor that `forward` made.
+   * Returns what `forward` builds from the inputs, but with the gradient that `backward` builds. `backward` may use any
+   * tensor that `forward` made.
    */
   customGradient(
     inputs: readonly Operand[],
@@ -182,7 +201,7 @@ export class Scope extends Builders {
   ): Output | Output[] {
     checkCallback(backward);
     const operands = listOf(inputs).map((value, i) => this.#operand(value, `inputs[${i}]`));
-    const forwardHalf = noteArrayResult(forward);
+    const forwardHalf = trackArrayResult(forward);
     const backwardHalf: BodyBuilder<unknown> = (scope, ...all) => {
       const rest = all.splice(operands.length);
       const dxs = backward(scope, { inputs: all, outputs: rest.splice(0, rest.length / 2), dys: rest });
@@ -196,7 +215,7 @@ export class Scope extends Builders {
     return forwardHalf.shapeLike(outputs);
   }
 
-  /** A variable `name`, with `name/Assign` to give it its initial value. */
+  /** Adds a variable called `name`, and a node `name/Assign` that gives it its initial value. */
   variable<Value extends Operand, D extends DType = DTypeOf<Value>>(
     name: string,
     initial: Value,
@@ -214,12 +233,12 @@ export class Scope extends Builders {
     return this.#added(id).outputAt(0) as Output<D>;
   }
 
-  /** One target that gives each variable so far its initial value. Call it after `minimize`, which adds variables. */
+  /** Adds one target that initialises every variable so far. Call it after `minimize`, which may add variables. */
   initializeVariables(): Node {
     return this.#added(core().addInitializer(this.#handle, this.#id));
   }
 
-  /** Adds a ready loss of a model's output, named `loss` or by `withOpName`, with all its nodes under that name. */
+  /** Adds a built-in loss of a model's output. Its nodes go under the name `loss`, or the one from `withOpName`. */
   loss(output: OutputLike, options?: LossOptions): Loss {
     const { state } = this.#graph;
     const made = core().addLoss(
@@ -231,7 +250,7 @@ export class Scope extends Builders {
     return { loss: this.#added(made.loss[0]).outputAt(0) as Output<FloatDType>, kind: made.kind as LossKind };
   }
 
-  /** Adds a step that lowers `loss`, named `train` or by `withOpName`, with all its nodes under that name. */
+  /** Adds a training step that lowers `loss`. Its nodes go under the name `train`, or the one from `withOpName`. */
   minimize(loss: OutputLike, options?: MinimizeOptions): Training {
     const { state } = this.#graph;
     const made = core().addMinimize(
@@ -253,7 +272,7 @@ export class Scope extends Builders {
 
   /** @internal */
   get unnamed(): Scope {
-    // A scope that is made in a scratch or a body may be taken back with it, and so is not kept.
+    // A scope that is made inside a scratch or a body may be removed with it, so it is not cached.
     if (this.#graph.state.isProvisional) return this.#unnamed ?? this.subScope("");
     this.#unnamed ??= this.subScope("");
     return this.#unnamed;
@@ -274,7 +293,7 @@ export class Scope extends Builders {
     const chosen = checkOptions(args[count] as object | undefined, Object.keys(options), builder);
     for (const [key, value] of Object.entries(chosen)) attrs[options[key]] = value;
 
-    const operands = explained(usage, () => this.#spread(inputs, args));
+    const operands = withErrorPrefix(usage, () => this.#spread(inputs, args));
     const node = this.#add(name, operands, attrs as Attrs);
     if (returns === "node") return node;
     return returns === "output" ? node.outputAt(0) : [...node.outputs];
@@ -292,22 +311,22 @@ export class Scope extends Builders {
         continue;
       }
       const items = checkArray(args[i], name);
-      // The core sees one flat list, so it could not tell where two unequal lists were meant to part.
-      const twin = countAttr ? inputs.findIndex((input) => input.countAttr === countAttr) : i;
-      const { length } = args[twin] as unknown[];
+      // The core gets one flat list of inputs, so lists that must be equally long are compared here.
+      const firstOfSameLength = countAttr ? inputs.findIndex((input) => input.countAttr === countAttr) : i;
+      const { length } = args[firstOfSameLength] as unknown[];
       if (items.length !== length)
-        refuse(`${name} has ${items.length} tensors, but ${inputs[twin].name} has ${length}`);
+        refuse(`${name} has ${items.length} tensors, but ${inputs[firstOfSameLength].name} has ${length}`);
       for (const [position, item] of items.entries()) operands.push(this.#operand(item, `${name}[${position}]`));
     }
     return operands;
   }
 
   #operand(value: unknown, label: string | number): OperandRecord {
-    return explained(`input ${label}`, () => this.#graph.state.operand(value));
+    return withErrorPrefix(`input ${label}`, () => this.#graph.state.operand(value));
   }
 
   #add(op: string, operands: OperandRecord[], attrs: Attrs | undefined): Node {
-    const records = explained(op, () => attrsToRecords(attrs, findOp(op)));
+    const records = withErrorPrefix(op, () => attrsToRecords(attrs, findOp(op)));
     return this.#added(core().addOp(this.#handle, this.#id, op, operands, records));
   }
 
@@ -317,15 +336,15 @@ export class Scope extends Builders {
     mayGiveNull?: (which: 0 | 1) => boolean,
   ): Output[] {
     const outputs = buildBodies(this.#graph.state, (id) => this.#at(id), callbacks, add, mayGiveNull);
-    for (const { node } of outputs) this.#graph.state.noteMaker(node, this);
+    for (const { node } of outputs) this.#graph.state.recordScope(node, this);
     return outputs;
   }
 
   #added(id: NodeId): Node {
     const { state } = this.#graph;
     const node = state.node(id);
-    state.noteMaker(node, this);
-    state.grew();
+    state.recordScope(node, this);
+    state.notifyNodesAdded();
     return node;
   }
 

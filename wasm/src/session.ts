@@ -4,88 +4,82 @@ import {
   checkOptions,
   checkWholeNumber,
   describe,
-  explained,
   isPlainObject,
   listOf,
+  withErrorPrefix,
 } from "./arguments.ts";
 import { core, OwnedHandle } from "./core.ts";
-import { type DiagnoseOptions, type Diagnosis, toDiagnosis } from "./diagnose.ts";
-import {
-  type CheckOptions,
-  checkRequest,
-  type GradientCheck,
-  type NonFinite,
-  toGradientCheck,
-  toNonFinite,
-} from "./diagnosis.ts";
+import { type DiagnoseOptions, type Diagnosis, toDiagnosis } from "./diagnosis.ts";
 import type { TensorsOf } from "./dtype-inference.ts";
 import { GradscopeError, refuse } from "./errors.ts";
 import type { Checkpoint } from "./formats/checkpoint.ts";
+import { type CheckOptions, type GradientCheck, gradientCheckRequest, toGradientCheck } from "./gradient-check.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { FeedRecords, Handle, SummaryRecord, TraceRecord } from "./native.ts";
 import type { Node, NodeLike, Output, OutputLike } from "./node.ts";
+import { type NonFinite, toNonFinite } from "./non-finite.ts";
 import { type ProfileEntry, toProfile } from "./profile.ts";
 import { Snapshot } from "./snapshot.ts";
-import { feedToValue, type Request, StagedRun } from "./staged-run.ts";
+import { feedToValue, type RunRequest, StagedRun } from "./staged-run.ts";
 import { type Statistics, statisticsFromRow } from "./statistics.ts";
 import { type DType, type Tensor, type TensorLike, tensorFromRecord } from "./tensor.ts";
 
 export interface SessionOptions {
-  /** On by default. Off, a run is the same plan without its passes. */
+  /** Runs are optimised by default. If this is false, a run skips passes such as constant folding and fusion. */
   optimize?: boolean;
-  /** The most trips that any one loop may make in one run; 1,000,000 by default. */
+  /** Any one loop may make at most this many trips in one run. The default is 1,000,000. */
   maxIterations?: number;
 }
 
-/** Values keyed by name, or pairs such as a Map holds. */
+/** Feeds are an object of values keyed by tensor name, or `[tensor, value]` pairs such as a Map holds. */
 export type Feeds = Readonly<Record<string, TensorLike>> | Iterable<readonly [OutputLike, TensorLike]>;
 
 export interface RandomFeedOptions {
-  /** The feeds that there are already. They are left out of the result, and the unknown sizes of the others follow theirs. */
+  /** These feeds exist already, so they are left out of the result. The random feeds take unknown sizes from them. */
   given?: Feeds;
-  /** For a first axis whose size is not known; 8 by default. */
+  /** Sets the size of a first axis whose size is unknown. The default is 8. */
   batchSize?: number;
   seed?: number;
 }
 
 export interface RunOptions {
-  /** Nodes to run for their effect alone. */
+  /** These nodes are run only for their effects. */
   targets?: NodeLike | readonly NodeLike[];
 }
 
-/** What became of one node in a trace. */
+/** Describes what one node did in a traced run. */
 export interface TraceEntry<Value = Tensor> {
   node: Node;
-  /** A variable, or its handle, gives its value. Null for one without elements, such as a list. */
+  /** Holds the node's results. A variable or its handle gives its value, and a result such as a list is null. */
   outputs?: (Value | null)[];
-  /** For a loop. */
+  /** For a loop, this counts the trips that it made. */
   trips?: number;
-  /** For a node in a loop: which trip each loop around it was in, counted from 0, the outermost loop first. */
+  /** For a node in a loop, this says which trip each enclosing loop was in, counted from 0, the outermost first. */
   trip?: number[];
   error?: GradscopeError;
 }
 
 export interface SummaryOptions extends RunOptions {
-  /** A tensor of up to this many elements is kept as well; 4,096 by default. */
+  /** A tensor of up to this many elements is kept beside its statistics. The default is 4,096. */
   mostElements?: number;
-  /** Nodes whose tensors are kept whatever their size. */
+  /** The tensors of these nodes are kept whatever their size. */
   whole?: NodeLike | readonly NodeLike[];
 }
 
 export interface TensorSummary {
   dtype: DType;
   shape: number[];
-  /** Null for strings. */
+  /** The statistics are null for a tensor of strings. */
   statistics: Statistics | null;
-  /** Null unless it was kept. */
+  /** The tensor is null unless `mostElements` or `whole` had it kept. */
   tensor: Tensor | null;
 }
 
 /** The bundler runs a module that is loaded this way only when it is first needed. See lazy-formats.ts. */
 declare function require(path: "./formats/checkpoint.ts"): typeof import("./formats/checkpoint.ts");
 
-const MOST_STAGED_RUNS = 16;
+const MAX_STAGED_RUNS = 16;
 const RUN_OPTIONS = ["targets"];
 
 function splitFeeds(feeds: Feeds | undefined): [keys: unknown[], values: unknown[]] {
@@ -110,11 +104,11 @@ function targetsOf(options: RunOptions | undefined, owner: string): unknown[] {
   return options === undefined ? [] : listOf(checkOptions(options, RUN_OPTIONS, owner).targets ?? []);
 }
 
-/** Runs parts of a graph, and holds its variables. It sees nodes added after it was made. */
+/** A session runs parts of a graph, and holds the values of its variables. It also sees nodes that are added later. */
 export class Session {
   readonly #graph: GraphState;
   readonly #owned: OwnedHandle;
-  /** The most recently used first. */
+  /** The staged runs are cached with the most recently used first. */
   #runs: StagedRun[] = [];
   #revision = 0;
 
@@ -153,7 +147,7 @@ export class Session {
     return records.map((record) => this.#traceEntry(record, tensorFromRecord));
   }
 
-  /** Like `trace`, but gives each tensor's statistics and lets go of the large ones, so it suits a whole model. */
+  /** Works like `trace`, but returns each tensor's statistics and drops large tensors, so it suits a whole model. */
   summarize(feeds?: Feeds, options?: SummaryOptions): TraceEntry<TensorSummary>[] {
     const {
       targets = [],
@@ -189,31 +183,31 @@ export class Session {
     };
   }
 
-  /** Copies of the variables that have a value, by name. */
+  /** Returns a copy of each variable that has a value, by name. */
   getVariables(): Record<string, Tensor> {
     const variables = core().getVariables(this.#owned.handle);
     return Object.fromEntries(variables.map(([name, value]) => [name, tensorFromRecord(value)]));
   }
 
-  /** Sets all the given variables or, if one is refused, none. */
+  /** Sets the given variables. If any value is rejected, no variable changes. */
   setVariables(values: Feeds): void {
     core().setVariables(this.#owned.handle, this.#feedRecords(values));
   }
 
-  /** Notes all that runs change: the variables, and how far each stream of random numbers has got. */
+  /** Saves the state that runs change, which is the variables and the position of each stream of random numbers. */
   snapshot(): Snapshot {
     return new Snapshot(core().takeSnapshot(this.#owned.handle));
   }
 
-  /** Goes back to a snapshot of this session, which can be used again. */
+  /** Restores a snapshot of this session. The snapshot can be used again. */
   rollBack(snapshot: Snapshot): void {
     if (!(snapshot instanceof Snapshot)) refuse(`rollBack takes what snapshot() gave, not ${describe(snapshot)}`);
     core().rollBack(this.#owned.handle, snapshot.handle);
   }
 
   /**
-   * Loads a TensorFlow checkpoint: all the variables that the graph's restore ops name or, if one is refused, none.
-   * Without restore ops that fit, variables are matched by name.
+   * Loads a TensorFlow checkpoint into the variables that the graph's restore ops name. If no restore ops fit,
+   * variables are matched by name. If any value is rejected, no variable changes.
    */
   restore(checkpoint: Checkpoint): void {
     const { index, shards, restoreOp } = checkOptions(checkpoint, ["index", "shards", "restoreOp"], "restore");
@@ -222,7 +216,7 @@ export class Session {
     const parts = core().matchCheckpoint(this.#graph.handle, reader.list(), restorer);
     const values: FeedRecords = parts.map(({ variable, key, ...block }) => {
       const { name } = this.#graph.node(variable);
-      return [[variable, 0], { elements: explained(name, () => reader.read(key, block), name), literal: false }];
+      return [[variable, 0], { elements: withErrorPrefix(name, () => reader.read(key, block), name), literal: false }];
     });
     core().setVariables(this.#owned.handle, values);
   }
@@ -242,7 +236,7 @@ export class Session {
     return toDiagnosis(this.#graph, record);
   }
 
-  /** Seeded random values for the placeholders that the fetches need, for when there is no data at hand. */
+  /** Returns seeded random values for the placeholders that the fetches need, for use when no data is at hand. */
   randomFeeds(fetches: OutputLike | readonly OutputLike[], options?: RandomFeedOptions): Map<Output, Tensor> {
     const { given, batchSize = 8, seed = 0 } = checkOptions(options, ["given", "batchSize", "seed"], "randomFeeds");
     const made = core().randomBatch(
@@ -270,14 +264,15 @@ export class Session {
       this.#graph.references(listOf(ys), "a y"),
       this.#graph.references(listOf(xs), "an x"),
       this.#feedRecords(feeds),
-      checkRequest(options),
+      gradientCheckRequest(options),
     );
     return toGradientCheck(this.#graph, record);
   }
 
   /**
-   * Repeats a run with the random numbers that were drawn last, without keeping its effects, and follows a NaN or an
-   * infinity back to the node that made it. Null if no node made one, and none that was given reaches a fetch.
+   * Repeats a run with the random numbers that were drawn last, without keeping its effects, and traces a NaN or an
+   * infinity back to the node that made it. Returns null if no node made such a value and none that was supplied
+   * reaches a fetch.
    */
   explainNonFinite(fetches: OutputLike | readonly OutputLike[], feeds?: Feeds, options?: RunOptions): NonFinite | null {
     const record = core().explainNonFinite(
@@ -289,7 +284,7 @@ export class Session {
     return record && toNonFinite(this.#graph, record);
   }
 
-  /** Repeats a run for a tenth of a second, without keeping its effects, and says what became of each node. */
+  /** Repeats a run for a tenth of a second, without keeping its effects, and reports each node's time and fate. */
   profile(fetches: OutputLike | readonly OutputLike[], feeds?: Feeds, options?: RunOptions): ProfileEntry[] {
     const records = core().profile(
       this.#handleWithGraph,
@@ -300,7 +295,7 @@ export class Session {
     return toProfile(this.#graph, records);
   }
 
-  /** Frees the variables. Harmless to repeat. */
+  /** Frees the session and its variables. Calling it again does nothing. */
   dispose(): void {
     this.#owned.release();
     this.#runs = [];
@@ -320,22 +315,22 @@ export class Session {
     return this.#graph;
   }
 
-  #stagedRun(request: Request): StagedRun {
+  #stagedRun(request: RunRequest): StagedRun {
     if (this.#revision !== this.#graph.revision) {
       this.#revision = this.#graph.revision;
       this.#runs = [];
     }
     const runs = this.#runs;
-    if (runs[0]?.serves(request)) return runs[0];
-    const found = runs.findIndex((run) => run.serves(request));
-    const position = found >= 0 ? found : Math.min(runs.length, MOST_STAGED_RUNS - 1);
+    if (runs[0]?.matches(request)) return runs[0];
+    const found = runs.findIndex((run) => run.matches(request));
+    const position = found >= 0 ? found : Math.min(runs.length, MAX_STAGED_RUNS - 1);
     const run = found >= 0 ? runs[found] : this.#prepare(runs[position]?.slot ?? position, request);
     runs.splice(position, 1);
     runs.unshift(run);
     return run;
   }
 
-  #prepare(slot: number, request: Request): StagedRun {
+  #prepare(slot: number, request: RunRequest): StagedRun {
     const feedDTypes = core().prepareRun(
       this.#owned.handle,
       slot,
@@ -351,7 +346,7 @@ export class Session {
     return this.#graph.references(keys, "a feed").map((reference, i) => [reference, feedToValue(keys[i], values[i])]);
   }
 
-  /** For calls that answer with nodes, which a disposed graph no longer has. */
+  /** Returns the session's handle, but throws if the graph is disposed. Calls that return nodes need the graph. */
   get #handleWithGraph(): Handle {
     void this.#graph.handle;
     return this.#owned.handle;

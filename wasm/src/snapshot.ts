@@ -2,7 +2,7 @@
 import { OwnedHandle } from "./core.ts";
 import type { Handle } from "./native.ts";
 
-/** A session's variables and random streams at one moment. It shares the variables' elements until they are written. */
+/** A snapshot saves a session's variables and random streams. A variable is copied only when it is next written. */
 export class Snapshot {
   readonly #owned: OwnedHandle;
 
@@ -11,7 +11,7 @@ export class Snapshot {
     this.#owned = new OwnedHandle("snapshot", handle);
   }
 
-  /** Frees the values that only it still holds. Harmless to repeat. */
+  /** Frees the values that only this snapshot still holds. Calling it again does nothing. */
   dispose(): void {
     this.#owned.release();
   }

@@ -1,14 +1,21 @@
-/** The repeated part of a run: feeds written straight into the wasm's memory, one call, results copied out. */
-import { placed } from "./arguments.ts";
+/**
+ * Makes a repeated `session.run` cost one call into the wasm.
+ *
+ * A staged run is one set of fetches, feeds and targets that the core has prepared in a numbered slot. On its first
+ * run, each feed is converted and copied into a tensor that the core keeps. Every run returns a table with the
+ * addresses of those tensors and of the results. On the next run, a feed with the same dtype and shape is written
+ * straight to its address, and any other feed is staged again. Results are copied straight out of the wasm's memory.
+ */
+import { prefixError } from "./arguments.ts";
 import { core, memory } from "./core.ts";
 import { arrayTypeOf, type FixedWidthDType, findDType, isHalf, listDTypes, type NumberArray } from "./dtypes.ts";
 import type { Handle, ValueRecord } from "./native.ts";
 import { isTypedFor, sizeOf, type Tensor, tensorFromRecord, toValue } from "./tensor.ts";
 
-/** Smaller results stay in the wasm until the next run, which saves a call. */
-const MOST_ELEMENTS_LEFT_BEHIND = 1 << 14;
+/** Results of up to this many elements in all stay in the wasm until the next run, which saves a call to free them. */
+const MAX_RETAINED_ELEMENTS = 1 << 14;
 
-/** The dtype with this name or number, if a typed array can lie over the core's own elements of it. */
+/** Finds a dtype by name or number, but only if a typed array can view its elements directly in the wasm's memory. */
 function plainDType(key: unknown): FixedWidthDType | undefined {
   const name = findDType(key)?.name;
   return name === "string" || isHalf(name) ? undefined : name;
@@ -18,16 +25,15 @@ type Views = Record<FixedWidthDType, NumberArray> & { float64: Float64Array };
 
 let views: Views | undefined;
 let viewed: Uint8Array | undefined;
-/** By number. */
-let plainDTypes: (FixedWidthDType | undefined)[] = [];
+/** This table is indexed by a dtype's number. */
+const plainDTypes: (FixedWidthDType | undefined)[] = [];
+for (const { number } of listDTypes()) plainDTypes[number] = plainDType(number);
 
+/** Returns a view of the wasm's memory for each dtype, and makes the views again after the memory has grown. */
 function heap(): Views {
   const bytes = memory();
   if (views && viewed === bytes) return views;
-  plainDTypes = [];
-  for (const { number } of listDTypes()) plainDTypes[number] = plainDType(number);
-  // Listing the dtypes is a call into the core, which may itself grow the memory.
-  viewed = memory();
+  viewed = bytes;
   const { buffer } = viewed;
   const entries = plainDTypes.flatMap((dtype) => (dtype ? [[dtype, new (arrayTypeOf(dtype))(buffer)]] : []));
   views = Object.fromEntries(entries) as Views;
@@ -38,13 +44,13 @@ export function feedToValue(key: unknown, value: unknown): ValueRecord {
   try {
     return toValue(value);
   } catch (error) {
-    throw placed(error, `the value fed to ${key}`, String(key).replace(/:\d+$/, ""));
+    throw prefixError(error, `the value fed to ${key}`, String(key).replace(/:\d+$/, ""));
   }
 }
 
-/** The tensor that the core keeps for one feed. */
+/** Tracks the tensor that the core keeps for one feed. */
 class StagedFeed {
-  /** 0 while there is no tensor to overwrite. */
+  /** The address is 0 while there is no tensor to overwrite. */
   address = 0;
   readonly #dtype: FixedWidthDType | undefined;
   #shape: readonly number[] = [];
@@ -54,12 +60,12 @@ class StagedFeed {
     this.#dtype = plainDType(dtype);
   }
 
-  staged(shape: readonly number[]): void {
+  setShape(shape: readonly number[]): void {
     this.#shape = shape;
     this.#size = sizeOf(shape);
   }
 
-  /** Writes a value that needs neither conversion nor a new shape, and says whether it was one. */
+  /** Writes a value in place and returns true, unless the value needs a conversion or has another shape. */
   overwrite(value: unknown): boolean {
     const dtype = this.#dtype;
     if (this.address === 0 || !dtype) return false;
@@ -86,8 +92,8 @@ function sameItems(a: readonly unknown[], b: readonly unknown[]): boolean {
   return true;
 }
 
-/** What a caller asked to run, in the caller's own terms, so that a repeat is recognised without any look-up. */
-export interface Request {
+/** Holds a run's arguments as the caller gave them, so that a repeat is recognised without resolving any name. */
+export interface RunRequest {
   fetches: readonly unknown[];
   feeds: readonly unknown[];
   targets: readonly unknown[];
@@ -95,16 +101,16 @@ export interface Request {
 
 export class StagedRun {
   readonly slot: number;
-  readonly #request: Request;
+  readonly #request: RunRequest;
   readonly #feeds: StagedFeed[];
 
-  constructor(slot: number, request: Request, feedDTypes: (string | null)[]) {
+  constructor(slot: number, request: RunRequest, feedDTypes: (string | null)[]) {
     this.slot = slot;
     this.#request = request;
     this.#feeds = feedDTypes.map((dtype) => new StagedFeed(dtype));
   }
 
-  serves({ fetches, feeds, targets }: Request): boolean {
+  matches({ fetches, feeds, targets }: RunRequest): boolean {
     const own = this.#request;
     return sameItems(fetches, own.fetches) && sameItems(feeds, own.feeds) && sameItems(targets, own.targets);
   }
@@ -113,12 +119,12 @@ export class StagedRun {
     const feeds = this.#feeds;
     for (let i = 0; i < feeds.length; i++) {
       const written = feeds[i].overwrite(values[i]);
-      // Until this run succeeds and says otherwise, a variable may have taken the tensor.
+      // A variable may take over the tensor during the run, so the address is unknown until the run reports it again.
       feeds[i].address = 0;
       if (written) continue;
       const value = feedToValue(this.#request.feeds[i], values[i]);
       core().stageFeed(session, this.slot, i, value);
-      feeds[i].staged(value.elements.shape);
+      feeds[i].setShape(value.elements.shape);
     }
     let cursor = core().runStaged(session, this.slot) / Float64Array.BYTES_PER_ELEMENT;
     const table = heap().float64;
@@ -126,7 +132,7 @@ export class StagedRun {
     return this.#readResults(session, cursor);
   }
 
-  /** Follows the table described in wasm/bindings/session.cpp. */
+  /** Copies out the results, by following the table that wasm/bindings/session.cpp describes. */
   #readResults(session: Handle, start: number): Tensor[] {
     const results: Tensor[] = [];
     let cursor = start;
@@ -147,7 +153,7 @@ export class StagedRun {
         results.push(tensorFromRecord(core().copyResult(session, i)));
       }
     }
-    if (elements > MOST_ELEMENTS_LEFT_BEHIND) core().dropResults(session);
+    if (elements > MAX_RETAINED_ELEMENTS) core().dropResults(session);
     return results;
   }
 }

@@ -1,9 +1,9 @@
 import type { StatisticsTable } from "./native.ts";
 
-/** A summary of a tensor's elements. All but `count` and the shares are about the finite ones. */
+/** Summarises a tensor's elements. Every field but `count` and the shares covers only the finite elements. */
 export interface Statistics {
   count: number;
-  /** Euclidean. */
+  /** This is the Euclidean norm. */
   norm: number;
   mean: number;
   deviation: number;
@@ -11,9 +11,9 @@ export interface Statistics {
   max: number;
   zeroShare: number;
   nonFiniteShare: number;
-  /** The part of that which is NaN. */
+  /** This is the fraction of the elements that are NaN. `nonFiniteShare` includes them. */
   nanShare: number;
-  /** The share of the elements in each of 16 equal parts of the range. A large tensor's is taken from 512 of them. */
+  /** Gives the fraction of the elements in each of 16 equal bins. For a large tensor, 512 elements are sampled. */
   histogram: number[];
 }
 

@@ -1,4 +1,4 @@
-/** Tensors as callers hold them, and their way into and out of the core. */
+/** Defines tensors as callers hold them, and converts them to and from the core's records. */
 import { checkArray, describe } from "./arguments.ts";
 import { core } from "./core.ts";
 import { arrayTypeOf, type DType, findDType, isHalf, listDTypes, type TensorData } from "./dtypes.ts";
@@ -10,28 +10,28 @@ import { decodeText } from "./text.ts";
 
 export type { DType, TensorData };
 
-/** A row-major array, owned by JavaScript. */
+/** A tensor is a row-major array whose memory JavaScript owns. */
 export type Tensor<D extends DType = DType> = { [K in D]: { dtype: K; shape: number[]; data: TensorData[K] } }[D];
 
 export type FloatDType = "float16" | "bfloat16" | "float32" | "float64";
 
-/** A tensor, whose `data` may also be a plain array, or a literal. */
+/** A value can be given as a tensor, whose `data` may also be a plain array, or as a literal. */
 export type TensorLike =
   | { dtype: DType; shape: readonly number[]; data: TensorData[DType] | readonly (number | bigint | boolean)[] }
   | Literal;
 
-/** `null` for an unknown size; `null` alone for an unknown rank. */
+/** An unknown size is `null`, and a shape of unknown rank is `null` as a whole. */
 export type Shape = readonly (number | null)[] | null;
 
-const holderOf = (dtype: DType): string => (dtype === "string" ? "array of strings" : arrayTypeOf(dtype).name);
+const dataTypeName = (dtype: DType): string => (dtype === "string" ? "array of strings" : arrayTypeOf(dtype).name);
 
-/** The kind of a typed array, of this realm or another. */
+/** Returns the class name of a typed array, even one from another realm such as an iframe. */
 function arrayName(data: unknown): string | undefined {
   return ArrayBuffer.isView(data) ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
 }
 
 export function isTypedFor(dtype: DType, data: unknown): boolean {
-  return arrayName(data) === holderOf(dtype);
+  return arrayName(data) === dataTypeName(dtype);
 }
 
 export function sizeOf(shape: readonly number[]): number {
@@ -60,7 +60,7 @@ function tensorToValue({ dtype, shape: sizes, data }: { dtype: DType; shape: unk
   const shape = checkArray(sizes, "a tensor's shape").map(checkSize);
   const isTyped = isTypedFor(dtype, data);
   if (!isTyped && !Array.isArray(data)) {
-    refuse(`the data of a ${dtype} tensor must be a ${holderOf(dtype)} or a plain array, not ${describe(data)}`);
+    refuse(`the data of a ${dtype} tensor must be a ${dataTypeName(dtype)} or a plain array, not ${describe(data)}`);
   }
   const { length } = data as unknown[];
   if (length !== sizeOf(shape)) refuse(`shape [${shape}] holds ${sizeOf(shape)} elements, but data has ${length}`);
@@ -76,7 +76,10 @@ export function isTensorObject(value: unknown): value is Tensor {
   return typeof value === "object" && value !== null && ("data" in value || "dtype" in value);
 }
 
-/** Checks anything that stands for a tensor. Four kinds of bare typed array are vectors, and the rest are literals. */
+/**
+ * Checks and converts anything that stands for a tensor. A bare typed array of float32, float64, int32 or int64 keeps
+ * its dtype, and any other array is a literal.
+ */
 export function toValue(value: unknown): ValueRecord {
   if (isTensorObject(value)) return tensorToValue(value);
   if (ArrayBuffer.isView(value)) {
@@ -95,7 +98,7 @@ export function tensorFromRecord(record: TensorRecord): Tensor {
 
 export type Nested<Element> = Element | Nested<Element>[];
 
-/** A tensor's elements as nested arrays, or for a scalar the element itself. Bools become true and false. */
+/** Returns a tensor's elements as nested arrays, or a scalar's one element. Bools become true and false. */
 export function toArray<D extends DType>(tensor: Tensor<D>): Nested<D extends "bool" ? boolean : TensorData[D][number]>;
 export function toArray(tensor: Tensor): unknown {
   if (!isTensorObject(tensor)) refuse(`toArray takes a tensor, such as a run gives, not ${describe(tensor)}`);
@@ -108,7 +111,7 @@ export function toArray(tensor: Tensor): unknown {
   return nest(0);
 }
 
-/** The elements as the core and files store them, little-endian. Only half precision takes a copy. */
+/** Returns the elements as the core and files store them, little-endian. Only 16-bit floats need a copy. */
 export function storedBytes(tensor: Exclude<TensorRecord, { dtype: "string" }> | StoredTensorRecord): Uint8Array {
   if ("bytes" in tensor) return tensor.bytes;
   const { dtype, data } = tensor;

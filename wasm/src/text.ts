@@ -1,4 +1,4 @@
-/** Strings are bytes in the core and UTF-8 to callers. */
+/** Converts between JavaScript's strings and the UTF-8 bytes that the core holds. */
 import { GradscopeError } from "./errors.ts";
 import type { Bytes } from "./records.ts";
 

@@ -1,4 +1,4 @@
-/** The options and results of the training helpers on a Scope. */
+/** Defines the options and results of `scope.variable` and `scope.minimize`. */
 import { OPTIMIZERS, type Optimizer } from "../generated/constants.ts";
 import { checkBoolean, checkNumber, checkOptions, describe, listOf } from "./arguments.ts";
 import { refuse } from "./errors.ts";
@@ -8,7 +8,7 @@ import type { Node, Operand, Output, OutputLike } from "./node.ts";
 import type { DType, FloatDType } from "./tensor.ts";
 
 export interface VariableOptions<D extends DType = DType> {
-  /** For an initial value given as numbers; float32 by default. */
+  /** Sets the dtype of an initial value that is given as numbers. The default is float32. */
   dtype?: D;
   /** Makes a `VarHandleOp`, which must be read with `readVariableOp`, and which a loop or branch can update. */
   resource?: boolean;
@@ -17,32 +17,38 @@ export interface VariableOptions<D extends DType = DType> {
 const SETTINGS = ["momentum", "beta1", "beta2", "epsilon", "clipNorm", "weightDecay"] as const;
 
 export interface MinimizeOptions {
-  /** `"sgd"` by default. */
+  /** The default optimiser is `"sgd"`. */
   optimizer?: Optimizer;
-  /** A number, or a scalar tensor for a rate that changes. By default 0.01, or 0.001 for Adam. */
+  /** The rate is a number, or a scalar tensor if it changes. The default is 0.01, or 0.001 for Adam. */
   learningRate?: Operand;
-  /** 0.9 by default. */
+  /** The default momentum is 0.9. */
   momentum?: number;
   nesterov?: boolean;
-  /** Adam's; 0.9, 0.999 and 1e-8 by default. */
+  /** `beta1`, `beta2` and `epsilon` are Adam's settings. Their defaults are 0.9, 0.999 and 1e-8. */
   beta1?: number;
   beta2?: number;
   epsilon?: number;
   /** If the norm of all gradients together is greater than this, they are scaled down to it. */
   clipNorm?: number;
-  /** Each step also takes the learning rate times this share off each variable, as AdamW does. */
+  /** Each step also shrinks each variable by this fraction times the learning rate, as AdamW does. */
   weightDecay?: number;
-  /** By default, every float variable that the loss has a gradient for, less those that a file does not list as trainable. */
+  /**
+   * These variables are trained. The default is every float variable that the loss has a gradient for, except those
+   * that the model's file does not list as trainable.
+   */
   variables?: OutputLike | readonly OutputLike[];
 }
 
 export interface Training {
-  /** The target that takes one step. */
+  /** Run this node as a target to take one training step. */
   step: Node;
   variables: Output[];
-  /** One per variable, before any clipping. */
+  /** Holds each variable's gradient, before any clipping. */
   gradients: Output<FloatDType>[];
-  /** The graph's other variables, each with why it is not trained. Empty if `variables` was given. */
+  /**
+   * Lists the graph's other variables, each with the reason why it is not trained. It is empty if `variables` was
+   * given.
+   */
   leftOut: { variable: Output; reason: string }[];
 }
 

@@ -1,11 +1,11 @@
 /** A checkpoint may store a tensor as several slices, each under a key of its own. */
 
+import type { TensorSliceProto } from "../../generated/tensorflow.js";
 import { findDType } from "../dtypes.ts";
 import type { AnyTensorRecord } from "../records.ts";
 import { sizeOf } from "../tensor.ts";
-import type { TensorSliceProto } from "./schema.ts";
 
-/** A rectangular part of a tensor. */
+/** A block is a rectangular part of a tensor. */
 export interface Block {
   begin: readonly number[];
   shape: readonly number[];
@@ -17,7 +17,7 @@ interface Slice {
 }
 
 /**
- * An extent without a length is the whole axis.
+ * Returns the block that a slice covers. An extent without a length covers its whole axis.
  * @internal
  */
 export function blockOf({ extent }: TensorSliceProto, whole: readonly number[]): Block {
@@ -34,7 +34,8 @@ export function overlapOf(a: Block, b: Block): Block {
 }
 
 /**
- * The bytes of a slice's key, joined by commas: its tensor's key and its extents, in TensorFlow's ordered code.
+ * Returns the key under which a slice is stored, as bytes joined by commas. The key holds the tensor's key and the
+ * slice's extents in TensorFlow's OrderedCode.
  * @internal
  */
 export function sliceKey(key: string, { extent }: TensorSliceProto): string {
@@ -44,7 +45,7 @@ export function sliceKey(key: string, { extent }: TensorSliceProto): string {
   return [0, ...name, 0, 1, ...rank, ...extents].join();
 }
 
-/** Big-endian, after as many set bits as there are bytes. The only negative number in a key is −1. */
+/** Encodes a number in OrderedCode: one set bit for each byte, then the big-endian value. Only −1 may be negative. */
 function orderedNumber(number: bigint): number[] {
   if (number < 0n) return [0x7f];
   let length = 1n;
@@ -53,12 +54,12 @@ function orderedNumber(number: bigint): number[] {
   return Array.from({ length: Number(length) }, (_, i) => Number((bits >> (8n * (length - 1n - BigInt(i)))) & 255n));
 }
 
-/** A tensor's bytes or, for strings, its elements, and how many of those make one element. */
+/** Returns a tensor's bytes or, for strings, its elements. `widthOf` says how many of these make one element. */
 export const elementsOf = (tensor: AnyTensorRecord): ArrayLike<unknown> =>
   "bytes" in tensor ? tensor.bytes : tensor.data;
 export const widthOf = (tensor: AnyTensorRecord): number => ("bytes" in tensor && findDType(tensor.dtype)?.width) || 1;
 
-/** Undefined unless the slices cover each element of the block once. */
+/** Assembles a block from slices. Returns undefined unless they cover each of its elements exactly once. */
 export function joinSlices(slices: readonly Slice[], wanted: Block): AnyTensorRecord | undefined {
   const overlaps = slices.map(({ begin, tensor }) => overlapOf({ begin, shape: tensor.shape }, wanted));
   const count = sizeOf(wanted.shape);
@@ -84,7 +85,7 @@ export function joinSlices(slices: readonly Slice[], wanted: Block): AnyTensorRe
   return { ...first, shape: wanted.shape, ["bytes" in first ? "bytes" : "data"]: joined };
 }
 
-/** The row-major position in `outer` of an element of `inner`, which lies in it. */
+/** Converts a row-major position in `inner` to one in `outer`, which contains `inner`. */
 function offsetIn(outer: Block, inner: Block, element: number): number {
   let [offset, stride, rest] = [0, 1, element];
   for (let axis = inner.shape.length - 1; axis >= 0; axis--) {

@@ -1,24 +1,27 @@
-/** TensorFlow's checkpoints: an index that says where each tensor lies, and shards that hold the elements. */
+/** Reads TensorFlow's checkpoints. An index says where each tensor lies, and shards hold the elements. */
 
 import { create, fromBinary } from "@bufbuild/protobuf";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
+import type { BundleEntryProto } from "../../generated/tensorflow.js";
 import { checkBytes, listOf } from "../arguments.ts";
 import { GradscopeError, refuse } from "../errors.ts";
 import type { AnyTensorRecord, CheckpointEntryRecord } from "../records.ts";
 import { sizeOf } from "../tensor.ts";
 import { type Block, blockOf, elementsOf, joinSlices, overlapOf, sliceKey, widthOf } from "./checkpoint-slices.ts";
 import { readShape, readTensor } from "./read-tensor.ts";
-import { type BundleEntryProto, dtypeLabel, schemaOf } from "./schema.ts";
+import { dtypeLabel, schemaOf } from "./schema.ts";
 import { checksum, isSortedTable, readSortedTable } from "./sorted-table.ts";
 
 type Bytes = Uint8Array | ArrayBuffer;
 
 export interface Checkpoint {
-  /** What the `.index` file holds. */
+  /** Holds the contents of the `.index` file. */
   index: Bytes;
-  /** What the `.data-00000-of-…` files hold, in order. */
+  /** Holds the contents of the `.data-00000-of-…` files, in order. */
   shards: Bytes | readonly Bytes[];
-  /** The name of a saver's restore op, such as `save/restore_all`. By default the checkpoint's keys tell the saver. */
+  /**
+   * Names a saver's restore op, such as `save/restore_all`. By default the saver is chosen by the checkpoint's keys.
+   */
   restoreOp?: string;
 }
 
@@ -27,10 +30,10 @@ const OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
 export class CheckpointReader {
   readonly #entries: Map<string, BundleEntryProto>;
-  /** By the bytes of their keys, which are no text. */
+  /** The keys of slices are not text, so this map is keyed by their bytes, joined by commas. */
   readonly #slices: Map<string, BundleEntryProto>;
   readonly #shards: Uint8Array[];
-  /** Several variables may each take a block of one entry. */
+  /** Decoded entries are cached, because several variables may each take a block of the same entry. */
   readonly #decoded = new Map<BundleEntryProto, AnyTensorRecord>();
 
   constructor(index: unknown, shards: unknown) {
@@ -55,7 +58,7 @@ export class CheckpointReader {
     }));
   }
 
-  /** A block of a tensor that `list` has, by default all of it, however the checkpoint slices the tensor. */
+  /** Reads a tensor that `list` returned, or one block of it, and joins its slices if it has any. */
   read(key: string, block?: Block): AnyTensorRecord {
     const entry = this.#entries.get(key) as BundleEntryProto;
     const shape = sizesOf(key, entry.shape);
@@ -68,16 +71,16 @@ export class CheckpointReader {
     const needed = stored.filter((each) => sizeOf(wanted.shape) === 0 || sizeOf(overlapOf(each, wanted).shape) > 0);
     const slices = needed.map(({ begin, shape, entry: part }) => {
       const tensor = part?.dtype === entry.dtype ? this.#decode(key, part) : undefined;
-      const isSound =
+      const isValid =
         tensor &&
         String(tensor.shape) === String(shape) &&
         elementsOf(tensor).length === sizeOf(shape) * widthOf(tensor);
-      return isSound ? { begin, tensor } : refuse(`a part of '${key}' is missing from the checkpoint; ${COPY_AGAIN}`);
+      return isValid ? { begin, tensor } : refuse(`a part of '${key}' is missing from the checkpoint; ${COPY_AGAIN}`);
     });
     return joinSlices(slices, wanted) ?? refuse(`the slices of '${key}' leave out a part of it; ${COPY_AGAIN}`);
   }
 
-  /** By key. Only an object-based checkpoint, as TensorFlow 2 writes, has them. */
+  /** Maps checkpoint keys to variable names. Only the object-based checkpoints of TensorFlow 2 record the names. */
   #variableNames(): Map<string, string> {
     const objects = this.#entries.has(OBJECT_GRAPH) ? this.read(OBJECT_GRAPH) : undefined;
     if (objects?.dtype !== "string") return new Map();
@@ -96,8 +99,9 @@ export class CheckpointReader {
     const stored = this.#shards[entry.shardId]?.subarray(start, start + Number(entry.size));
     if (stored?.length !== Number(entry.size)) refuse(`the .data file ends before '${key}' does; ${COPY_AGAIN}`);
 
-    const { content, summed } = dtypeLabel(entry.dtype) === "DT_STRING" ? splitStrings(entry, stored) : unsplit(stored);
-    if (checksum(...summed) !== entry.crc32c) {
+    const { content, checksummed } =
+      dtypeLabel(entry.dtype) === "DT_STRING" ? splitStrings(entry, stored) : unsplit(stored);
+    if (checksum(...checksummed) !== entry.crc32c) {
       refuse(`the checksum of '${key}' is wrong: the .data file is damaged, or of another checkpoint; ${COPY_AGAIN}`);
     }
     const proto = create(schemaOf("TensorProto"), { dtype: entry.dtype, tensorContent: content });
@@ -131,16 +135,19 @@ function readIndex(file: Uint8Array) {
   }
 }
 
-const unsplit = (stored: Uint8Array) => ({ content: stored, summed: [stored] });
+const unsplit = (stored: Uint8Array) => ({ content: stored, checksummed: [stored] });
 
-/** Strings are stored as in a graph, but with a checksum after their lengths, which are summed as 32-bit numbers. */
+/**
+ * Separates a string tensor's content from the bytes that its checksum covers. Strings are stored as in a graph, but
+ * with an extra checksum after their lengths, and the lengths are checksummed as 32-bit numbers.
+ */
 function splitStrings({ shape }: BundleEntryProto, stored: Uint8Array): ReturnType<typeof unsplit> {
   const count = sizeOf(readShape(shape) ?? [0]);
   const reader = new BinaryReader(stored);
   try {
     const lengths = Uint32Array.from({ length: Math.min(count, stored.length) }, () => reader.uint32());
     const content = Uint8Array.from([...stored.subarray(0, reader.pos), ...stored.subarray(reader.pos + 4)]);
-    return { content, summed: [new Uint8Array(lengths.buffer), stored.subarray(reader.pos)] };
+    return { content, checksummed: [new Uint8Array(lengths.buffer), stored.subarray(reader.pos)] };
   } catch {
     return unsplit(stored); // Damaged, as its checksum will show.
   }

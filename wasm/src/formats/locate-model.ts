@@ -4,15 +4,15 @@ import { folderOf } from "../model/files.ts";
 import { checkPaths, findModels, refuseSeveralModels } from "../model/find-models.ts";
 
 export interface ModelPaths {
-  /** For `readGraph`. */
+  /** Pass the contents of this file to `readGraph`. */
   graph: string;
-  /** For `session.restore`; null if no weights lie beside the graph. */
+  /** Pass the contents of these files to `session.restore`. It is null if no weights lie beside the graph. */
   checkpoint: { index: string; shards: string[] } | null;
 }
 
 /**
- * Picks a graph and its checkpoint out of the paths of some files, such as all those in a folder.
- * `graph` settles which graph is meant. Of one model's numbered steps or versions, the last is taken.
+ * Picks a graph and its checkpoint out of a list of paths, such as those of a folder. Pass `graph` to choose among
+ * several graphs. If a model has numbered steps or versions, the last is taken.
  */
 export function locateModel(paths: readonly string[], graph?: string): ModelPaths {
   const sorted = checkPaths(paths);
@@ -37,7 +37,7 @@ export function shardsOf(paths: readonly string[], index: string): string[] {
   throw new GradscopeError("NOT_FOUND", `'${index}' has no '${prefix}00000-of-…' beside it, where the weights are`);
 }
 
-/** The index of the checkpoint that is named after a graph's file. The paths are in order. */
+/** Finds the `.index` file of the checkpoint that is named after a graph's file. `paths` must be sorted. */
 export function ownCheckpoint(paths: readonly string[], graph: string): string | undefined {
   const folder = folderOf(graph);
   const indexes = paths.filter((path) => path.startsWith(folder) && /\.index$/i.test(path));
@@ -53,7 +53,7 @@ export function ownCheckpoint(paths: readonly string[], graph: string): string |
   );
 }
 
-/** The index of every checkpoint in a graph's folder, or in `variables` there. Of numbered steps, only the last. */
+/** Lists the `.index` files in a graph's folder and its `variables` subfolder. Only the last numbered step is kept. */
 export function checkpointsBeside(paths: readonly string[], graph: string): string[] {
   const folder = folderOf(graph);
   const indexes = paths.filter(

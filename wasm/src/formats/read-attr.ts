@@ -1,9 +1,10 @@
 import { toBinary } from "@bufbuild/protobuf";
+import type { AttrValue, AttrValue_ListValue } from "../../generated/tensorflow.js";
 import type { AttrRecord } from "../records.ts";
 import { describeTensor, readShape, readTensor } from "./read-tensor.ts";
-import { type AttrValue, type ListValue, schemaOf } from "./schema.ts";
+import { schemaOf } from "./schema.ts";
 
-/** What the core has no kind for is kept as it came. */
+/** Converts an attribute to a record. A value that the core cannot represent is kept as opaque bytes. */
 export function readAttr(attr: AttrValue): AttrRecord {
   return (
     interpret(attr) ?? {
@@ -13,7 +14,7 @@ export function readAttr(attr: AttrValue): AttrRecord {
   );
 }
 
-/** Whether `readAttr` leaves out something that the file has: the core's shapes have no names for their axes. */
+/** Returns whether `readAttr` would lose information, which happens when a shape has names for its axes. */
 export function losesDetail({ value: attr }: AttrValue): boolean {
   const shapes = attr.case === "list" ? attr.value.shape : attr.case === "shape" ? [attr.value] : [];
   return shapes.some(({ dim }) => dim.some(({ name }) => name !== ""));
@@ -46,7 +47,7 @@ function interpret({ value: attr }: AttrValue): AttrRecord | undefined {
   }
 }
 
-function interpretList({ s, i, f, b, type, shape, tensor, func }: ListValue): AttrRecord | undefined {
+function interpretList({ s, i, f, b, type, shape, tensor, func }: AttrValue_ListValue): AttrRecord | undefined {
   const length = [s, i, f, b, type, shape, tensor, func].reduce((sum, items) => sum + items.length, 0);
   if (i.length === length) return { kind: "integers", value: i };
   if (s.length === length) return { kind: "strings", value: s };

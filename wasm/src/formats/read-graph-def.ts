@@ -1,24 +1,24 @@
 import { toBinary } from "@bufbuild/protobuf";
+import type {
+  AttrValue,
+  FunctionDef,
+  GraphDef,
+  NodeDef,
+  OpDef_ArgDef,
+  SavedObjectGraph,
+} from "../../generated/tensorflow.js";
 import { findDType } from "../dtypes.ts";
 import { GradscopeError } from "../errors.ts";
 import type { AnyTensorRecord, FunctionRecord, GraphRecord, NodeRecord } from "../records.ts";
 import { sizeOf, storedBytes } from "../tensor.ts";
 import { losesDetail, readAttr } from "./read-attr.ts";
 import { readRegisteredGradients } from "./registered-gradients.ts";
-import {
-  type ArgDef,
-  type AttrValue,
-  type FunctionDef,
-  type GraphDef,
-  type NodeDef,
-  type SavedObjectGraph,
-  schemaOf,
-} from "./schema.ts";
+import { schemaOf } from "./schema.ts";
 
-const MOST_REPEATED_MEBIBYTES = 512;
+const MAX_REPEATED_MEBIBYTES = 512;
 const STRING_OVERHEAD = 16;
 
-/** Each `extra` is the message itself, less what the record holds, so merging the two gives it back whole. */
+/** Converts a GraphDef to records. Each `extra` holds the fields that its record lacks, so nothing is lost. */
 export function readGraphDef(graph: GraphDef, objects: SavedObjectGraph | undefined): GraphRecord {
   const nodes = graph.node.map(readNode);
   const functions = graph.library?.function.map(readFunction) ?? [];
@@ -34,16 +34,16 @@ export function readGraphDef(graph: GraphDef, objects: SavedObjectGraph | undefi
   return { nodes, functions, registeredGradients, functionGradients, producer: graph.versions?.producer ?? 0, extra };
 }
 
-/** A few bytes can declare a huge constant, or thousands. Refuses them before any takes memory. */
+/** Rejects constants that would expand beyond the limit, since a few bytes of a file can declare a huge tensor. */
 function checkExpansion(nodes: readonly Pick<NodeRecord, "name" | "attrs" | "functionAttrs">[]): void {
   let mebibytes = 0;
   for (const { name, attrs, functionAttrs = [] } of nodes) {
     for (const [, { kind, value }] of [...attrs, ...functionAttrs])
       mebibytes += kind === "tensor" ? repeatedBytes(value) / 2 ** 20 : 0;
-    if (mebibytes <= MOST_REPEATED_MEBIBYTES) continue;
+    if (mebibytes <= MAX_REPEATED_MEBIBYTES) continue;
     const message =
-      `${name}: up to this node, the file's constants declare ${Math.ceil(mebibytes)} MiB that it does not spell out; ` +
-      `the limit is ${MOST_REPEATED_MEBIBYTES} MiB. Make large uniform tensors with Fill.`;
+      `${name}: up to this node, the file's constants declare ${Math.ceil(mebibytes)} MiB ` +
+      `that it does not spell out; the limit is ${MAX_REPEATED_MEBIBYTES} MiB. Make large uniform tensors with Fill.`;
     throw new GradscopeError("RESOURCE_EXHAUSTED", message, { node: name });
   }
 }
@@ -55,7 +55,7 @@ function repeatedBytes(tensor: AnyTensorRecord): number {
 }
 
 function readFunction({ signature, nodeDef, ret, controlRet }: FunctionDef): FunctionRecord {
-  const readArgument = ({ name, type, numberAttr, typeListAttr }: ArgDef) => ({
+  const readArgument = ({ name, type, numberAttr, typeListAttr }: OpDef_ArgDef) => ({
     name,
     dtype: type,
     listAttr: numberAttr || typeListAttr || "",

@@ -1,17 +1,17 @@
+import type { SignatureDef, TensorInfo } from "../../generated/tensorflow.js";
 import { checkArray, checkBytesOrText, checkString } from "../arguments.ts";
 import { core } from "../core.ts";
 import { GradscopeError } from "../errors.ts";
 import { Graph, type GraphOptions } from "../graph.ts";
 import type { GraphState, Signature } from "../graph-state.ts";
 import type { Output } from "../node.ts";
-import { decodeMetaGraphs, type MetaGraphs } from "./containers.ts";
+import { decodeMetaGraphs, type MetaGraphs } from "./decode-meta-graphs.ts";
 import { readGraphDef } from "./read-graph-def.ts";
 import { readSavedVariables } from "./saved-variables.ts";
-import type { SignatureDef, TensorInfo } from "./schema.ts";
 
 type MetaGraph = MetaGraphs[number];
 
-/** Which of a file's graphs and signatures the user asked for. */
+/** Says which of a file's graphs and signatures the user asked for. */
 interface Choice {
   tags?: readonly string[] | undefined;
   signature?: string | undefined;
@@ -38,8 +38,8 @@ export function readMetaGraph(bytes: Uint8Array, choice: Choice, options: GraphO
     const names = Object.keys(state.signatures);
     const signature = chooseSignature(names, choice.signature);
     const { inputs = {}, outputs = {} } = signature === null ? {} : state.signatures[signature];
-    const references = (ends: Signature["inputs"]) =>
-      Object.entries(ends).map(([key, output]) => [key, state.reference(output, key)] as const);
+    const references = (tensors: Signature["inputs"]) =>
+      Object.entries(tensors).map(([key, output]) => [key, state.reference(output, key)] as const);
     core().describeTensorFlowModel(state.handle, {
       inputs: references(inputs),
       outputs: references(outputs),
@@ -49,13 +49,13 @@ export function readMetaGraph(bytes: Uint8Array, choice: Choice, options: GraphO
     const about = Object.values(outputs).at(0)?.node ?? graph.nodes.at(-1);
     const warn = (message: string) => about && core().addWarning(state.handle, [about.id, 0], message);
     if (all.length > 1 && choice.tags === undefined) {
-      const taken = spellTags(tagsOf(metaGraph));
+      const taken = formatTags(tagsOf(metaGraph));
       warn(`The file has graphs with the tags ${listTags(all)}. The one with ${taken} was taken; choose with tags`);
     }
     if (names.length > 1 && choice.signature === undefined && signature !== DEFAULT_SIGNATURE) {
       warn(`The file has the signatures ${names.join(", ")}. '${signature}' was taken; choose with signature`);
     }
-    state.grew();
+    state.notifyNodesAdded();
     return { graph, metaGraph, signature, tags: tagsOf(metaGraph) };
   } catch (error) {
     graph.dispose();
@@ -66,17 +66,17 @@ export function readMetaGraph(bytes: Uint8Array, choice: Choice, options: GraphO
 const DEFAULT_SIGNATURE = "serving_default";
 
 const tagsOf = (metaGraph: MetaGraph): string[] => metaGraph.metaInfoDef?.tags ?? [];
-const spellTags = (tags: readonly string[]): string => `[${tags.join(", ")}]`;
-const listTags = (all: MetaGraphs): string => all.map((each) => spellTags(tagsOf(each))).join(" and ");
+const formatTags = (tags: readonly string[]): string => `[${tags.join(", ")}]`;
+const listTags = (all: MetaGraphs): string => all.map((each) => formatTags(tagsOf(each))).join(" and ");
 
-/** Of the graphs that have the tags, the one with the fewest others. */
+/** Chooses the graph that has the given tags and the fewest other tags. */
 function chooseMetaGraph(all: MetaGraphs, given: readonly string[] | undefined): MetaGraph {
   const wanted = checkArray(given ?? ["serve"], "tags").map((tag) => checkString(tag, "a tag"));
   const [best] = all
     .filter((each) => wanted.every((tag) => tagsOf(each).includes(tag)))
     .sort((a, b) => tagsOf(a).length - tagsOf(b).length);
   if (best || given === undefined) return best ?? all[0];
-  throw new GradscopeError("NOT_FOUND", `no graph has the tags ${spellTags(wanted)}; the file has ${listTags(all)}`);
+  throw new GradscopeError("NOT_FOUND", `no graph has the tags ${formatTags(wanted)}; the file has ${listTags(all)}`);
 }
 
 function chooseSignature(names: string[], given: string | undefined): string | null {
@@ -92,19 +92,19 @@ function chooseSignature(names: string[], given: string | undefined): string | n
   throw new GradscopeError("NOT_FOUND", `there is no signature '${given}'; the file has ${names.join(", ") || "none"}`);
 }
 
-/** Names that start with two underscores are TensorFlow's own hooks, such as the model's initialiser. */
+/** Reads the signatures, but skips TensorFlow's own, such as the initialiser, whose names start with `__`. */
 function readSignatures(graph: GraphState, signatures: Record<string, SignatureDef>): Record<string, Signature> {
   const entries = sortedEntries(signatures)
     .filter(([name]) => !name.startsWith("__"))
     .map(([name, { inputs, outputs }]) => [
       name,
-      { inputs: readEnds(graph, inputs), outputs: readEnds(graph, outputs) },
+      { inputs: readSignatureTensors(graph, inputs), outputs: readSignatureTensors(graph, outputs) },
     ]);
   return Object.fromEntries(entries);
 }
 
-/** Leaves out what is no single tensor of the graph, such as a sparse one. */
-function readEnds(graph: GraphState, tensors: Record<string, TensorInfo>): Record<string, Output> {
+/** Resolves a signature's inputs or outputs. An entry that is not one tensor, such as a sparse one, is skipped. */
+function readSignatureTensors(graph: GraphState, tensors: Record<string, TensorInfo>): Record<string, Output> {
   const entries = sortedEntries(tensors).flatMap(([key, { encoding }]) => {
     const id = encoding.case === "name" && core().findOutput(graph.handle, encoding.value);
     return id ? [[key, graph.output(id)]] : [];
@@ -112,7 +112,7 @@ function readEnds(graph: GraphState, tensors: Record<string, TensorInfo>): Recor
   return Object.fromEntries(entries);
 }
 
-/** A file's maps come in any order. */
+/** Sorts a protobuf map by key, since a file may store its entries in any order. */
 function sortedEntries<T>(map: Record<string, T>): [string, T][] {
   return Object.entries(map).sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
 }

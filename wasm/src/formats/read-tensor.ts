@@ -1,17 +1,18 @@
 import { BinaryReader } from "@bufbuild/protobuf/wire";
+import type { TensorProto, TensorShapeProto } from "../../generated/tensorflow.js";
 import { arrayTypeOf, type DTypeInfo, type FixedWidthDType, findDType, isHalf } from "../dtypes.ts";
 import type { AnyTensorRecord, Bytes, ShapeRecord } from "../records.ts";
 import { sizeOf } from "../tensor.ts";
-import { dtypeLabel, type TensorProto, type TensorShapeProto } from "./schema.ts";
+import { dtypeLabel } from "./schema.ts";
 
-/** Undefined for a shape that the core cannot hold exactly. */
+/** Returns undefined for a shape that the core cannot hold exactly. */
 export function readShape(shape: TensorShapeProto | undefined): ShapeRecord | undefined {
   if (shape?.unknownRank) return null;
   const sizes = shape?.dim.map(({ size }) => Number(size)) ?? [];
   return sizes.every((size) => Number.isSafeInteger(size) && size >= -1) ? sizes : undefined;
 }
 
-/** Undefined for a tensor of a foreign dtype, or one whose parts disagree. */
+/** Returns undefined if the core lacks the tensor's dtype, or if its shape and its content disagree. */
 export function readTensor(tensor: TensorProto): AnyTensorRecord | undefined {
   const shape = readShape(tensor.tensorShape);
   const info = findDType(tensor.dtype);
@@ -24,12 +25,12 @@ export function readTensor(tensor: TensorProto): AnyTensorRecord | undefined {
     return data && { dtype, shape, data };
   }
   if (content.length > 0) return content.length === count * width ? { dtype, shape, bytes: content } : undefined;
-  // A short list is left for the core to expand. Of a long one TensorFlow, too, takes only what fits.
+  // The core expands a list that is too short. A list that is too long is cut, as in TensorFlow.
   const listed = new (listedArrayType(dtype))(tensor[listFieldOf(info)] as number[]);
   return { dtype, shape, bytes: new Uint8Array(listed.buffer).subarray(0, count * width) };
 }
 
-/** The field of a TensorProto that lists elements of this dtype. */
+/** Names the field of a TensorProto that lists the elements of this dtype. */
 export function listFieldOf({ kind, width }: DTypeInfo) {
   if (kind === "bool") return "boolVal";
   if (kind === "float") return width === 2 ? "halfVal" : width === 4 ? "floatVal" : "doubleVal";
@@ -37,7 +38,7 @@ export function listFieldOf({ kind, width }: DTypeInfo) {
   return kind === "uint" && width === 4 ? "uint32Val" : "intVal";
 }
 
-/** What holds the numbers of that field in their stored form. */
+/** Returns the typed array that converts the numbers of a TensorProto's list field to and from stored bytes. */
 export const listedArrayType = (dtype: FixedWidthDType) => arrayTypeOf(isHalf(dtype) ? "uint16" : dtype);
 
 export function describeTensor({ dtype, tensorShape, tensorContent }: TensorProto): string {
@@ -46,7 +47,7 @@ export function describeTensor({ dtype, tensorShape, tensorContent }: TensorProt
   return `a ${dtypeLabel(dtype)} tensor of shape ${shape}${content}`;
 }
 
-/** Every string's length as a varint, then every string's bytes. */
+/** Decodes strings that are packed as all their lengths, in varints, followed by all their bytes. */
 function packedStrings(content: Uint8Array, count: number): Bytes[] | undefined {
   const reader = new BinaryReader(content);
   const lengths: number[] = [];

@@ -1,16 +1,17 @@
 /**
- * The gradients of `tf.custom_gradient`. A GraphDef's library names the function of each, but only a SavedModel's object
- * graph says which forward tensors that function takes, and which inputs its results are for. Both facts are copied
- * into attributes of the function, so that they are still there when the graph is written as a GraphDef.
+ * Reads the gradients of `tf.custom_gradient`. A GraphDef's library names the function of each, but only a SavedModel's
+ * object graph says which forward tensors that function takes, and which inputs its results are for. Both facts are
+ * copied into attributes of the function, so that they survive when the graph is written as a GraphDef.
  */
+
+import type { FunctionDef, GraphDef, SavedObjectGraph, StructuredValue } from "../../generated/tensorflow.js";
 import type { RegisteredGradientRecord } from "../records.ts";
 import { decodeText } from "../text.ts";
-import type { FunctionDef, GraphDef, SavedObjectGraph, StructuredValue } from "./schema.ts";
 import { writeAttr } from "./write-attr.ts";
 
 type Binding = Pick<RegisteredGradientRecord, "captures" | "inputs">;
 
-export function noteOnFunction({ attr }: FunctionDef, { captures, inputs }: Binding): void {
+export function storeBindingInAttrs({ attr }: FunctionDef, { captures, inputs }: Binding): void {
   attr._capture_functions = writeAttr({ kind: "strings", value: captures.map((each) => each.function) });
   attr._capture_tensors = writeAttr({ kind: "strings", value: captures.map((each) => each.tensor) });
   attr._gradient_inputs = writeAttr({ kind: "integers", value: inputs.map(BigInt) });
@@ -26,14 +27,14 @@ function readFromFunction({ attr }: FunctionDef): Binding {
   };
 }
 
-/** Notes what the object graph says on each function, too. */
+/** Reads the custom gradients, and copies what the object graph says about each into its function's attributes. */
 export function readRegisteredGradients({ library }: GraphDef, objects?: SavedObjectGraph): RegisteredGradientRecord[] {
   const functions = new Map(library?.function.map((each) => [each.signature?.name, each]));
   return (library?.registeredGradients ?? []).map(({ gradientFunc, registeredOpType }) => {
     const definition = functions.get(gradientFunc);
     const saved = objects?.concreteFunctions[gradientFunc];
     if (definition && objects && saved) {
-      noteOnFunction(definition, {
+      storeBindingInAttrs(definition, {
         captures: saved.boundInputs.map((id) => findCapture(id, registeredOpType, objects, functions)),
         inputs: leavesOf(saved.outputSignature).flatMap(({ kind }, input) =>
           kind.case === "noneValue" ? [] : [input],
@@ -51,7 +52,7 @@ function leavesOf(value: StructuredValue | undefined): StructuredValue[] {
   return kind.case === "listValue" || kind.case === "tupleValue" ? kind.value.values.flatMap(leavesOf) : [value];
 }
 
-/** A variable reaches the function that holds the node as one of its last arguments. */
+/** Finds the tensor for a captured object. A variable is among the last arguments of the function with the node. */
 function findCapture(
   id: number,
   opType: string,

@@ -1,9 +1,10 @@
-/** What a MetaGraphDef says about its variables: what their author calls them, and which are trained. */
+/** Reads from a MetaGraphDef what the author calls each variable, and which variables are trainable. */
 import { fromBinary } from "@bufbuild/protobuf";
+import type { CollectionDef, MetaGraphDef, SavedObject, SavedObjectGraph } from "../../generated/tensorflow.js";
 import type { SavedVariablesRecord } from "../native.ts";
-import { type CollectionDef, type MetaGraphDef, type SavedObject, type SavedObjectGraph, schemaOf } from "./schema.ts";
+import { schemaOf } from "./schema.ts";
 
-/** TensorFlow's name for a variable that was given none. */
+/** Matches the name that TensorFlow gives to an unnamed variable. */
 const UNNAMED = /^Variable(_\d+)?$/;
 
 export function readSavedVariables({ objectGraphDef, collectionDef }: MetaGraphDef): SavedVariablesRecord {
@@ -17,7 +18,7 @@ export function readSavedVariables({ objectGraphDef, collectionDef }: MetaGraphD
   return { variables, bindings: [], isListed: variables.length > 0 };
 }
 
-/** An entry that cannot be read names no variable. */
+/** Lists the variable names in a collection, and skips any entry that cannot be decoded. */
 function namesIn(collection: CollectionDef | undefined): string[] {
   if (collection?.kind.case === "nodeList") return collection.kind.value.value;
   if (collection?.kind.case !== "bytesList") return [];
@@ -48,7 +49,7 @@ function fromObjectGraph({ nodes, concreteFunctions }: SavedObjectGraph): SavedV
   return { variables, bindings, isListed: true };
 }
 
-/** The variables of a frozen Keras layer still say that they are trainable. Only the lists of its model are right. */
+/** Finds the variables of frozen Keras layers. They still claim to be trainable, so the model's lists must decide. */
 function frozenObjects(nodes: readonly SavedObject[]): Set<number> {
   const frozen = new Set<number>();
   for (const { children } of nodes) {
@@ -64,7 +65,7 @@ function frozenObjects(nodes: readonly SavedObject[]): Set<number> {
   return frozen;
 }
 
-/** The shortest chain of attributes from the saved object to each of its parts, as in `encoder/0/w`. */
+/** Maps each object to the shortest chain of attributes that leads to it from the root, such as `encoder/0/w`. */
 function attributePaths(nodes: readonly SavedObject[]): Map<number, string> {
   const paths = new Map([[0, ""]]);
   for (const [id, path] of paths) {

@@ -1,4 +1,4 @@
-/** The sorted table that a checkpoint's `.index` file is. The layout is LevelDB's, without compression. */
+/** Reads the sorted table in a checkpoint's `.index` file. The layout is LevelDB's, without compression. */
 
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import crc32c from "crc-32/crc32c.js";
@@ -6,11 +6,11 @@ import crc32c from "crc-32/crc32c.js";
 const FOOTER_BYTES = 48;
 const MAGIC_NUMBER = 0xdb4775248b80fb57n;
 
-export type Row = [key: Uint8Array, value: Uint8Array];
+type Row = [key: Uint8Array, value: Uint8Array];
 
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-/** CRC-32C, rotated and offset as TensorFlow stores it. */
+/** Computes a CRC-32C, and masks it as TensorFlow does. */
 export function checksum(...parts: Uint8Array[]): number {
   const crc = parts.reduce((soFar, part) => crc32c.buf(part, soFar), 0);
   return (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
@@ -20,14 +20,14 @@ export function isSortedTable(file: Uint8Array): boolean {
   return file.length >= FOOTER_BYTES && viewOf(file).getBigUint64(file.length - 8, true) === MAGIC_NUMBER;
 }
 
-/** Every row, in order of its key. Throws a plain Error if the table is damaged. */
+/** Returns every row, in key order. Throws a plain Error if the table is damaged. */
 export function readSortedTable(file: Uint8Array): Row[] {
   const footer = new BinaryReader(file.subarray(-FOOTER_BYTES));
   readBlock(file, footer); // The block of metadata, which is empty.
   return readBlock(file, footer).flatMap(([, location]) => readBlock(file, new BinaryReader(location)));
 }
 
-/** A block is its rows, an array to search them by and its length; then a compression flag and a checksum. */
+/** Reads one block. A block holds rows, restart offsets and their count; a compression flag and a checksum follow. */
 function readBlock(file: Uint8Array, location: BinaryReader): Row[] {
   const start = Number(location.uint64());
   const end = start + Number(location.uint64());
@@ -38,7 +38,7 @@ function readBlock(file: Uint8Array, location: BinaryReader): Row[] {
   return readRows(file.subarray(start, end - searchBytes));
 }
 
-/** Each key says how much it shares with the one before it, and spells out the rest. */
+/** Decodes rows whose keys are prefix-compressed: each key stores only where it differs from the previous key. */
 function readRows(bytes: Uint8Array): Row[] {
   const reader = new BinaryReader(bytes);
   const take = (length: number): Uint8Array => {

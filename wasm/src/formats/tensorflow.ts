@@ -1,5 +1,7 @@
-/** TensorFlow's files as a format of `openModel`: a graph, its checkpoint and its init op. */
-import { checkString, explained } from "../arguments.ts";
+/** Lets `openModel` read TensorFlow's files. It loads the graph and its checkpoint, and runs the init op. */
+
+import type { MetaGraphDef } from "../../generated/tensorflow.js";
+import { checkString, withErrorPrefix } from "../arguments.ts";
 import { core } from "../core.ts";
 import { GradscopeError, refuse } from "../errors.ts";
 import type { Graph } from "../graph.ts";
@@ -7,10 +9,9 @@ import type { FileSet } from "../model/files.ts";
 import { checkPaths } from "../model/find-models.ts";
 import type { Format, OpenOptions } from "../model/format.ts";
 import type { Session } from "../session.ts";
-import { startsLikeGraph } from "./containers.ts";
+import { startsLikeGraph } from "./decode-meta-graphs.ts";
 import { checkpointsBeside, ownCheckpoint, shardsOf } from "./locate-model.ts";
 import { readMetaGraph } from "./read-graph.ts";
-import type { MetaGraphDef } from "./schema.ts";
 
 const INIT_SIGNATURE = "__saved_model_init_op";
 
@@ -36,7 +37,7 @@ export const tensorflow: Format = {
   },
 };
 
-/** The node's name, if the graph has such a node. */
+/** Returns the name of the node that gives a tensor, or undefined if the graph has no such node. */
 function nodeIn(graph: Graph, tensor: string | undefined): string | undefined {
   const name = tensor?.replace(/:\d+$/, "");
   return graph.nodes.some((node) => node.name === name) ? name : undefined;
@@ -59,7 +60,7 @@ function indexNamedBy(path: string, paths: readonly string[]): string {
   );
 }
 
-interface Opening {
+interface RestoreContext {
   files: FileSet;
   path: string;
   graph: Graph;
@@ -68,12 +69,12 @@ interface Opening {
 }
 
 /** Returns whether there was a checkpoint to load. */
-function loadWeights({ files, path, graph, session, restoreOp }: Opening, options: OpenOptions): boolean {
+function loadWeights({ files, path, graph, session, restoreOp }: RestoreContext, options: OpenOptions): boolean {
   const paths = checkPaths(files.paths);
   const restore = (index: string) => {
     const parts = [index, ...shardsOf(paths, index)];
     const [indexBytes, ...shards] = parts.map((part) => files.peek(part));
-    explained(index, () => session.restore({ index: indexBytes, shards, ...(restoreOp && { restoreOp }) }));
+    withErrorPrefix(index, () => session.restore({ index: indexBytes, shards, ...(restoreOp && { restoreOp }) }));
     for (const part of parts) files.used.add(part);
     return true;
   };

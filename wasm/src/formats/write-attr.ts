@@ -1,13 +1,14 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
+import type { AttrValue } from "../../generated/tensorflow.js";
 import { core } from "../core.ts";
 import { type DTypeInfo, findDType } from "../dtypes.ts";
 import type { AnyTensorRecord, AttrRecord, Bytes, OpaqueRecord, ShapeRecord } from "../records.ts";
 import { storedBytes } from "../tensor.ts";
 import { listedArrayType, listFieldOf } from "./read-tensor.ts";
-import { type AttrValue, schemaOf } from "./schema.ts";
+import { schemaOf } from "./schema.ts";
 
 /** Up to this many elements are listed, so that text shows them as numbers. More are packed into bytes. */
-const MOST_LISTED = 32;
+const MAX_LISTED = 32;
 
 export function writeAttr({ kind, value }: AttrRecord): AttrValue {
   switch (kind) {
@@ -47,7 +48,7 @@ function writeFunctionNames(summary: string): AttrValue {
   return names ? attrValue("list", { func: names.map((name) => ({ name })) }) : attrValue("func", { name: summary });
 }
 
-/** The library makes messages of the plain objects in `value`. */
+/** Creates an AttrValue. The protobuf library turns the plain objects in `value` into messages. */
 function attrValue(field: AttrValue["value"]["case"], value: unknown): AttrValue {
   return create(schemaOf("AttrValue"), { value: { case: field, value } as AttrValue["value"] });
 }
@@ -75,12 +76,12 @@ function writeElements(tensor: AnyTensorRecord) {
   const bytes = storedBytes(tensor);
   const first = bytes.subarray(0, info.width);
   const needed = repeats(bytes, first) ? first : bytes;
-  if (needed.length > MOST_LISTED * info.width) return { tensorContent: bytes };
+  if (needed.length > MAX_LISTED * info.width) return { tensorContent: bytes };
   const listed = [...new (listedArrayType(tensor.dtype))(new Uint8Array(needed).buffer)];
   return { [listFieldOf(info)]: info.kind === "bool" ? listed.map(Boolean) : listed };
 }
 
-/** Compares bytes, since numbers would confuse 0 with −0. */
+/** Returns whether `bytes` only repeats `pattern`. Comparing bytes instead of numbers keeps 0 and −0 apart. */
 function repeats(bytes: Uint8Array, pattern: Uint8Array): boolean {
   return bytes.every((byte, i) => byte === pattern[i % pattern.length]);
 }

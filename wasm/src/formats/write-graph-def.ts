@@ -1,16 +1,18 @@
 import { create, fromBinary, merge } from "@bufbuild/protobuf";
+import type { FunctionDef, GraphDef, NodeDef } from "../../generated/tensorflow.js";
 import type { ExportRecord } from "../native.ts";
 import type { FunctionRecord, NodeRecord } from "../records.ts";
-import { noteOnFunction } from "./registered-gradients.ts";
-import { type FunctionDef, type GraphDef, type NodeDef, schemaOf } from "./schema.ts";
+import { storeBindingInAttrs } from "./registered-gradients.ts";
+import { schemaOf } from "./schema.ts";
 import { writeAttr } from "./write-attr.ts";
 
-/** Each `extra` is the rest of the message that the record came from. */
+/** Builds a GraphDef from records, and merges in each `extra`, which holds the other fields of the original message. */
 export function writeGraphDef({ nodes, functions, registeredGradients, producer, extra }: ExportRecord): GraphDef {
   const graphDef = fromBinary(schemaOf("GraphDef"), extra);
   graphDef.node = nodes.map(writeNode);
   const written = new Map(functions.map((each) => [each.name, writeFunction(each)]));
-  for (const gradient of registeredGradients) noteOnFunction(written.get(gradient.function) as FunctionDef, gradient);
+  for (const gradient of registeredGradients)
+    storeBindingInAttrs(written.get(gradient.function) as FunctionDef, gradient);
   const library = {
     function: [...written.values()],
     registeredGradients: registeredGradients.map((each) => ({
@@ -21,7 +23,7 @@ export function writeGraphDef({ nodes, functions, registeredGradients, producer,
   // Old files have no version, and giving them one would change what their nodes mean.
   const added = create(schemaOf("GraphDef"), {
     versions: producer > 0 ? { producer } : undefined,
-    library: written.size > 0 ? (library as GraphDef["library"]) : undefined,
+    library: written.size > 0 ? library : undefined,
   });
   merge(schemaOf("GraphDef"), graphDef, added);
   return graphDef;
@@ -38,9 +40,8 @@ function writeFunction({ name, params, nodes, results, effects }: FunctionRecord
     name,
     inputArg: params.map(({ name, dtype, isRef }) => ({ name, type: dtype, isRef })),
     outputArg: results.map(({ name, dtype }) => ({ name, type: dtype })),
-    attr: [],
     controlOutput: [...effects],
-    // Always safe: it only keeps TensorFlow from merging or folding two calls.
+    // Marking a function stateful is always safe, since it only keeps TensorFlow from merging or folding its calls.
     isStateful: true,
   };
   return create(schemaOf("FunctionDef"), {

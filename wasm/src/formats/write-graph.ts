@@ -9,21 +9,21 @@ import { schemaOf, tensorflowRegistry } from "./schema.ts";
 import { writeGraphDef } from "./write-graph-def.ts";
 
 export interface WriteWarning {
-  /** The node's name. */
+  /** Names the node that the warning is about. */
   node: string;
   reason: string;
 }
 
 export interface WriteOptions {
-  /** `"binary"` (a `.pb`) by default, or `"text"` (a `.pbtxt`). */
+  /** The default, `"binary"`, writes a `.pb` file, and `"text"` writes a `.pbtxt` file. */
   format?: "binary" | "text";
   /** Writes this session's values in the place of the variables, so that the graph runs without a checkpoint. */
   session?: Session;
-  /** Called for each built node that TensorFlow would refuse or run differently. By default, `console.warn`. */
+  /** Is called for each added node that TensorFlow would reject or run differently. The default is `console.warn`. */
   onWarning?: (warning: WriteWarning) => void;
 }
 
-/** Writes a TensorFlow GraphDef: whatever was read from a file, and whatever has been built since. */
+/** Writes a graph as a TensorFlow GraphDef, with both the nodes that came from a file and those added since. */
 export function writeGraph(graph: Graph, options?: WriteOptions): Uint8Array {
   if (!(graph instanceof Graph)) refuse(`writeGraph takes a Graph, not ${describe(graph)}`);
   const {

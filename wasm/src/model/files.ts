@@ -1,20 +1,20 @@
-/** The files that a model is opened from, and which of them is the model. */
+/** Holds the files that a model is opened from, and records which of them were used. */
 import { checkBytesOrText, checkString, describe, isPlainObject } from "../arguments.ts";
 import { GradscopeError, refuse } from "../errors.ts";
 
 type Content = Uint8Array | ArrayBuffer | string;
 
-/** Contents by relative path. A function in the place of a content is called only if that file is needed. */
+/** Maps relative paths to file contents. A content may be a function, which is called only if the file is needed. */
 export type ModelFiles =
   Readonly<Record<string, Content | (() => Content)>> | Iterable<readonly [string, Content | (() => Content)]>;
 
-export const inOrder = (a: string, b: string): number => a.localeCompare(b, "en", { numeric: true });
+export const comparePaths = (a: string, b: string): number => a.localeCompare(b, "en", { numeric: true });
 export const folderOf = (path: string): string => path.replace(/[^/\\]*$/, "");
 
 export class FileSet {
-  /** In order, with numbers compared by value. */
+  /** The paths are sorted, with the numbers in them compared by value. */
   readonly paths: readonly string[];
-  /** The files that have been read, in the order of first use. */
+  /** Holds the paths of the files that have been read, in the order of first use. */
   readonly used = new Set<string>();
   readonly #contents: Map<string, unknown>;
 
@@ -30,10 +30,10 @@ export class FileSet {
         return [checkString(entry[0], "a file's path"), entry[1]];
       }),
     );
-    this.paths = [...this.#contents.keys()].sort(inOrder);
+    this.paths = [...this.#contents.keys()].sort(comparePaths);
   }
 
-  /** The path that passes a test. Trying the likely one first saves a search for each tensor of a large model. */
+  /** Finds a path that passes `test`. Trying `likely` first saves a search for each tensor of a large model. */
   find(test: (path: string) => boolean, likely: string): string | undefined {
     return this.#contents.has(likely) ? likely : this.paths.find(test);
   }

@@ -1,24 +1,24 @@
 import { checkArray, checkString } from "../arguments.ts";
 import { refuse } from "../errors.ts";
-import { folderOf, inOrder } from "./files.ts";
+import { comparePaths, folderOf } from "./files.ts";
 
 /** TensorFlow may write one model to a folder in several of these forms. The best comes first. */
 const GRAPH_NAMES = [/(^|[/\\])saved_model\.pb$/i, /(^|[/\\])saved_model\.pbtxt$/i, /\.meta$/i, /\.pb$/i, /\.pbtxt$/i];
-/** What TensorFlow and macOS write beside a model, under names like a model's. */
+/** TensorFlow and macOS write these files beside a model. They are named like models, but are not models. */
 const NOT_MODELS = /(^|[/\\])(fingerprint\.pb|keras_metadata\.pb|saved_model_debug_info\.pb|\._[^/\\]*)$/i;
 const SAVED_MODEL_PARTS = /^(assets(\.extra)?|debug)[/\\]/i;
-/** The number of a saver's step, or of a served model's version. */
+/** Matches the step number in a checkpoint's name, or the version number in a served model's path. */
 const STEP_OR_VERSION = /-\d+(?=\.meta$)|(?<=^|[/\\])\d+(?=[/\\]saved_model\.\w+$)/i;
 
 export function checkPaths(paths: readonly string[]): string[] {
   return checkArray(paths, "the paths")
     .map((path) => checkString(path, "a path"))
     .filter((path) => !NOT_MODELS.test(path))
-    .sort(inOrder);
+    .sort(comparePaths);
 }
 
 /**
- * The main file of each model among some paths, told by their names. Of one model's numbered steps or versions, only
+ * Finds the main file of each model among some paths, by name alone. If a model has numbered steps or versions, only
  * the last is listed.
  */
 export function findModels(paths: readonly string[]): string[] {
@@ -31,7 +31,7 @@ export function findModels(paths: readonly string[]): string[] {
     savedModels.some((folder) => path.startsWith(folder) && SAVED_MODEL_PARTS.test(path.slice(folder.length)));
   const best = graphs.filter((path) => rankOf(path) === bestRanks.get(folderOf(path)) && !isAsset(path));
   const latest = [...new Map(best.map((path) => [path.replace(STEP_OR_VERSION, "0"), path])).values()];
-  return [...latest, ...checkPaths(paths).filter((path) => /\.onnx$/i.test(path))].sort(inOrder);
+  return [...latest, ...checkPaths(paths).filter((path) => /\.onnx$/i.test(path))].sort(comparePaths);
 }
 
 export function refuseSeveralModels(models: readonly string[]): never {

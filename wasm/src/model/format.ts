@@ -3,20 +3,22 @@ import type { Session, SessionOptions } from "../session.ts";
 import type { FileSet } from "./files.ts";
 
 export interface OpenOptions extends SessionOptions, GraphOptions {
-  /** The path of the model's main file, where the files hold several models. */
+  /** Gives the path of the model's main file. It is needed if the files hold several models. */
   file?: string;
-  /** Which of a SavedModel's signatures gives the inputs and outputs. By default `serving_default`, or the only one. */
+  /**
+   * Names the SavedModel signature that gives the inputs and outputs. The default is `serving_default`, if it exists.
+   */
   signature?: string;
-  /** Which of a SavedModel's graphs to open. By default, one that serves. */
+  /** Chooses one of a SavedModel's graphs by its tags. By default, a graph with the tag `serve` is preferred. */
   tags?: readonly string[];
   /**
-   * The path of a checkpoint's `.index`, or of another model's main file, whose weights take the place of those beside
-   * the graph. `false` loads no checkpoint.
+   * Loads other weights than those beside the graph. Give the path of a checkpoint's `.index` or of another model's
+   * main file, or `false` to load no checkpoint.
    */
   weights?: string | false;
 }
 
-/** A graph whose model is described, and what was chosen from its file. */
+/** Holds the graph that a format has read, with the signature and tags that were chosen from its file. */
 export interface ReadModel {
   graph: Graph;
   signature: string | null;
@@ -25,12 +27,12 @@ export interface ReadModel {
   prepare(session: Session): void;
 }
 
-/** A file format that `openModel` reads. */
+/** Describes a file format that `openModel` reads. */
 export interface Format {
   name: "tensorflow" | "onnx";
-  /** Whether a file starts like one of this format. It need not be whole, or sound. */
+  /** Returns whether a file starts like one of this format, even if the file is cut short or damaged. */
   recognises(bytes: Uint8Array): boolean;
-  /** How its files' names end. That decides only which reader says what is wrong with a file that none recognises. */
+  /** Matches the format's file extensions. They only choose which reader reports on a file that none recognises. */
   ending: RegExp;
   read(files: FileSet, path: string, options: OpenOptions): ReadModel | Promise<ReadModel>;
 }

@@ -8,39 +8,39 @@ import type { Snapshot } from "../snapshot.ts";
 import { type Shape, shapeFromRecord } from "../tensor.ts";
 import type { Format, ReadModel } from "./format.ts";
 
-/** A variable that a model's outputs use. */
+/** Describes a variable that a model's outputs use. */
 export interface VariableSummary {
   readonly name: string;
   readonly output: Output;
-  /** Those of its value. */
+  /** The dtype and shape are those of the variable's value, even if `output` is a handle. */
   readonly dtype: string | null;
   readonly shape: Shape;
   readonly trainable: boolean;
-  /** The innermost layer that uses it first. */
+  /** Names the innermost layer that first uses the variable. */
   readonly layer: string | null;
 }
 
 export interface LayerSummary {
   readonly name: string;
   readonly output: Output;
-  /** The layer that it is a part of. */
+  /** Names the layer that contains this one. */
   readonly parent: string | null;
-  /** How many numbers its own variables hold, less those of its parts: the trainable ones, and the others. */
+  /** The two counts are of the trainable and the frozen elements in the layer's variables, without its sublayers. */
   readonly weightCount: number;
   readonly frozenCount: number;
 }
 
 export interface ModelSummary {
-  /** In the order of their results, so a layer comes after its parts. */
+  /** The layers are in the order of their results, so a layer comes after its sublayers. */
   readonly layers: readonly LayerSummary[];
   readonly variables: readonly VariableSummary[];
-  /** The nodes that the outputs need and gradscope cannot run. Without outputs, those that the data needs. */
+  /** Lists the nodes that gradscope cannot run but the outputs need or, in a model without outputs, the data needs. */
   readonly unsupported: readonly Node[];
 }
 
 type Outputs = Readonly<Record<string, Output>>;
 
-/** A plain object would list a key such as "2" before all others, and PyTorch numbers its layers. */
+/** Builds a table that keeps its keys in order. A plain object would list a layer name such as "2" first. */
 function inGivenOrder(entries: readonly (readonly [string, Output])[]): Outputs {
   const keys = [...new Set(entries.map(([name]) => name))];
   const table = Object.freeze(Object.fromEntries(entries));
@@ -48,22 +48,22 @@ function inGivenOrder(entries: readonly (readonly [string, Output])[]): Outputs 
   return keepsOrder ? table : new Proxy(table, { ownKeys: () => keys });
 }
 
-/** A graph and a session with its weights, under the names that the model's author knows. */
+/** A model is a graph and a session with its weights. Its tensors go by the names that its author gave them. */
 export class Model {
   readonly graph: Graph;
   readonly session: Session;
   readonly format: Format["name"];
-  /** The paths of the files that it was read from, the main one first. */
+  /** Lists the paths of the files that the model was read from, with the main file first. */
   readonly files: readonly string[];
-  /** Which of a SavedModel's signatures and graphs was taken. */
+  /** `signature` and `tags` say which of a SavedModel's signatures and graphs was opened. */
   readonly signature: string | null;
   readonly tags: readonly string[];
-  /** By the file's own keys. Empty where it declares none. */
+  /** The inputs and outputs go by the file's own keys. They are empty if the file declares none. */
   readonly inputs: Outputs;
   readonly outputs: Outputs;
-  /** The trainable variables that the outputs use. */
+  /** Holds the trainable variables that the outputs use, by name. */
   readonly weights: Outputs;
-  /** Each layer's result, in forward order. */
+  /** Holds each layer's result by name, in forward order. */
   readonly layers: Outputs;
   readonly #opened: Snapshot;
 
@@ -87,12 +87,12 @@ export class Model {
     core().resetGraph(state.handle);
   }
 
-  /** What was assumed or could not be honoured, each with its node. */
+  /** Lists the assumptions that were made and the requests that could not be honoured, each with its node. */
   get warnings(): Warning[] {
     return this.graph.warnings;
   }
 
-  /** The layers and variables with their sizes, as a table of the model would list them. */
+  /** Lists the layers and variables with their sizes, for a table of the model. */
   get summary(): ModelSummary {
     const { state } = this.graph;
     const info = core().modelInfo(state.handle);
@@ -115,15 +115,15 @@ export class Model {
     return { layers: [...layers.values()], variables, unsupported: unsupported.map((id) => state.node(id)) };
   }
 
-  /** Takes back every node that was added and every change to the variables, without reading the files again. */
+  /** Removes the nodes added since the model was opened and restores its variables, without reading the files again. */
   reset(): void {
     core().resetGraph(this.graph.state.handle);
-    this.graph.state.forgetRemoved();
-    this.graph.state.forgetViews();
+    this.graph.state.syncAfterRemoval();
+    this.graph.state.evictRemovedNodes();
     this.session.rollBack(this.#opened);
   }
 
-  /** Frees the graph and the session. Harmless to repeat. */
+  /** Frees the graph and the session. Calling it again does nothing. */
   dispose(): void {
     this.#opened.dispose();
     this.session.dispose();

@@ -1,8 +1,8 @@
-import { checkOptions, checkString, placed } from "../arguments.ts";
+import { checkOptions, checkString, prefixError } from "../arguments.ts";
 import { init } from "../core.ts";
 import { refuse } from "../errors.ts";
-import { explainOtherFormat } from "../formats/other-formats.ts";
 import { tensorflow } from "../formats/tensorflow.ts";
+import { explainUnsupportedFormat } from "../formats/unsupported-formats.ts";
 import { onnx } from "../onnx/format.ts";
 import { Session } from "../session.ts";
 import { FileSet, type ModelFiles } from "./files.ts";
@@ -14,7 +14,7 @@ const FORMATS: readonly Format[] = [tensorflow, onnx];
 
 const OPTIONS = ["file", "signature", "tags", "weights", "optimize", "maxIterations", "inferShapes", "onNode"];
 
-/** Opens a model with its weights. The format is told by content. */
+/** Opens a TensorFlow or ONNX model with its weights. The format is detected from the content. */
 export async function openModel(files: ModelFiles, options?: OpenOptions): Promise<Model> {
   const given = checkOptions(options, OPTIONS, "openModel");
   const fileSet = new FileSet(files);
@@ -26,7 +26,7 @@ export async function openModel(files: ModelFiles, options?: OpenOptions): Promi
   try {
     read = await format.read(fileSet, path, given);
   } catch (error) {
-    throw placed(error, path);
+    throw prefixError(error, path);
   }
   let session: Session | undefined;
   try {
@@ -42,7 +42,7 @@ export async function openModel(files: ModelFiles, options?: OpenOptions): Promi
 }
 
 function refuseOrGuessFormat(path: string, bytes: Uint8Array): Format {
-  const explanation = explainOtherFormat(bytes);
+  const explanation = explainUnsupportedFormat(bytes);
   if (explanation) refuse(`${path}: ${explanation}`);
   return FORMATS.find(({ ending }) => ending.test(path)) ?? tensorflow;
 }
@@ -58,7 +58,7 @@ function chooseMainFile(files: FileSet): string {
   if (models.length === 1) return models[0];
 
   for (const path of paths) {
-    const explanation = explainOtherFormat(files.peek(path));
+    const explanation = explainUnsupportedFormat(files.peek(path));
     if (explanation) refuse(`${path}: ${explanation}`);
   }
   return refuse(

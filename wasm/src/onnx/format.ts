@@ -1,6 +1,6 @@
-/** ONNX as a format of `openModel`. */
+/** Lets `openModel` read ONNX files. */
 
-import { explained } from "../arguments.ts";
+import { withErrorPrefix } from "../arguments.ts";
 import { core } from "../core.ts";
 import { GradscopeError, refuse } from "../errors.ts";
 import { Graph } from "../graph.ts";
@@ -9,12 +9,12 @@ import type { Format } from "../model/format.ts";
 import type { Session } from "../session.ts";
 import { readModel } from "./read-model.ts";
 
-/** The tags of the fields that can follow the version with which every writer starts a file. */
+/** Every writer starts an ONNX file with its version. These are the protobuf tags of the fields that can follow. */
 const SECOND_TAGS: readonly (number | undefined)[] = [0x12, 0x1a, 0x22, 0x28, 0x32, 0x3a, 0x42, 0x72];
 
 export const onnx: Format = {
   name: "onnx",
-  // A SavedModel starts like a file of the first version, which no exporter has written for years.
+  // Version 1 is not accepted, because a SavedModel starts with the same bytes and exporters do not write it.
   recognises: (bytes) => bytes[0] === 0x08 && bytes[1] >= 2 && bytes[1] < 0x80 && SECOND_TAGS.includes(bytes[2]),
   ending: /\.onnx$/i,
 
@@ -27,14 +27,14 @@ export const onnx: Format = {
     const record = readModel(files.read(path), (location) => readDataFile(files, path, location));
     const graph = new Graph(onNode && { onNode });
     const prepare = (session: Session) => {
-      explained(path, () => core().importOnnx(session.handle, record));
-      graph.state.grew();
+      withErrorPrefix(path, () => core().importOnnx(session.handle, record));
+      graph.state.notifyNodesAdded();
     };
     return { graph, signature: null, tags: [], prepare };
   },
 };
 
-/** The location is relative to the model, and only a file that was given can match it. */
+/** Reads a file of external weights. `location` is relative to the model, and must match a file that was given. */
 function readDataFile(files: FileSet, model: string, location: string): Uint8Array {
   const normalised = (path: string) => path.replaceAll("\\", "/").replace(/(^|\/)(\.\/)+/g, "$1");
   const wanted = normalised(folderOf(model) + location);
@@ -46,7 +46,7 @@ function readDataFile(files: FileSet, model: string, location: string): Uint8Arr
   );
 }
 
-/** The ONNX ops that can be translated. Those of another domain than ONNX's own have it as a prefix. */
+/** Lists the ONNX ops that gradscope can import. An op outside ONNX's own domain has its domain as a prefix. */
 export function listOnnxOps(): string[] {
   return core().listOnnxOps();
 }

@@ -14,15 +14,15 @@ import {
   type ValueInfoProto,
 } from "../../generated/onnx.ts";
 import { GradscopeError, refuse } from "../errors.ts";
-import { endsInsideField } from "../formats/refusals.ts";
+import { endsInsideField } from "../formats/decode-errors.ts";
 import type { AttrRecord } from "../records.ts";
 import { COPY_AGAIN, opaque, type ReadDataFile, readTensor } from "./read-tensor.ts";
 import type { OnnxAttribute, OnnxFunction, OnnxGraph, OnnxModel, OnnxNode, OnnxValue } from "./records.ts";
 import { modelSchema } from "./schema.ts";
 
-const MOST_MEBIBYTES = 1024;
-/** A graph lies three messages below the one that it is an attribute of. The core limits how deep graphs nest. */
-const MOST_NESTED_MESSAGES = 3 * LIMITS.nesting + 16;
+const MAX_MEBIBYTES = 1024;
+/** Each level of nested graphs takes three levels of messages. The core enforces the exact limit on nesting. */
+const MAX_NESTED_MESSAGES = 3 * LIMITS.nesting + 16;
 
 export function readModel(bytes: Uint8Array, readDataFile: ReadDataFile): OnnxModel {
   const { graph, functions, opsetImport, producerName, irVersion } = decode(bytes);
@@ -40,12 +40,12 @@ export function readModel(bytes: Uint8Array, readDataFile: ReadDataFile): OnnxMo
 }
 
 function decode(bytes: Uint8Array): ModelProto {
-  if (bytes.length > MOST_MEBIBYTES * 2 ** 20) {
-    throw new GradscopeError("RESOURCE_EXHAUSTED", `The file is too large: the limit is ${MOST_MEBIBYTES} MiB.`);
+  if (bytes.length > MAX_MEBIBYTES * 2 ** 20) {
+    throw new GradscopeError("RESOURCE_EXHAUSTED", `The file is too large: the limit is ${MAX_MEBIBYTES} MiB.`);
   }
   if (endsInsideField(bytes)) refuse(`The file seems to be cut short, after ${bytes.length} bytes; ${COPY_AGAIN}.`);
   try {
-    return fromBinary(modelSchema(), bytes, { readUnknownFields: false, recursionLimit: MOST_NESTED_MESSAGES });
+    return fromBinary(modelSchema(), bytes, { readUnknownFields: false, recursionLimit: MAX_NESTED_MESSAGES });
   } catch (cause) {
     if (/recursion/i.test((cause as Error).message)) {
       throw new GradscopeError(
@@ -62,7 +62,7 @@ const ownDomain = (domain: string): string => (domain === "ai.onnx" ? "" : domai
 const readOpsets = (opsets: OperatorSetIdProto[]) =>
   opsets.map(({ domain, version }) => [ownDomain(domain), Math.max(1, Math.min(Number(version), 2 ** 30))] as const);
 
-/** Of all that PyTorch notes about a graph and its parts, the core reads only these. */
+/** Matches the metadata keys that the core reads. PyTorch writes many others, which are dropped. */
 const USED_METADATA = /^gradscope\.|\.(name_scopes|stack_trace|InputSpec\.kind|graph_signature|folded_from)$/;
 
 const readMetadata = (entries: StringStringEntryProto[]) =>

@@ -5,7 +5,7 @@ import { refuse } from "../errors.ts";
 import type { AttrRecord } from "../records.ts";
 import { sizeOf } from "../tensor.ts";
 
-/** Gives the content of a file of weights, by the path that the model has for it. */
+/** Returns the contents of a file of external weights, given the path that the model has for it. */
 export type ReadDataFile = (location: string) => Uint8Array;
 
 export const COPY_AGAIN = "copy, download or export it again";
@@ -15,7 +15,7 @@ export const opaque = (summary: string): AttrRecord => ({
   value: { bytes: new Uint8Array(), summary },
 });
 
-/** Stored elements are not copied. A tensor of a type that the core lacks is opaque. */
+/** Converts a tensor without copying its raw bytes. A tensor of a type that the core lacks becomes opaque. */
 export function readTensor(tensor: TensorProto, readDataFile: ReadDataFile): AttrRecord {
   const shape = tensor.dims.map(Number);
   const info = findDType(core().onnxDType(tensor.dataType));

@@ -1,4 +1,4 @@
-/** An ONNX model as plain data. Mirrors core/import/onnx/records.h. */
+/** Describes an ONNX model as plain data. Mirrors core/import/onnx/records.h. */
 import type { AttrRecord, ShapeRecord } from "../records.ts";
 
 type Metadata = readonly (readonly [key: string, value: string])[];
@@ -24,7 +24,7 @@ export interface OnnxNode {
 
 export interface OnnxValue {
   name: string;
-  /** A number of `TensorProto.DataType`; 0 if it is not declared. */
+  /** This is a value of `TensorProto.DataType`, or 0 if the file declares none. */
   elementType: number;
   shape: ShapeRecord;
   sizeNames: readonly string[];
@@ -58,7 +58,7 @@ export interface OnnxModel {
   producer: string;
 }
 
-/** What the core gives for a graph that is to be written. It has only ONNX's own ops, and no sequences at its ends. */
+/** The core exports a graph in this form. It has only standard ops, and no input or output is a sequence. */
 export interface WrittenGraph
   extends Pick<OnnxGraph, "initializers" | "metadata">,
     Record<"inputs" | "outputs" | "values", readonly WrittenValue[]> {

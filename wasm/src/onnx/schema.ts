@@ -7,7 +7,7 @@ import exported from "./schema.json" with { type: "json" };
 
 let schema: GenMessage<ModelProto> | undefined;
 
-/** It is built on first use, where the generated one would be built when any program starts. */
+/** Builds the schema on first use. Importing the generated schema would build it whenever a program starts. */
 export function modelSchema(): GenMessage<ModelProto> {
   schema ??= createFileRegistry(
     fromBinary(FileDescriptorProtoSchema, base64Decode(exported.descriptor)),

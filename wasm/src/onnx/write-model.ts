@@ -21,14 +21,14 @@ import type { WrittenAttribute, WrittenGraph, WrittenValue } from "./records.ts"
 import { modelSchema } from "./schema.ts";
 
 export interface WriteOnnxOptions {
-  /** By the names that they get in the file. A placeholder that the outputs need and that is not here keeps its own name. */
+  /** Maps input names in the file to tensors. A needed placeholder that is not listed keeps its own name. */
   inputs?: Readonly<Record<string, OutputLike>>;
   outputs: Readonly<Record<string, OutputLike>>;
   /** Gives the variables their values. It is needed if the outputs use any. */
   session?: Session;
 }
 
-/** The first version of the format whose nodes have metadata. */
+/** This is the first version of the format whose nodes have metadata. */
 const IR_VERSION = 10n;
 
 const TYPE_NUMBERS = Object.values(TensorProto_DataType).filter((number) => typeof number === "number");
@@ -93,11 +93,11 @@ function writeGraph(name: string, graph: WrittenGraph): MessageInitShape<typeof 
   };
 }
 
-/** Writes what the outputs need as an ONNX model of standard ops, with its weights. */
+/** Writes the part of the graph that the outputs need as an ONNX model of standard ops, with its weights. */
 export function writeOnnx(graph: Graph, options: WriteOnnxOptions): Uint8Array {
   if (!(graph instanceof Graph)) refuse(`writeOnnx takes a Graph, not ${describe(graph)}`);
   const { inputs = {}, outputs, session } = checkOptions(options, ["inputs", "outputs", "session"], "writeOnnx");
-  function ends(table: unknown, what: string) {
+  function namedReferences(table: unknown, what: string) {
     if (typeof table !== "object" || table === null || Symbol.iterator in table || table instanceof Output)
       refuse(`${what} must be an object that gives each tensor a name, such as { y }, not ${describe(table)}`);
     return Object.entries(table).map(([name, tensor]): [string, Reference] => [
@@ -106,8 +106,8 @@ export function writeOnnx(graph: Graph, options: WriteOnnxOptions): Uint8Array {
     ]);
   }
   const [opset, written] = core().exportOnnx(graph.state.handle, {
-    inputs: ends(inputs, "inputs"),
-    outputs: ends(outputs, "outputs"),
+    inputs: namedReferences(inputs, "inputs"),
+    outputs: namedReferences(outputs, "outputs"),
     session: session && handleOfSession(session, graph),
   });
   const model = create(modelSchema(), {

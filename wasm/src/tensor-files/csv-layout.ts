@@ -1,26 +1,34 @@
-/** Tells from the top of a CSV where its values lie. The rule is stated in docs/files.md. */
+/**
+ * Works out from the top of a CSV where its numbers lie. docs/files.md states the rules for users.
+ *
+ * Lines that hold only names, comments or nothing are skipped, and the first other line starts the values. The
+ * delimiter is the first of DELIMITERS that occurs in a sample of the lines from there on. The nearest line of names
+ * above the values is the heading if it fits their columns, and otherwise a title. A first column under an empty name
+ * is an index, as pandas writes it, and is left out. A file that could be read in two ways is rejected, unless the
+ * expected shape decides.
+ */
 import { refuse } from "../errors.ts";
 import type { Shape } from "../tensor.ts";
-import { Cursor } from "./csv-lines.ts";
+import { Cursor } from "./csv-cursor.ts";
 import { readElement } from "./elements.ts";
 
 export interface Layout {
-  /** At the first line of values. */
+  /** This cursor is at the first line of values. */
   first: Cursor;
   delimiter: number;
   /** The values lie in the columns from `left` up to `right`. */
   left: number;
   right: number;
   hasIndex: boolean;
-  /** Whether the first line of values reads 0, 1, 2 and so on, as pandas heads columns that have no names. */
+  /** Is true if the first line of values reads 0, 1, 2 and so on, which is how pandas heads unnamed columns. */
   isNumbered: boolean;
-  /** The lines above the values that are not blank. */
+  /** Holds the numbers of the skipped lines that are not blank. */
   skipped: number[];
-  /** A line just above the values that may be a row of missing ones, or 0. */
+  /** Gives the number of an empty line just above the values that may be a row of missing values, or 0. */
   gap: number;
 }
 
-/** A comma comes late because it may be a decimal mark. */
+/** The delimiters are tried in this order. A comma comes late because it may be a decimal mark. */
 const DELIMITERS = ["\t", ";", "|", ",", " "];
 const SAMPLE_LENGTH = 2 ** 16;
 const MISSING = /^[<#]?(n[./]?[ad]\.?|nat|null|none|nil|missing|undefined|unknown)>?$|^#\S+[!?]$|^#nv$/i;
@@ -28,13 +36,13 @@ const ONE_NUMBER =
   /^[+\-\u2212]?(\d+|\d{1,3}([. ]\d{3})+)(,\d+(e[+-]?\d+)?)?$|^[+\-\u2212]?\d{1,3}([, ]\d{3})+(\.\d+)?$/i;
 export const IF_HEADING = "if the line is a heading, put # before it";
 
-/** Whether it has a letter before any digit, and spells neither a value nor the lack of one. */
+/** Returns whether a cell is a name: it has a letter before any digit, and is not a value or a word such as N/A. */
 function isName(cell: string): boolean {
   const [word] = cell.split(/\s/, 1);
   return /^[^\p{L}\p{N}]*\p{L}/u.test(cell) && readElement(word) === undefined && !MISSING.test(cell);
 }
 
-/** Splits at every possible delimiter, since the real one is told from the values. */
+/** Splits a line at every delimiter but the space, because the real delimiter is not known yet. */
 function piecesOf(line: string): string[] {
   const pieces = line.match(/ *"(?:[^"]|"")*"|[^\t;|,]+/g) ?? [];
   return pieces.map((piece) => piece.replaceAll('"', "").trim()).filter(Boolean);
@@ -44,14 +52,14 @@ function* cellsOf(line: Cursor, delimiter: string): Generator<Cursor> {
   for (const cursor = line.copy(); cursor.nextCell(delimiter.charCodeAt(0)); ) yield cursor;
 }
 
-/** The cells' text. Of a very wide line only the start is needed. */
+/** Returns the text of a line's cells, up to `most` of them. */
 function textsOf(line: Cursor, delimiter: string, most = Infinity): string[] {
   const texts: string[] = [];
   for (const { cell } of cellsOf(line, delimiter)) if (texts.push(cell) === most) break;
   return texts;
 }
 
-/** How many cells the line has, and the range of those that are not empty. */
+/** Counts a line's cells, and finds the range of columns whose cells are not empty. */
 function measure(line: Cursor, delimiter: string) {
   let [count, left, right] = [0, Infinity, 0];
   for (const cursor = line.copy(), byte = delimiter.charCodeAt(0); cursor.nextCell(byte); count++) {
@@ -60,7 +68,7 @@ function measure(line: Cursor, delimiter: string) {
   return { count, left, right };
 }
 
-/** The first lines from here on that hold something. */
+/** Collects up to 1,000 lines that are not blank, starting at `first`. */
 function sampleFrom(first: Cursor): Cursor[] {
   const lines = [first];
   for (const cursor = first.copy(); cursor.nextLine() && cursor.start - first.start < SAMPLE_LENGTH; ) {
@@ -69,7 +77,7 @@ function sampleFrom(first: Cursor): Cursor[] {
   return lines;
 }
 
-/** Passes the titles, headings and comments. `above` has the last two lines of names, the nearest first. */
+/** Skips titles, headings and comments. `above` gets the last two lines of names, with the nearest first. */
 function findValues(bytes: Uint8Array) {
   const skipped: number[] = [];
   let above: Cursor[] = [];
@@ -91,7 +99,7 @@ function findValues(bytes: Uint8Array) {
   return refuse("found no numbers; give a value such as 3 or [[1, 2], [3, 4]], or rows of cells");
 }
 
-/** `1,5` alone on a line is two cells or one number. Under a heading of one cell, the expected shape decides. */
+/** Chooses the delimiter. A line such as `1,5` may be two cells or one number, so the heading and shape decide. */
 function findDelimiter(sample: Cursor[], heading: Cursor | undefined, shape: Shape | undefined): string {
   const lines = sample.map(({ text }) => text.replace(/"[^"]*"/g, "0").trim());
   const delimiter = DELIMITERS.find((each) => lines.some((line) => line.includes(each))) ?? "\t";
@@ -110,7 +118,7 @@ function findDelimiter(sample: Cursor[], heading: Cursor | undefined, shape: Sha
   return refuse(`line ${sample[split].line}: ${readings}; ${remedy}`);
 }
 
-/** In aligned text, as pandas prints it, the heading leaves blank the place over the index. */
+/** Returns a heading's names. In the aligned text that pandas prints, it adds an empty name for the index column. */
 function namesOf(heading: Cursor, row: Cursor, delimiter: string, most?: number): string[] {
   const names = textsOf(heading, delimiter, most);
   if (delimiter !== " " || heading.text.search(/\S/) < row.text.search(/\S\s/) + 1) return names;
@@ -118,20 +126,20 @@ function namesOf(heading: Cursor, row: Cursor, delimiter: string, most?: number)
   return /^ /.test(heading.text) && (isShort || /^0 /.test(row.text)) ? ["", ...names] : names;
 }
 
-function countsColumns(line: Cursor, delimiter: string): boolean {
+function isColumnNumbering(line: Cursor, delimiter: string): boolean {
   let next = 0;
   for (const { cell } of cellsOf(line, delimiter)) if (cell && cell !== String(next++)) return false;
   return true;
 }
 
-/** The names of the columns. There are none if the line is a title. */
+/** Returns the names of the columns, or none if the line above the values is a title. */
 function readHeading([heading, higher]: Cursor[], first: Cursor, delimiter: string, hasGap: boolean): string[] {
   const names = namesOf(heading, first, delimiter);
   const { count, left, right } = measure(first, delimiter);
   const named = names.filter(Boolean);
   const fits = names.length >= right && names.findLastIndex(Boolean) < count;
   if (fits && named.every(isName)) {
-    // Of two full lines of names, the lower may be a row of values that are not numbers.
+    // If there are two full lines of names, the lower may be a row of values that are not numbers.
     const isSecond = higher && textsOf(higher, delimiter).filter(Boolean).length >= right - left;
     if (isSecond) refuse(`line ${heading.line} may be a second heading or values that are not numbers; ${IF_HEADING}`);
     if (left === 0 && !names[0] && !names[1] && !hasGap) {
@@ -151,10 +159,10 @@ export function findLayout(bytes: Uint8Array, shape: Shape | undefined): Layout 
   const delimiter = findDelimiter(sample, above[0], shape);
   let first = top;
   let names = above.length > 0 ? readHeading(above, top, delimiter, gap > 0) : [];
-  // An empty row under a title sets it apart. Under a heading it may be a row of missing values.
+  // An empty row under a title is only a separator, but under a heading it may be a row of missing values.
   const isUnderTitle = above.length > 0 && names.filter(Boolean).length < 2 && measure(top, delimiter).right > 1;
   const [, second] = sample;
-  if (names.length === 0 && second && countsColumns(top, delimiter) && textsOf(second, delimiter, 1)[0] === "0") {
+  if (names.length === 0 && second && isColumnNumbering(top, delimiter) && textsOf(second, delimiter, 1)[0] === "0") {
     const numbers = namesOf(top, second, delimiter);
     if (numbers[0] === "" && numbers.length === measure(second, delimiter).count) {
       [first, names] = [second, numbers];
@@ -171,7 +179,7 @@ export function findLayout(bytes: Uint8Array, shape: Shape | undefined): Layout 
     left,
     right,
     hasIndex,
-    isNumbered: names.length === 0 && countsColumns(first, delimiter),
+    isNumbered: names.length === 0 && isColumnNumbering(first, delimiter),
     skipped,
     gap: (isUnderTitle && !hasIndex ? 0 : emptyRow) || (right - left === 1 && !hasIndex ? gap : 0),
   };

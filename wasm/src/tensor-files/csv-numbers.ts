@@ -1,27 +1,27 @@
-/** Reads the numbers of a CSV. What could be read two ways is refused, unless the expected shape settles it. */
+/** Reads the numbers of a CSV. An ambiguous file is rejected, unless the expected shape decides how to read it. */
 import { describe } from "../arguments.ts";
 import { refuse } from "../errors.ts";
 import { type DType, type Shape, sizeOf, type Tensor } from "../tensor.ts";
+import type { Cursor } from "./csv-cursor.ts";
 import { findLayout, IF_HEADING, type Layout } from "./csv-layout.ts";
-import type { Cursor } from "./csv-lines.ts";
 import { ElementBuffer } from "./element-buffer.ts";
 import { readElement } from "./elements.ts";
 
 const DECIMAL_COMMA = /^[+\-\u2212]?\d*,\d+(e[+-]?\d+)?$/i;
 const MAYBE_THOUSANDS = /^[+\-\u2212]?[1-9]\d{0,2},\d{3}$/;
 const GROUPED = /^[+\-\u2212]?\d{1,3}([.,'\u2019\s]\d{3})+([.,]\d+)?$/;
-const MOST_LINES_NAMED = 8;
+const MAX_LINES_NAMED = 8;
 
 class ValueReader {
   readonly values: ElementBuffer;
   readonly #layout: Layout;
   readonly #cursor: Cursor;
-  /** The decimal mark's byte, and the cell that showed it. It is -1 until a cell has. */
+  /** Holds the byte of the decimal mark, or -1 until a cell has shown which mark the file uses. */
   #mark = -1;
-  #proof = "";
-  /** The refusal for the first cell such as 1,234. It stands unless another cell shows that commas mark decimals. */
-  #doubt = "";
-  /** The first line that may be a row of missing values. */
+  #markExample = "";
+  /** Holds the error for the first cell such as 1,234. It is thrown unless another cell shows a decimal comma. */
+  #ambiguousCommaError = "";
+  /** Gives the number of the first line that may be a row of missing values, or 0. */
   gap: number;
 
   constructor(layout: Layout, dtype: DType | undefined) {
@@ -56,10 +56,10 @@ class ValueReader {
       if (isEmptyRow) this.gap ||= cursor.line;
       else if (isColumn && !cursor.hasComment) blank ||= cursor.line;
     } while (cursor.nextLine());
-    if (this.#doubt && !this.#proof.includes(",")) refuse(this.#doubt);
+    if (this.#ambiguousCommaError && !this.#markExample.includes(",")) refuse(this.#ambiguousCommaError);
   }
 
-  /** Says whether the line held anything. */
+  /** Reads one row, and returns false if all its cells are empty. */
   #readRow(): boolean {
     const cursor = this.#cursor;
     const { delimiter, left, right, hasIndex, first } = this.#layout;
@@ -99,18 +99,19 @@ class ValueReader {
     if (value === undefined) {
       if (GROUPED.test(cell)) this.#fail(column, `holds ${cell}; save it without thousands separators`);
       if (cell === "...") this.#fail(column, 'holds "...", so values were left out; save the whole table to a file');
-      const remedy = `write a plain number, or NaN for a missing one${line === this.#layout.first.line ? `; ${IF_HEADING}` : ""}`;
+      const headingHint = line === this.#layout.first.line ? `; ${IF_HEADING}` : "";
+      const remedy = `write a plain number, or NaN for a missing one${headingHint}`;
       this.#fail(column, `holds ${describe(cell)}, which is not a number; ${remedy}`);
     }
     if (hasComma && MAYBE_THOUSANDS.test(cell)) {
       const fault = `holds ${cell}, whose comma may mark decimals or thousands; write it with a point, or with no mark`;
-      this.#doubt ||= `line ${line}, column ${column + 1} ${fault}`;
+      this.#ambiguousCommaError ||= `line ${line}, column ${column + 1} ${fault}`;
     } else if (hasComma || cell.includes(".")) {
       const mark = (hasComma ? "," : ".").charCodeAt(0);
-      if (this.#mark < 0) [this.#mark, this.#proof] = [mark, cell];
+      if (this.#mark < 0) [this.#mark, this.#markExample] = [mark, cell];
       if (this.#mark !== mark) {
         const remedy = "use one decimal mark, and no thousands separators";
-        this.#fail(column, `holds ${cell}, but another cell holds ${this.#proof}; ${remedy}`);
+        this.#fail(column, `holds ${cell}, but another cell holds ${this.#markExample}; ${remedy}`);
       }
     }
     return typeof value === "bigint" ? value : Number(value);
@@ -126,8 +127,8 @@ class ValueReader {
 }
 
 function describeSkipped({ skipped, hasIndex, left }: Layout): string | undefined {
-  const more = skipped.length > MOST_LINES_NAMED ? ` and ${skipped.length - MOST_LINES_NAMED} more` : "";
-  const lines = skipped.slice(0, MOST_LINES_NAMED).join(", ");
+  const more = skipped.length > MAX_LINES_NAMED ? ` and ${skipped.length - MAX_LINES_NAMED} more` : "";
+  const lines = skipped.slice(0, MAX_LINES_NAMED).join(", ");
   const parts = [
     skipped.length > 0 && `${skipped.length > 1 ? "lines" : "line"} ${lines}${more} (headings, comments or empty rows)`,
     hasIndex && "column 1 (an index)",
@@ -136,7 +137,7 @@ function describeSkipped({ skipped, hasIndex, left }: Layout): string | undefine
   return parts.length > 0 ? `skipped ${parts.join(" and ")}` : undefined;
 }
 
-/** Gives a matrix with the file's rows and columns. */
+/** Returns a matrix with the file's rows and columns. */
 export function readNumbers(
   bytes: Uint8Array,
   dtype: DType | undefined,
@@ -153,16 +154,16 @@ export function readNumbers(
 
   const { line } = layout.first;
   if (layout.isNumbered && height > 1 && expected !== height) {
-    const doubt = `line ${line} may be values or the column numbers that pandas writes`;
+    const ambiguity = `line ${line} may be values or the column numbers that pandas writes`;
     const remedy = `${IF_HEADING}, and if not, write its first cell as 0.0`;
     if (expected === height - 1) {
       height--;
       tensor = { ...tensor, shape: [height, width], data: tensor.data.slice(width) } as Tensor;
       layout.skipped = [...layout.skipped, line].sort((a, b) => a - b);
     } else if (width > 1 || reader.hasDecimals) {
-      refuse(`${doubt}; ${remedy}`);
+      refuse(`${ambiguity}; ${remedy}`);
     } else {
-      warn(`${doubt}, and was read as a value; ${remedy}`);
+      warn(`${ambiguity}, and was read as a value; ${remedy}`);
     }
   }
   if (reader.gap && expected !== height) {

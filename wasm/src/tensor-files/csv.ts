@@ -1,16 +1,16 @@
-/** CSV. A vector is a column; with more axes, the last runs across and all the others down. */
+/** Reads and writes CSV. A vector is one column. With more axes, the last runs across and all the others run down. */
 import Papa from "papaparse";
 import { refuse } from "../errors.ts";
 import { type DType, type Shape, sizeOf, type Tensor } from "../tensor.ts";
 import { decodeText } from "../text.ts";
 import { readNumbers } from "./csv-numbers.ts";
 import { checkStringCount } from "./element-buffer.ts";
-import { elementsOf, fromElements, spell } from "./elements.ts";
+import { elementsOf, formatElement, fromElements } from "./elements.ts";
 
-/** What a spreadsheet would take for a formula. Text that only looks escaped is escaped too, so that it reads back. */
+/** Matches text that a spreadsheet would run as a formula. Text that looks escaped matches too, so it reads back. */
 const FORMULA = /^'*[=+\-@\t\r]/;
 
-/** Every line is a row, but for blank lines at the end and, in a table of several columns, anywhere. */
+/** Reads a table of strings. Blank lines are dropped at the end and, if there are several columns, anywhere. */
 function readStrings(bytes: Uint8Array, shape: Shape | undefined): Tensor {
   const text = decodeText(bytes).replace(/\r\n?/g, "\n");
   if (text.includes("\uFFFD")) refuse("the text is not UTF-8; save it as CSV UTF-8");
@@ -45,7 +45,7 @@ function readStrings(bytes: Uint8Array, shape: Shape | undefined): Tensor {
   return { dtype: "string", shape: [kept.length, width], data: kept.flatMap(({ cells }) => cells.map(unescaped)) };
 }
 
-/** Cells have two axes, so the expected shape says what a single row or column, or a stack of matrices, means. */
+/** Chooses a shape for a table. The expected shape decides whether it is a scalar, a vector or a stack of matrices. */
 function arrange(height: number, width: number, expected: Shape | undefined): number[] {
   const size = height * width;
   if (!expected || expected.length < 2) {
@@ -70,7 +70,7 @@ export function readCsv(
 }
 
 export function writeCsv(tensor: Tensor): string {
-  const cells = elementsOf(tensor).map(spell);
+  const cells = elementsOf(tensor).map(formatElement);
   if (cells.length === 0) return "";
   const width = tensor.shape.length > 1 ? tensor.shape[tensor.shape.length - 1] : 1;
   // A first row of 0, 1, 2 would read back as the column numbers that pandas writes.

@@ -5,13 +5,13 @@ import { arrayTypeOf, findDType, isBigInteger, isHalf, type NumberArray } from "
 import { GradscopeError } from "../errors.ts";
 import { type DType, type Tensor, tensorFromRecord } from "../tensor.ts";
 
-export const MOST_TENSOR_BYTES = LIMITS.tensorBytes;
+export const MAX_TENSOR_BYTES = LIMITS.tensorBytes;
 
 export function refuseSize(): never {
   throw new GradscopeError("RESOURCE_EXHAUSTED", "it holds more than the 1 GiB that a tensor may have; split it");
 }
 
-/** Each string costs hundreds of bytes on its way into the core, so more would exhaust JavaScript's heap. */
+/** Limits the number of strings, since each costs hundreds of bytes of JavaScript's heap on its way into the core. */
 export function checkStringCount(count: number): void {
   if (count <= 4_000_000) return;
   throw new GradscopeError("RESOURCE_EXHAUSTED", "it holds more than 4,000,000 strings; split it");
@@ -22,20 +22,20 @@ export class ElementBuffer {
   length = 0;
   readonly #data: NumberArray;
   readonly #isBig: boolean;
-  /** Whether any number will do. */
+  /** Is true for a float dtype, which accepts any number by rounding it. */
   readonly #rounds: boolean;
 
-  /** `capacity` is the most elements that may come. */
+  /** `capacity` is an upper bound on the number of elements. */
   constructor(dtype: DType, capacity: number) {
     // The core rounds to half precision, and refuses a name that is no dtype.
     const type = dtype === "string" || !findDType(dtype) || isHalf(dtype) ? Float64Array : arrayTypeOf(dtype);
     this.dtype = dtype;
-    this.#data = new type(Math.min(capacity, MOST_TENSOR_BYTES / type.BYTES_PER_ELEMENT));
+    this.#data = new type(Math.min(capacity, MAX_TENSOR_BYTES / type.BYTES_PER_ELEMENT));
     this.#isBig = isBigInteger(dtype);
     this.#rounds = this.#data instanceof Float32Array || this.#data instanceof Float64Array;
   }
 
-  /** Says whether the dtype holds the value. Floats round. */
+  /** Appends a value, or returns false if the dtype cannot hold it. Floats are rounded. */
   add(given: number | bigint): boolean {
     const data = this.#data;
     if (this.length === data.length) refuseSize();

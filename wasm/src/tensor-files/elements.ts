@@ -1,4 +1,4 @@
-/** Single elements as text, and their way into a tensor. */
+/** Converts single elements to and from text, and lists of elements to and from tensors. */
 import { core } from "../core.ts";
 import { isBigInteger } from "../dtypes.ts";
 import { type DType, type Tensor, type TensorLike, tensorFromRecord, toValue } from "../tensor.ts";
@@ -9,7 +9,7 @@ const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/;
 const INTEGER = /^[+-]?\d{1,20}$/;
 const INFINITY = /^[+-]?(inf|infinity|\u221e)$/;
 
-/** A number or truth value as JavaScript, Python or a spreadsheet spells it. Only 64-bit integers need every digit. */
+/** Parses a number or boolean as JavaScript, Python or a spreadsheet spells it. A 64-bit integer becomes a bigint. */
 export function readElement(spelling: string, dtype?: DType): Element | undefined {
   const text = spelling.trim().toLowerCase().replace("−", "-");
   if (isBigInteger(dtype) && INTEGER.test(text)) return BigInt(text);
@@ -19,7 +19,7 @@ export function readElement(spelling: string, dtype?: DType): Element | undefine
   return text === "nan" || text === "-nan" ? NaN : undefined;
 }
 
-/** The shortest decimal that is this float32: 0.1 rather than 0.10000000149011612. */
+/** Returns the shortest decimal that rounds to this float32, such as 0.1 for 0.10000000149011612. */
 function shortest(value: number): number {
   if (value === 0) return value;
   for (let digits = 1; digits <= 9; digits++) {
@@ -34,9 +34,9 @@ export function elementsOf({ dtype, data }: Tensor): Element[] {
   return dtype === "bool" ? Array.from(data, Boolean) : [...data];
 }
 
-export const spell = (element: Element): string => (Object.is(element, -0) ? "-0" : String(element));
+export const formatElement = (element: Element): string => (Object.is(element, -0) ? "-0" : String(element));
 
-/** Converts by the rules for a literal: floats round, and what an integer cannot hold is refused. */
+/** Converts a value by the rules for a literal: floats are rounded, and what an integer cannot hold is rejected. */
 export function toTensor(value: TensorLike, dtype?: DType): Tensor {
   const record = toValue(value);
   return tensorFromRecord(core().convertValue(record, dtype ?? record.dtype));

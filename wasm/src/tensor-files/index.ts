@@ -1,12 +1,12 @@
-/** Tensors to and from .npy, CSV and JSON, and from .npz and what Python prints. */
+/** Reads and writes tensors as .npy, CSV and JSON. It also reads .npz files and the arrays that Python prints. */
 import { checkBytesOrText, checkOptions, checkString, describe } from "../arguments.ts";
 import { refuse } from "../errors.ts";
 import { type DType, type Shape, shapeFromRecord, shapeToRecord, type Tensor, type TensorLike } from "../tensor.ts";
 import { decodeText, encodeText, refuseLongText } from "../text.ts";
-import { readBrackets, startsWithBrackets } from "./brackets.ts";
 import { readCsv, writeCsv } from "./csv.ts";
 import { toTensor } from "./elements.ts";
 import { readJsonObject, writeJson } from "./json.ts";
+import { readNestedArray, startsWithNestedArray } from "./nested-arrays.ts";
 import { isNpy, readNpy, writeNpy } from "./npy.ts";
 import { extractArray, isZip } from "./npz.ts";
 
@@ -14,15 +14,15 @@ const FORMATS = ["npy", "csv", "json"] as const;
 export type TensorFormat = (typeof FORMATS)[number];
 
 export interface ReadTensorOptions {
-  /** By default, told from the content. */
+  /** By default, the format is detected from the content. */
   format?: TensorFormat;
-  /** Converts to this. By default the file's own, or float32 for numbers that state none. */
+  /** The tensor is converted to this dtype. The default is the file's own, or float32 if the file states none. */
   dtype?: DType;
-  /** The shape that is expected, which says how a CSV's rows and columns are meant. It is not enforced. */
+  /** The expected shape says how to interpret a CSV's rows and columns. It is not enforced. */
   shape?: Shape;
-  /** The array to take from a .npz file that holds several. */
+  /** Names the array to take from a .npz file that holds several. */
   name?: string;
-  /** Is told which lines and columns of a CSV were skipped. By default `console.warn`. */
+  /** Is called with warnings about a CSV, such as which lines were skipped. The default is `console.warn`. */
   onWarning?: (message: string) => void;
 }
 
@@ -35,7 +35,7 @@ function withoutByteOrderMark(bytes: Uint8Array): Uint8Array {
   return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
 }
 
-/** Reads what a file holds, or what someone typed or pasted. */
+/** Reads a tensor from the contents of a .npy, .npz, CSV or JSON file, or from text that someone typed or pasted. */
 export function readTensor(file: Uint8Array | ArrayBuffer | string, options?: ReadTensorOptions): Tensor {
   const known = ["format", "dtype", "shape", "name", "onWarning"];
   const { format, dtype, shape = null, name, onWarning = console.warn } = checkOptions(options, known, "readTensor");
@@ -53,10 +53,12 @@ export function readTensor(file: Uint8Array | ArrayBuffer | string, options?: Re
   if (first < 0 && dtype !== "string") refuse("it is empty; expected .npy, .npz, CSV or JSON");
   const start = decodeText(bytes.subarray(first, first + 2 ** 16));
   if (format !== "csv" && start.startsWith("{")) return readJsonObject(decodeText(bytes), dtype);
-  if (format ? format === "json" : startsWithBrackets(start, dtype)) return readBrackets(decodeText(bytes), dtype);
+  if (format ? format === "json" : startsWithNestedArray(start, dtype))
+    return readNestedArray(decodeText(bytes), dtype);
   return readCsv(bytes, dtype, shapeFromRecord(shapeToRecord(shape)), onWarning);
 }
 
+/** Returns the contents of a .npy, CSV or JSON file that holds the tensor. */
 export function writeTensor(tensor: TensorLike, options: { format: TensorFormat }): Uint8Array {
   const format = checkFormat(checkOptions(options, ["format"], "writeTensor").format);
   const checked = toTensor(tensor);

@@ -1,14 +1,14 @@
-/** JSON of the form `{ dtype, shape, data }`. */
+/** Reads and writes JSON of the form `{ dtype, shape, data }`. */
 // The package's main file generates code from a string as it loads, which some hosts forbid.
 import parseJson5 from "json5/lib/parse.js";
 import { isBigInteger } from "../dtypes.ts";
 import { refuse } from "../errors.ts";
 import { flattenLiteral } from "../literal.ts";
 import type { DType, Tensor } from "../tensor.ts";
-import { type Element, elementsOf, fromElements, readElement, spell } from "./elements.ts";
+import { type Element, elementsOf, formatElement, fromElements, readElement } from "./elements.ts";
 
-/** Past the rank that a tensor may have, so that the refusal is the usual one. */
-const DEEPEST = 65;
+/** This depth exceeds the rank that a tensor may have, so that deeper nesting gets the usual error about rank. */
+const MAX_DEPTH = 65;
 
 function parse(text: string): Record<string, unknown> {
   try {
@@ -31,9 +31,11 @@ function readNested(nested: unknown, dtype: DType | undefined, statedShape?: num
   return fromElements(elements, statedShape ?? shape, dtype);
 }
 
-/** Strict JSON has no NaN, infinity or 64-bit integer, so those come as strings. */
+/**
+ * Converts the strings in nested arrays to numbers. Strict JSON needs strings for NaN, infinity and 64-bit integers.
+ */
 function asNumbers(value: unknown, dtype: DType | undefined, depth: number): unknown {
-  if (dtype === undefined || dtype === "string" || depth > DEEPEST) return value;
+  if (dtype === undefined || dtype === "string" || depth > MAX_DEPTH) return value;
   if (Array.isArray(value)) return value.map((item) => asNumbers(item, dtype, depth + 1));
   if (isBigInteger(dtype) && typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     refuse(`JSON numbers as large as ${value} lose digits; put it in quotes`);
@@ -47,7 +49,7 @@ export function readJsonObject(text: string, dtype?: DType): Tensor {
     const keys = Object.keys(value).slice(0, 5).join(", ") || "nothing";
     refuse(`expected a nested array or { dtype, shape, data }, but found an object with ${keys}`);
   }
-  // The tensor's constructor checks both fields.
+  // `fromElements` checks the dtype and the shape.
   return readNested(value.data, dtype ?? (value.dtype as DType | undefined), value.shape as number[] | undefined);
 }
 
@@ -55,7 +57,7 @@ function toJson(element: Element): string {
   if (typeof element === "string") return JSON.stringify(element);
   const isExact =
     typeof element === "bigint" ? Number.isSafeInteger(Number(element)) : Number.isFinite(Number(element));
-  return isExact ? spell(element) : `"${element}"`;
+  return isExact ? formatElement(element) : `"${element}"`;
 }
 
 export function writeJson(tensor: Tensor): string {

@@ -1,4 +1,4 @@
-/** NumPy's .npy files. */
+/** Reads and writes NumPy's .npy files. */
 import { dump, parse } from "npyjs";
 import { isBigInteger, listDTypes } from "../dtypes.ts";
 import { refuse } from "../errors.ts";
@@ -8,7 +8,7 @@ import { type Element, fromElements, toTensor } from "./elements.ts";
 
 const MAGIC = [0x93, 0x4e, 0x55, 0x4d, 0x50, 0x59];
 const NEWLINE = 10;
-const LONGEST_HEADER = 1 << 16;
+const MAX_HEADER_BYTES = 1 << 16;
 const DESCRIPTION = /'descr'\s*:\s*('([<>|=])([a-zA-Z])(\d*)[^']*')/d;
 
 /** NumPy names a type by the first letter of its kind, and its width. It has no bfloat16. */
@@ -23,10 +23,10 @@ export const isNpy = (bytes: Uint8Array): boolean => MAGIC.every((byte, i) => by
 
 const refuseDamaged = (): never => refuse("the .npy file is cut short or damaged; save it again with numpy.save");
 
-/** The library reads little-endian numbers, so it gets a copy in that order, with text described as its code units. */
+/** Copies a file into a form that npyjs can read: little-endian, and with text declared as integer code units. */
 function normalise(bytes: Uint8Array) {
   const start = bytes.indexOf(NEWLINE, 12) + 1;
-  if (start === 0 || start > LONGEST_HEADER) refuseDamaged();
+  if (start === 0 || start > MAX_HEADER_BYTES) refuseDamaged();
   const header = String.fromCharCode(...bytes.subarray(0, start));
   const match = DESCRIPTION.exec(header);
   if (!match?.indices?.[1]) {
@@ -101,7 +101,7 @@ export function readNpy(bytes: Uint8Array, wanted?: DType): Tensor {
   return fromElements(elements, shape, target);
 }
 
-/** bfloat16 is written as float32. */
+/** Writes a .npy file. NumPy has no bfloat16, so that dtype is written as float32. */
 export function writeNpy(tensor: Tensor): Uint8Array {
   const { dtype, shape, data } = tensor;
   if (dtype === "float16")

@@ -1,8 +1,8 @@
-/** NumPy's .npz files, which are zip archives of .npy files. */
+/** Reads NumPy's .npz files, which are zip archives of .npy files. */
 import { type UnzipFileInfo, unzipSync } from "fflate";
 import { describe } from "../arguments.ts";
 import { refuse } from "../errors.ts";
-import { MOST_TENSOR_BYTES, refuseSize } from "./element-buffer.ts";
+import { MAX_TENSOR_BYTES, refuseSize } from "./element-buffer.ts";
 
 const ROOM_FOR_HEADER = 2 ** 16;
 
@@ -17,7 +17,7 @@ function unzip(bytes: Uint8Array, filter: (entry: UnzipFileInfo) => boolean) {
   }
 }
 
-/** The .npy file of the only array or, if there are several, of the one with this name. */
+/** Extracts the .npy file of the only array or, if there are several, of the array with this name. */
 export function extractArray(bytes: Uint8Array, name: string | undefined): Uint8Array {
   const arrays = new Map<string, UnzipFileInfo>();
   unzip(bytes, (entry) => {
@@ -32,6 +32,6 @@ export function extractArray(bytes: Uint8Array, name: string | undefined): Uint8
     const missing = name === undefined ? "" : `, and none called ${describe(name)}`;
     refuse(`the .npz file holds the arrays ${listed}${missing}; name the one to read, or save it alone`);
   }
-  if (chosen.originalSize > MOST_TENSOR_BYTES + ROOM_FOR_HEADER) refuseSize();
+  if (chosen.originalSize > MAX_TENSOR_BYTES + ROOM_FOR_HEADER) refuseSize();
   return unzip(bytes, (entry) => entry.name === chosen.name)[chosen.name];
 }

@@ -1,25 +1,25 @@
-/** Small edits to a wasm binary. They let one build serve with and without threads. */
+/** Patches the wasm binary as it is loaded, so that one build works both with and without threads. */
 
 export type Binary = Uint8Array<ArrayBuffer>;
 
-/** How the build declares the imported memory: its kind, a flag for "has a maximum", 256 pages, and 65,536 at most. */
+/** These bytes declare the imported memory: its kind, a flag for "has a maximum", 256 pages, and 65,536 at most. */
 const MEMORY_IMPORT = [2, 1, 0x80, 2, 0x80, 0x80, 4];
 const SHARED_WITH_MAXIMUM = 3;
 const HEADER_BYTES = 8;
-/** The start function, which writes the zeros among the data; the other data; and the count of its segments. */
+/** These are the ids of the start, data and data count sections. The start function only zeroes parts of the data. */
 const DATA_SECTIONS = [8, 11, 12];
 
 export const createMemory = (shared: boolean): WebAssembly.Memory =>
   new WebAssembly.Memory({ initial: 256, maximum: 65536, shared });
 
-/** A copy of the binary that imports a shared memory. */
+/** Returns a copy of the binary that imports a shared memory. */
 export function withSharedMemory(binary: Uint8Array): Binary {
   const start = binary.findIndex((_, at) => MEMORY_IMPORT.every((byte, i) => binary[at + i] === byte));
   if (start < 0) throw new Error("it is not the core.wasm of this version");
   return new Uint8Array(binary).fill(SHARED_WITH_MAXIMUM, start + 1, start + 2);
 }
 
-/** A copy without the initial data, which a new instance would write over the memory that is in use. */
+/** Returns a copy of the binary without its initial data, which a worker would otherwise write over live memory. */
 export function withoutData(binary: Uint8Array): Binary {
   const copy = new Uint8Array(binary);
   let length = HEADER_BYTES;

@@ -1,16 +1,19 @@
-/** The workers that share large kernels with the calling thread. The core decides what to share; see core/kernels/thread_pool.h. */
+/**
+ * Starts the workers that share large kernels with the calling thread. The core decides how to split the work; see
+ * core/kernels/thread_pool.h.
+ */
 import { WORKER_SCRIPT } from "../../generated/embedded.ts";
 import type { Native } from "../../generated/native.ts";
 import { GradscopeError } from "../errors.ts";
 import { withoutData } from "./binary.ts";
-import { PAGE_BYTES, runTasks, Word, type WorkerSetup, waitWhile } from "./tasks.ts";
+import { ControlWord, PAGE_BYTES, runTasks, type WorkerSetup, waitWhile } from "./tasks.ts";
 
-const MOST_THREADS = 16;
+const MAX_THREADS = 16;
 
-/** Whether there is shared memory, and this thread may wait on it, which a page's own thread may not. */
+/** Returns whether shared memory exists and this thread may block on it. A page's main thread may not. */
 export const canUseThreads = (): boolean => typeof SharedArrayBuffer === "function" && !("document" in globalThis);
 
-/** The loaded wasm, whose memory is shared. */
+/** Holds the parts of the loaded wasm that the pool and its workers need. */
 interface SharedCore {
   native: Native;
   binary: Uint8Array;
@@ -20,7 +23,9 @@ interface SharedCore {
 }
 
 export class WorkerPool {
-  readonly #control = new Int32Array(new SharedArrayBuffer(Object.keys(Word).length * Int32Array.BYTES_PER_ELEMENT));
+  readonly #control = new Int32Array(
+    new SharedArrayBuffer(Object.keys(ControlWord).length * Int32Array.BYTES_PER_ELEMENT),
+  );
   readonly #core: SharedCore;
   #threads = 1;
   #growing: Promise<void> = Promise.resolve();
@@ -32,7 +37,7 @@ export class WorkerPool {
   /** Starts workers until there are this many threads, counting the caller's own. */
   growTo(threads: number): Promise<void> {
     const grow = (): Promise<void> =>
-      this.#startWorkers(Math.min(threads, MOST_THREADS)).catch((cause) => {
+      this.#startWorkers(Math.min(threads, MAX_THREADS)).catch((cause) => {
         throw new GradscopeError("FAILED_PRECONDITION", `cannot start a thread (${cause}); ask for threads: 1`, {
           cause,
         });
@@ -41,21 +46,25 @@ export class WorkerPool {
     return this.#growing;
   }
 
-  /** The core calls this with a function of its table. Returns false if a task has failed. */
+  /** Runs `count` tasks on all threads, and returns false if one failed. `task` is an index in the function table. */
   run(task: number, context: number, count: number): boolean {
     const control = this.#control;
-    control[Word.task] = task;
-    control[Word.context] = context;
-    control[Word.pages] = this.#core.memory.buffer.byteLength / PAGE_BYTES;
-    control[Word.unfinished] = count;
-    control[Word.lastClaimed] = count;
-    Atomics.store(control, Word.unclaimed, count);
-    Atomics.notify(control, Word.unclaimed);
+    control[ControlWord.task] = task;
+    control[ControlWord.context] = context;
+    control[ControlWord.pages] = this.#core.memory.buffer.byteLength / PAGE_BYTES;
+    control[ControlWord.unfinished] = count;
+    control[ControlWord.lastClaimed] = count;
+    Atomics.store(control, ControlWord.unclaimed, count);
+    Atomics.notify(control, ControlWord.unclaimed);
     runTasks(control, this.#core.table, 0);
-    for (let left = Atomics.load(control, Word.unfinished); left > 0; left = Atomics.load(control, Word.unfinished)) {
-      waitWhile(control, Word.unfinished, left);
+    for (
+      let left = Atomics.load(control, ControlWord.unfinished);
+      left > 0;
+      left = Atomics.load(control, ControlWord.unfinished)
+    ) {
+      waitWhile(control, ControlWord.unfinished, left);
     }
-    return Atomics.exchange(control, Word.failed, 0) === 0;
+    return Atomics.exchange(control, ControlWord.failed, 0) === 0;
   }
 
   async #startWorkers(threads: number): Promise<void> {
@@ -78,20 +87,22 @@ export class WorkerPool {
   }
 }
 
-const callOfServe = (setup: string, ready: string): string => `{ ${WORKER_SCRIPT}; tasks.serve(${setup}, ${ready}); }`;
+const workerSource = (setup: string, ready: string): string =>
+  `{ ${WORKER_SCRIPT}; tasks.runWorker(${setup}, ${ready}); }`;
 
 async function startInNode(setup: WorkerSetup): Promise<void> {
-  // Named by a variable, so that bundlers for browsers leave it alone.
+  // The specifier is a variable, so that bundlers for browsers do not try to resolve it.
   const name = "node:worker_threads";
   const threads = await import(/* @vite-ignore */ /* webpackIgnore: true */ name);
-  const source = `import("${name}").then((own) => ${callOfServe("own.workerData", "() => own.parentPort.postMessage(0)")})`;
+  const body = workerSource("own.workerData", "() => own.parentPort.postMessage(0)");
+  const source = `import("${name}").then((own) => ${body})`;
   const worker = new threads.Worker(source, { eval: true, workerData: setup });
   await new Promise((resolve, reject) => worker.once("message", resolve).on("error", reject));
   worker.unref();
 }
 
 async function startInBrowser(setup: WorkerSetup): Promise<void> {
-  const source = `onmessage = (event) => ${callOfServe("event.data", "() => postMessage(0)")}`;
+  const source = `onmessage = (event) => ${workerSource("event.data", "() => postMessage(0)")}`;
   const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
   await new Promise((resolve, reject) => {
     worker.onmessage = resolve;

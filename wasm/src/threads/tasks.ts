@@ -1,16 +1,30 @@
-/** How threads share out the tasks of a job. The build turns this file into the script that a worker starts with. */
+/**
+ * Shares the tasks of a job among threads. The build turns this file into the script that each worker runs.
+ *
+ * The calling thread describes a job in a shared control array, and publishes it by storing the number of tasks in
+ * `unclaimed`. A thread claims a task by decrementing `unclaimed`, and decrements `unfinished` when the task is done.
+ * The job ends when `unfinished` reaches 0.
+ */
 import { replaceMicrokernel } from "../relaxed-simd.ts";
 
-/** The words of the shared array through which the threads agree. */
-export const Word = { unclaimed: 0, unfinished: 1, task: 2, context: 3, pages: 4, failed: 5, lastClaimed: 6 } as const;
+/** Gives the position of each word in the shared control array. */
+export const ControlWord = {
+  unclaimed: 0,
+  unfinished: 1,
+  task: 2,
+  context: 3,
+  pages: 4,
+  failed: 5,
+  lastClaimed: 6,
+} as const;
 export const PAGE_BYTES = 65536;
 
-/** A model's kernels follow one another within microseconds, and waking a sleeping thread takes far longer. */
+/** A thread spins this often before it sleeps, since kernels come microseconds apart and waking takes far longer. */
 const POLLS_BEFORE_SLEEP = 200_000;
 
 export interface WorkerSetup {
   core: WebAssembly.Module;
-  /** Null where the engine lacks relaxed SIMD. */
+  /** The microkernel's module is null if the engine lacks relaxed SIMD. */
   relaxed: WebAssembly.Module | null;
   memory: WebAssembly.Memory;
   control: Int32Array;
@@ -33,21 +47,25 @@ export function waitWhile(control: Int32Array, word: number, value: number): voi
  */
 export function runTasks(control: Int32Array, table: WebAssembly.Table, thread: number, prepare?: () => void): void {
   let first = 0;
-  for (let left = Atomics.load(control, Word.unclaimed); left > 0; left = Atomics.load(control, Word.unclaimed)) {
-    if (Atomics.compareExchange(control, Word.unclaimed, left, left - 1) !== left) continue;
+  for (
+    let left = Atomics.load(control, ControlWord.unclaimed);
+    left > 0;
+    left = Atomics.load(control, ControlWord.unclaimed)
+  ) {
+    if (Atomics.compareExchange(control, ControlWord.unclaimed, left, left - 1) !== left) continue;
     try {
       prepare?.();
-      const index = thread === 0 ? first++ : Atomics.sub(control, Word.lastClaimed, 1) - 1;
-      table.get(control[Word.task])(control[Word.context], index, thread);
+      const index = thread === 0 ? first++ : Atomics.sub(control, ControlWord.lastClaimed, 1) - 1;
+      table.get(control[ControlWord.task])(control[ControlWord.context], index, thread);
     } catch {
-      Atomics.store(control, Word.failed, 1);
+      Atomics.store(control, ControlWord.failed, 1);
     }
-    if (Atomics.sub(control, Word.unfinished, 1) === 1) Atomics.notify(control, Word.unfinished);
+    if (Atomics.sub(control, ControlWord.unfinished, 1) === 1) Atomics.notify(control, ControlWord.unfinished);
   }
 }
 
-/** The whole life of a worker. */
-export function serve(setup: WorkerSetup, ready: () => void): void {
+/** Instantiates the core in a worker, calls `ready`, and then runs tasks forever. */
+export function runWorker(setup: WorkerSetup, ready: () => void): void {
   const { core, relaxed, memory, control } = setup;
   // Tasks only do arithmetic, so they call none of the imported functions.
   const imports: Record<string, WebAssembly.ModuleImports> = {};
@@ -60,13 +78,13 @@ export function serve(setup: WorkerSetup, ready: () => void): void {
   if (relaxed) replaceMicrokernel(relaxed, memory, table, setup.microkernelIndex);
 
   let pages = 0;
-  /** Growing by nothing is how a thread learns that another has grown the memory. */
-  const catchUp = (): void => {
-    if (pages < control[Word.pages]) pages = memory.grow(0);
+  /** Growing the memory by zero pages makes this thread see that another thread has grown it. */
+  const syncMemorySize = (): void => {
+    if (pages < control[ControlWord.pages]) pages = memory.grow(0);
   };
   ready();
   for (;;) {
-    waitWhile(control, Word.unclaimed, 0);
-    runTasks(control, table, setup.thread, catchUp);
+    waitWhile(control, ControlWord.unclaimed, 0);
+    runTasks(control, table, setup.thread, syncMemorySize);
   }
 }

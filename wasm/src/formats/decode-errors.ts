@@ -1,12 +1,12 @@
-/** Says what a file is, once it has turned out not to be a graph. */
+/** Builds the error messages for a file that cannot be decoded as a graph. */
 
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { refuse } from "../errors.ts";
-import { explainOtherFormat } from "./other-formats.ts";
 import { isSortedTable } from "./sorted-table.ts";
+import { explainUnsupportedFormat } from "./unsupported-formats.ts";
 
 export function refuseFile(cause: string): never {
-  // A cause that ends in lines of Python has said all there is to say.
+  // A cause that ends in lines of Python already tells the user what to do.
   if (cause.endsWith("\n")) refuse(cause);
   refuse(
     `${cause} Expected a TensorFlow GraphDef, MetaGraphDef or SavedModel, binary or text ` +
@@ -14,11 +14,11 @@ export function refuseFile(cause: string): never {
   );
 }
 
-/** The tags with which TensorFlow's writers begin a SavedModel, and a GraphDef or MetaGraphDef. */
+/** A SavedModel starts with the first of these protobuf tags, and a GraphDef or MetaGraphDef with the second. */
 const FIRST_TAGS: readonly (number | undefined)[] = [0x08, 0x0a];
 
 export function explainBinary(bytes: Uint8Array): string {
-  const other = explainOtherFormat(bytes);
+  const other = explainUnsupportedFormat(bytes);
   if (other) return other;
   if (["255,254", "254,255"].includes(bytes.subarray(0, 2).join())) return "The file is UTF-16 text; save it as UTF-8.";
   if (isSortedTable(bytes)) {

@@ -6,10 +6,10 @@ import type { BodyCallback, OutputId, ScopeId } from "./native.ts";
 import type { Operand, Output } from "./node.ts";
 import type { Scope } from "./scope.ts";
 
-/** Builds with the scope that it is given. An array stands for several results. */
+/** Builds a branch or a part of a loop in the scope that it is given. It returns an array for several results. */
 export type BodyBuilder<Result = Operand | readonly Operand[]> = (scope: Scope, ...variables: Output[]) => Result;
 
-/** Builds a custom gradient: one for each input, or null for an input that gets none. */
+/** Builds a custom gradient. It returns one gradient for each input, or null for an input that gets none. */
 export type BackwardBuilder = (
   scope: Scope,
   forward: { inputs: Output[]; outputs: Output[]; dys: Output[] },
@@ -19,8 +19,8 @@ export function checkCallback(callback: unknown): void {
   if (typeof callback !== "function") refuse(`expected a function that takes a scope, not ${describe(callback)}`);
 }
 
-/** Wraps a callback, so that the node's outputs can be given as it gave its own: as an array, or alone. */
-export function noteArrayResult(callback: BodyBuilder) {
+/** Wraps a callback to record whether it returns an array. `shapeLike` then gives the node's outputs in that form. */
+export function trackArrayResult(callback: BodyBuilder) {
   checkCallback(callback);
   let givesArray = false;
   const build: BodyBuilder = (...args) => {
@@ -32,7 +32,8 @@ export function noteArrayResult(callback: BodyBuilder) {
 }
 
 /**
- * An exception must not pass through the wasm, so one from a callback waits here until the core has taken its nodes back.
+ * Adds a node whose bodies the callbacks build. An exception must not pass through the wasm, so one from a callback is
+ * caught, and rethrown after the core has removed the unfinished nodes.
  * @internal
  */
 export function buildBodies(
@@ -46,7 +47,7 @@ export function buildBodies(
   let thrown: { error: unknown } | undefined;
   const call: BodyCallback = (which, scope, variables) => {
     try {
-      graph.forgetRemoved();
+      graph.syncAfterRemoval();
       const body = scopeAt(scope);
       const results = graph.insideBody(body, () => callbacks[which](body, ...variables.map((id) => graph.output(id))));
       return listOf(results ?? []).map((result) =>
@@ -59,10 +60,10 @@ export function buildBodies(
   };
   try {
     const outputs = add(call).map((id) => graph.output(id));
-    graph.grew();
+    graph.notifyNodesAdded();
     return outputs;
   } catch (error) {
-    if (graph.isOpen) graph.forgetRemoved();
+    if (graph.isOpen) graph.syncAfterRemoval();
     throw thrown ? thrown.error : error;
   }
 }

@@ -13,7 +13,7 @@ const FROM_KERAS_WEIGHTS = `Build the model in Keras, export it, and open the fo
     model.export("exported")
 `;
 
-/** The options keep each weight as it is, under its own name. */
+/** Returns instructions for exporting from PyTorch. The options keep each weight unchanged and under its own name. */
 const exportFromPyTorch = (
   load: string,
   options = "optimize=False",
@@ -26,7 +26,7 @@ const exportFromPyTorch = (
 
 const latin1 = (bytes: Uint8Array): string => new TextDecoder("latin1").decode(bytes);
 
-/** A zip archive lists its files at its end. */
+/** Identifies a zip archive by the names of its files, which it lists at its end. */
 function explainArchive(bytes: Uint8Array): string {
   const listing = latin1(bytes.subarray(0, 2 ** 16)) + latin1(bytes.subarray(-(2 ** 20)));
   if (listing.includes("model.weights.")) return `This is a .keras file, which holds no graph. ${FROM_KERAS}`;
@@ -35,7 +35,8 @@ function explainArchive(bytes: Uint8Array): string {
     return `This is a TorchScript file. ${lines}`;
   }
   if (listing.includes("archive_format") || listing.includes("serialized_exported_program")) {
-    return `This is a torch.export file. ${exportFromPyTorch('model = torch.export.load("model.pt2").module()').replace(".eval()", "")}`;
+    const lines = exportFromPyTorch('model = torch.export.load("model.pt2").module()').replace(".eval()", "");
+    return `This is a torch.export file. ${lines}`;
   }
   if (listing.includes("data.pkl")) return PYTORCH_WEIGHTS;
   return "This is a zip archive; unpack it first.";
@@ -45,8 +46,8 @@ const PYTORCH_WEIGHTS = `This is a PyTorch file, which holds no graph. ${exportF
   'model.load_state_dict(torch.load("model.pt"))',
 )}`;
 
-/** Undefined for a file of no such format. */
-export function explainOtherFormat(bytes: Uint8Array): string | undefined {
+/** Says what a file is and how to convert it. Returns undefined if the format is not recognised. */
+export function explainUnsupportedFormat(bytes: Uint8Array): string | undefined {
   const head = String.fromCharCode(...bytes.subarray(0, 16));
   if (head.startsWith("\x89HDF")) {
     return latin1(bytes.subarray(0, 2 ** 22)).includes("model_config")

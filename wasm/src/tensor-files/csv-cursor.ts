@@ -4,20 +4,20 @@ import { decodeText } from "../text.ts";
 
 const [TAB, LF, CR, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO] = [9, 10, 13, 32, 34, 35, 43, 45, 48];
 const BEFORE_CELL = new Set(Array.from("\t;|, ", (character) => character.charCodeAt(0)));
-/** A spreadsheet's failed formula, such as `#N/A` or `#DIV/0!`, is a value and no comment. */
+/** Matches a spreadsheet's error value, such as `#N/A` or `#DIV/0!`, which must not be taken for a comment. */
 const FAILED_FORMULA = /^#(N\/?[ABDV]\b|[\u00a1\u00bf]?[\p{Lu}/0]+[!?])/u;
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const isBlank = (byte: number) => byte === SPACE || byte === TAB;
 const isDigit = (byte: number) => byte >= ZERO && byte <= ZERO + 9;
 
-/** A place in the file: one line, and one cell of it. */
+/** A cursor points at one line of the file, and at one cell of that line. */
 export class Cursor {
   readonly bytes: Uint8Array;
-  /** Counted from 1. */
+  /** Lines are counted from 1. */
   line = 0;
   start = 0;
-  /** Where the line ends, or its comment starts. */
+  /** This is the offset at which the line ends or its comment starts. */
   end = 0;
   hasComment = false;
   cellStart = 0;
@@ -30,7 +30,7 @@ export class Cursor {
     this.bytes = bytes;
   }
 
-  /** Another cursor at the start of this line. */
+  /** Returns a new cursor at the start of this line. */
   copy(): Cursor {
     const copy = new Cursor(this.bytes);
     copy.#nextLine = this.start;
@@ -63,7 +63,7 @@ export class Cursor {
     return true;
   }
 
-  /** A comment has a line to itself, or follows a number. */
+  /** Returns whether a `#` starts a comment, which it does only at the start of a line or after a number. */
   #startsComment(hash: number): boolean {
     let before = hash;
     while (before > this.start && isBlank(this.bytes[before - 1])) before--;
@@ -80,7 +80,9 @@ export class Cursor {
     return refuse(`line ${this.line} has a quote that is not closed properly`);
   }
 
-  /** Moves to the next cell, less its quotes and padding. As a delimiter, a space stands for any run of spaces. */
+  /**
+   * Moves to the next cell, and trims its quotes and padding. A space as the delimiter stands for any run of spaces.
+   */
   nextCell(delimiter: number): boolean {
     const { bytes, end } = this;
     let start = this.#nextCell;
@@ -105,7 +107,7 @@ export class Cursor {
     return true;
   }
 
-  /** The line, or the first 64 KiB of a longer one. */
+  /** Returns the line's text, cut to its first 64 KiB. */
   get text(): string {
     return decodeText(this.bytes.subarray(this.start, Math.min(this.end, this.start + 2 ** 16)));
   }
@@ -115,8 +117,8 @@ export class Cursor {
   }
 
   /**
-   * The cell's value if it is a plain decimal with this decimal mark, and one exact operation gives it. Otherwise NaN.
-   * With `forFloat32`, any result will do that is sure to round to the right float32.
+   * Parses a plain decimal with the decimal mark `mark`, without making a string. Returns NaN if the cell has another
+   * form, or if this fast path might round wrongly. With `forFloat32`, only the float32 rounding must be right.
    */
   plainNumber(mark: number, forFloat32: boolean): number {
     const { bytes, cellEnd: end } = this;

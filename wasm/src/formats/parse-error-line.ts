@@ -1,10 +1,10 @@
-/** Finds the line of a fault in a text graph, which the library that parses it does not give. */
+/** Finds the line of a parse error in a text graph, because the protobuf library does not report it. */
 import type { DescMessage } from "@bufbuild/protobuf";
 import { fromText } from "@bufbuild/protobuf/txtpb";
 import { tensorflowRegistry } from "./schema.ts";
 
-/** The first line such that the text up to its end has the same fault. `nodesRead` nodes came before the fault. */
-export function lineOfFault(schema: DescMessage, text: string, fault: string, nodesRead: number): number {
+/** Bisects for the first line at which the text fails with `fault`. `nodesRead` nodes were parsed before the error. */
+export function lineOfParseError(schema: DescMessage, text: string, fault: string, nodesRead: number): number {
   const hasFault = (start: number, end: number) => {
     try {
       fromText(schema, text.slice(start, end), { registry: tensorflowRegistry() });
@@ -31,7 +31,7 @@ export function lineOfFault(schema: DescMessage, text: string, fault: string, no
   return line;
 }
 
-/** Where the node with this number starts, counted from 1, if each starts a line. Otherwise 0. */
+/** Returns the offset of the nth line that starts a node, counted from 1, or 0 if there is no such line. */
 function startOfNode(text: string, number: number): number {
   let count = 0;
   for (const { index } of text.matchAll(/^node\b/gm)) if (++count === number) return index;

@@ -1,34 +1,35 @@
-/** Finds the graph in a file. The three messages that hold one have no magic number, in either encoding. */
+/** Decodes a GraphDef, MetaGraphDef or SavedModel. None has a magic number, so the content must tell them apart. */
 
 import { create, type DescMessage, fromBinary, isMessage, type Message } from "@bufbuild/protobuf";
 import { mergeFromText } from "@bufbuild/protobuf/txtpb";
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import type { GraphDef, MetaGraphDef } from "../../generated/tensorflow.js";
 import { GradscopeError } from "../errors.ts";
-import { explainOtherFormat } from "./other-formats.ts";
-import { explainBinary, explainText, refuseFile } from "./refusals.ts";
-import { type GraphDef, type MetaGraphDef, schemaOf, tensorflowRegistry } from "./schema.ts";
-import { lineOfFault } from "./text-faults.ts";
+import { explainBinary, explainText, refuseFile } from "./decode-errors.ts";
+import { lineOfParseError } from "./parse-error-line.ts";
+import { schemaOf, tensorflowRegistry } from "./schema.ts";
+import { explainUnsupportedFormat } from "./unsupported-formats.ts";
 
 const CONTAINERS = ["GraphDef", "MetaGraphDef", "SavedModel"] as const;
 
-const MOST_MEBIBYTES = { binary: 1024, text: 256 };
+const MAX_MEBIBYTES = { binary: 1024, text: 256 };
 
-/** The graphs of a file, of which only a SavedModel has several. A bare GraphDef is given a MetaGraphDef of its own. */
+/** Only a SavedModel holds several graphs. A bare GraphDef is wrapped in a MetaGraphDef of its own. */
 export type MetaGraphs = readonly (MetaGraphDef & { graphDef: GraphDef })[];
 
-/** Whether the file starts with a field of one of the three messages. */
+/** Returns whether a file starts with a field of a GraphDef, MetaGraphDef or SavedModel. */
 export function startsLikeGraph(bytes: Uint8Array): boolean {
   const head = bytes.subarray(0, 2 ** 12);
   if (!head.some(isControlCharacter))
-    return !explainOtherFormat(head) && schemaOfText(new TextDecoder().decode(head)) !== undefined;
+    return !explainUnsupportedFormat(head) && schemaOfText(new TextDecoder().decode(head)) !== undefined;
   return bytes[0] === 0x0a || (bytes[0] === 0x08 && bytes[1] === 0x01 && bytes[2] === 0x12);
 }
 
 export function decodeMetaGraphs(bytes: Uint8Array): MetaGraphs {
-  // Every node's op is tagged with a control character, so no binary graph passes for text for long.
+  // The protobuf tag of every node's op is a control character, so a binary graph soon shows one.
   const encoding = bytes.subarray(0, 2 ** 20).some(isControlCharacter) ? "binary" : "text";
-  if (bytes.length > MOST_MEBIBYTES[encoding] * 2 ** 20) {
-    const message = `The file is too large: the limit for a ${encoding} graph is ${MOST_MEBIBYTES[encoding]} MiB.`;
+  if (bytes.length > MAX_MEBIBYTES[encoding] * 2 ** 20) {
+    const message = `The file is too large: the limit for a ${encoding} graph is ${MAX_MEBIBYTES[encoding]} MiB.`;
     throw new GradscopeError("RESOURCE_EXHAUSTED", message);
   }
   return encoding === "binary" ? decodeBinary(bytes) : decodeText(bytes);
@@ -46,7 +47,7 @@ function graphsIn(message: Message | undefined): MetaGraphs {
   return isMessage(message, schemaOf("GraphDef")) ? [{ ...create(schemaOf("MetaGraphDef")), graphDef: message }] : [];
 }
 
-/** Bytes often decode as the wrong message without an error, so the test is whether the nodes make sense. */
+/** Tries each message type, and takes the first whose nodes make sense, since a wrong type often decodes too. */
 function decodeBinary(bytes: Uint8Array): MetaGraphs {
   let withoutNodes: MetaGraphs | undefined;
   for (const container of CONTAINERS) {
@@ -67,7 +68,10 @@ function tryToDecode(schema: DescMessage, bytes: Uint8Array): Message | undefine
   }
 }
 
-/** The library does not check wire types: it would take the version that starts an ONNX file for a node's length. */
+/**
+ * Checks the wire type of the first field. The protobuf library does not, and would take the version that starts an
+ * ONNX file for a node's length.
+ */
 function startsLike(schema: DescMessage, bytes: Uint8Array): boolean {
   const [first, wireType] = new BinaryReader(bytes).tag();
   const field = schema.fields.find(({ number }) => number === first);
@@ -78,7 +82,7 @@ function startsLike(schema: DescMessage, bytes: Uint8Array): boolean {
 
 const firstWordOf = (text: string) => /^[^\S\n\r]*([^#\s]\w*)/m.exec(text)?.[1];
 
-/** The three messages share no field name, so the first word tells them apart. */
+/** Chooses the message type by the first word of the text, since the three types share no field name. */
 function schemaOfText(text: string): DescMessage | undefined {
   const firstWord = firstWordOf(text);
   return CONTAINERS.map(schemaOf).find(({ fields }) => fields.some(({ name }) => name === firstWord));
@@ -86,8 +90,8 @@ function schemaOfText(text: string): DescMessage | undefined {
 
 function decodeText(bytes: Uint8Array): MetaGraphs {
   const text = decodeUtf8(bytes);
-  // A pointer's first word happens to be a field of GraphDef.
-  const other = explainOtherFormat(bytes);
+  // A Git LFS pointer starts with "version", which is also a field of GraphDef, so other formats are checked first.
+  const other = explainUnsupportedFormat(bytes);
   if (other) refuseFile(other);
   const schema = schemaOfText(text) ?? refuseFile(explainText(text, firstWordOf(text)));
 
@@ -96,7 +100,7 @@ function decodeText(bytes: Uint8Array): MetaGraphs {
     mergeFromText(schema, message, text, { registry: tensorflowRegistry() });
   } catch (cause) {
     const nodes = graphsIn(message).at(-1)?.graphDef.node ?? [];
-    const line = lineOfFault(schema, text, (cause as Error).message, nodes.length);
+    const line = lineOfParseError(schema, text, (cause as Error).message, nodes.length);
     const place = ` on line ${line}${nodes.length > 0 ? `, after the node '${nodes.at(-1)?.name}'` : ""}`;
     const problem = `The text of this ${schema.name} cannot be read${place}: ${(cause as Error).message}.`;
     throw new GradscopeError("INVALID_ARGUMENT", `${problem} Correct it, or export the graph again.`, { cause });

@@ -1,4 +1,6 @@
-/** Nested brackets, as JSON and JavaScript write them and as Python, NumPy, PyTorch, TensorFlow and JAX print them. */
+/**
+ * Parses nested arrays as JSON and JavaScript write them, and as Python, NumPy, PyTorch, TensorFlow and JAX print them.
+ */
 
 import parseJson5 from "json5/lib/parse.js";
 import { LIMITS } from "../../generated/constants.ts";
@@ -10,16 +12,18 @@ import { decodeText } from "../text.ts";
 import { checkStringCount, ElementBuffer } from "./element-buffer.ts";
 import { fromElements, readElement } from "./elements.ts";
 
-const MOST_RANK = LIMITS.rank;
+const MAX_RANK = LIMITS.rank;
 const EXAMPLE = 'write a value such as 3, true, "text" or [[1, 2], [3, 4]]';
 
 const PREAMBLE = /\s*(Out ?\[\d+\]:\s*)?(Parameter containing:\s*)?/y;
 const SPACE = /\s+|\/\/.*|\/\*[\s\S]*?\*\//y;
-/** What opens a value: `array(`, `np.float32(` or `<tf.Tensor: shape=(2,), dtype=float32, numpy=`. */
-const CALL =
-  /(?:(?:np|numpy|jnp|torch|tf|mx)\.)?(?:(?:as|Device)?array|tensor|matrix|memmap|constant|Variable|(?:b?float|u?int|bool|str|bytes)\d*_?)\(/iy;
+const PACKAGE = /(?:np|numpy|jnp|torch|tf|mx)\./;
+const CONSTRUCTOR = /(?:as|Device)?array|tensor|matrix|memmap|constant|Variable|(?:b?float|u?int|bool|str|bytes)\d*_?/;
+/** Matches the start of a call that wraps a value, such as `array(` or `np.float32(`. */
+const CALL = new RegExp(`(?:${PACKAGE.source})?(?:${CONSTRUCTOR.source})\\(`, "iy");
+/** Matches the text before the value in a form such as `<tf.Tensor: shape=(2,), dtype=float32, numpy=`. */
 const ANGLE = /<(?:tf\.|Keras)?(?:Tensor|Variable)\b[^<>[\]]{0,1000}?\b(?:numpy|value)=/y;
-/** What may follow the value in a call, such as `, dtype=float32` or `, grad_fn=<AddBackward0>`. */
+/** Matches a keyword argument after the value in a call, such as `, dtype=float32` or `, grad_fn=<AddBackward0>`. */
 const KEYWORD = /,\s*(\w+)=(\([^()]*\)|\[[^[\]]*\]|<.*?>(?=[,)])|'[^']*'|"[^"]*"|[\w.]+(?:\([^()]*\))?)\s*/y;
 const QUOTED = /b?(?:"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*')/y;
 const WORD = /[^\s,[\]()<>]+/y;
@@ -30,8 +34,8 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
   return pattern.exec(text);
 }
 
-/** Whether text that starts so is in brackets, and no CSV. Where strings are expected, prose is not. */
-export function startsWithBrackets(start: string, dtype: DType | undefined): boolean {
+/** Returns whether text starts like a nested array rather than a CSV. For strings, prose must not pass for a call. */
+export function startsWithNestedArray(start: string, dtype: DType | undefined): boolean {
   const rest = start.slice(matchAt(PREAMBLE, start, 0)?.[0].length);
   if (/^(\[|<(tf\.|Keras|Variable)|b?'[^'\n]*'\s*$)/.test(rest)) return true;
   const call = matchAt(CALL, rest, 0);
@@ -52,9 +56,9 @@ class Parser {
   readonly #dtype: DType | undefined;
   #at = 0;
   readonly #shape: number[] = [];
-  /** The depth at which the elements lie, once one has been met. */
+  /** The elements lie at this depth. It is undefined until the first element is read. */
   #rank: number | undefined;
-  /** What a `shape=` or `size=` round the whole value says. */
+  /** Holds the shape that a `shape=` or `size=` argument states for the whole value. */
   #statedShape: number[] | undefined;
   #numbers: ElementBuffer | undefined;
   readonly #strings: string[] = [];
@@ -83,7 +87,7 @@ class Parser {
     return this.#text.slice(start, this.#at);
   }
 
-  /** Passes spaces and comments, and gives the next character. */
+  /** Skips spaces and comments, and returns the next character. */
   #peek(): string | undefined {
     for (;;) {
       const next = this.#text[this.#at];
@@ -109,8 +113,8 @@ class Parser {
   }
 
   #value(depth: number, calls: number): void {
-    if (depth > MOST_RANK || calls > MOST_RANK) {
-      throw new GradscopeError("RESOURCE_EXHAUSTED", `the brackets are nested more than ${MOST_RANK} levels deep`);
+    if (depth > MAX_RANK || calls > MAX_RANK) {
+      throw new GradscopeError("RESOURCE_EXHAUSTED", `the brackets are nested more than ${MAX_RANK} levels deep`);
     }
     const next = this.#peek() ?? this.#unexpected();
     if (next === "[" || next === "(") {
@@ -151,7 +155,7 @@ class Parser {
       this.#at++;
       hasComma = true;
     }
-    // Accountants write a negative number so.
+    // Accountants write a negative number as (5), so parentheses without a comma are rejected as ambiguous.
     if (closing === ")" && !hasComma) this.#fail("round brackets hold no comma", EXAMPLE);
     this.#at++;
     if (length === 0) this.#rank ??= depth + 1;
@@ -190,7 +194,7 @@ class Parser {
     }
   }
 
-  /** Python's escapes are JavaScript's, but for `\U`. Its `b'...'` holds the bytes of UTF-8. */
+  /** Decodes a quoted string. Python's escapes are JavaScript's except for `\U`, and its `b'...'` holds UTF-8 bytes. */
   #unquote(quoted: string): string {
     const isBytes = quoted[0] === "b";
     try {
@@ -205,4 +209,4 @@ class Parser {
   }
 }
 
-export const readBrackets = (text: string, dtype: DType | undefined): Tensor => new Parser(text, dtype).read();
+export const readNestedArray = (text: string, dtype: DType | undefined): Tensor => new Parser(text, dtype).read();
