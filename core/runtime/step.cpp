@@ -20,13 +20,13 @@ bool has_spec(const Tensor& tensor, const Spec& spec) {
 
 RuleOutcome apply_rule_of(const Node& node, Step& step, std::span<const Spec> inputs,
                           std::span<const Tensor* const> values) {
-  step.output_specs.clear();
   if (node.graph) {
     check_input_dtypes(node, inputs);
+    step.output_specs.clear();
     for (const Spec& output : node.outputs) step.output_specs.push_back({.dtype = output.dtype});
   } else {
     // An op in a decomposition has one output, with the dtype of its first input.
-    step.output_specs.push_back({.dtype = inputs[0].dtype});
+    step.output_specs[0] = {.dtype = inputs[0].dtype};
   }
   ShapeContext context(node, inputs, values, step.output_specs);
   if (node.def->shape_rule) node.def->shape_rule(context);

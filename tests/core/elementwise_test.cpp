@@ -105,7 +105,7 @@ TEST_CASE("Broadcasting agrees with index arithmetic", "[elementwise]") {
 TEST_CASE("A loop can write over its own operand", "[elementwise]") {
   Tensor table = counting<float>({400, 3});
   const std::vector<Tensor> operands{table, counting<float>({3})};
-  kernels::apply_elementwise(builtin_ops().find("Sub")->loops.float32, operands, table, 0);
+  kernels::apply_elementwise(builtin_ops().find("Sub")->elementwise.float32, operands, table, 0);
   int64_t wrong = 0;
   for (int64_t i = 0; i < table.size(); ++i) wrong += table.number_at(i) != static_cast<double>(i - i % 3);
   CHECK(wrong == 0);
@@ -262,12 +262,11 @@ TEST_CASE("The matmul kernel works on parts of larger matrices", "[matmul]") {
   const Floats a{1, 2, kNaN, 3, 4, kNaN};
   const Floats b{5, 6, kNaN, kNaN, 7, 8, kNaN, kNaN};
   Floats out{100, 100, -1, 100, 100, -1};
-  kernels::Product<float> product{.data = out.data(), .stride = 3, .rows = 2, .columns = 2, .depth = 2};
-  product.accumulate = true;
-  kernels::matmul<float>({a.data(), 3}, {b.data(), 4}, product);
+  const auto rows_apart = [](int64_t stride) { return kernels::MatrixView{{{2, stride}}, {{2, 1}}}; };
+  const kernels::Matrices matrices{a.data(), b.data(), out.data()};
+  kernels::matmul(DType::float32, {rows_apart(3), rows_apart(4), rows_apart(3), /*accumulate=*/true}, {&matrices, 1});
   CHECK(out == Floats{119, 122, -1, 143, 150, -1});
-  product.accumulate = false;
-  kernels::matmul<float>({a.data(), 3}, {b.data(), 4, true}, product);
+  kernels::matmul(DType::float32, {rows_apart(3), rows_apart(4).transposed(), rows_apart(3)}, {&matrices, 1});
   CHECK(out == Floats{17, 23, -1, 39, 53, -1});
 }
 

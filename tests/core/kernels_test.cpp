@@ -70,8 +70,8 @@ std::vector<Tensor> convolved(const ConvolutionCase& given, DType dtype) {
 TEST_CASE("float32 convolutions on two threads agree with float64 ones", "[kernels]") {
   const auto given = GENERATE(ConvolutionCase{"Conv2D", {1, 68, 9, 7}, {20, 68, 3, 3}, 1},
                               ConvolutionCase{"Conv2D", {1, 64, 11, 13}, {21, 64, 3, 3}, 2},
-                              ConvolutionCase{"Conv2D", {2, 259, 7, 10}, {9, 259, 1, 1}, 1},
-                              ConvolutionCase{"DepthwiseConv2dNative", {2, 39, 21, 19}, {1, 39, 3, 3}, 1});
+                              ConvolutionCase{"Conv2D", {2, 259, 7, 19}, {9, 259, 1, 1}, 1},
+                              ConvolutionCase{"DepthwiseConv2dNative", {2, 39, 31, 29}, {1, 39, 3, 3}, 1});
   const std::vector<Tensor> wanted = convolved(given, DType::float64);
   TwoThreads pool;
   const std::vector<Tensor> results = convolved(given, DType::float32);

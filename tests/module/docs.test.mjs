@@ -13,21 +13,26 @@ const read = (page) => readFileSync(join(root, page), "utf8");
 
 const EXCERPT = /^\/\/ (\S+\/\S+)\n(.*)/s;
 
+const commentedOutput = (code) => [...code.matchAll(/console\.log\(.*\); \/\/ (.*)$/gm)].map((match) => match[1]);
+
 /** A sample that imports gradscope starts a program; any other continues the one before it. */
 function programsIn(markdown) {
   const programs = [];
-  for (const { 1: code, index } of markdown.matchAll(/^```js\n(.*?)^```/gms)) {
+  for (const { 1: code, 2: shown, index } of markdown.matchAll(/^```js\n(.*?)^```\n(?:\n```text\n(.*?)\n```)?/gms)) {
     if (EXCERPT.test(code)) continue;
-    if (programs.length > 0 && !code.includes('from "gradscope"')) programs.at(-1).code += code;
-    else programs.push({ code, line: markdown.slice(0, index).split("\n").length });
+    if (programs.length === 0 || code.includes('from "gradscope"'))
+      programs.push({ code: "", promised: [], line: markdown.slice(0, index).split("\n").length });
+    programs.at(-1).code += code;
+    programs.at(-1).promised.push(...commentedOutput(code), ...(shown?.split("\n") ?? []));
   }
   return programs;
 }
 
-const promisedOutput = (code) => [...code.matchAll(/console\.log\(.*\); \/\/ (.*)$/gm)].map((match) => match[1]);
+const anchorsIn = (markdown) =>
+  Array.from(markdown.matchAll(/^#+ (.*)/gm), ([, title]) => title.toLowerCase().replaceAll(/[^\w -]/g, "").replaceAll(" ", "-"));
 
 test("the README has a sample that states its output", () => {
-  assert.ok(programsIn(read("README.md")).some(({ code }) => promisedOutput(code).length > 0));
+  assert.ok(programsIn(read("README.md")).some(({ promised }) => promised.length > 0));
 });
 
 test("an excerpt is in the file that it names", () => {
@@ -39,11 +44,10 @@ test("an excerpt is in the file that it names", () => {
 });
 
 for (const page of pages) {
-  for (const { code, line } of programsIn(read(page))) {
+  for (const { code, promised, line } of programsIn(read(page))) {
     test(`the sample at ${page}:${line} runs and prints what it says`, () => {
       const options = { cwd: root, input: code, encoding: "utf8", env: { ...process.env, FORCE_COLOR: "0" } };
       const printed = execFileSync(process.execPath, ["--input-type=module"], options).split("\n");
-      const promised = promisedOutput(code);
       assert.deepEqual(
         printed.filter((text) => promised.includes(text)),
         promised,
@@ -52,12 +56,12 @@ for (const page of pages) {
     });
   }
 
-  test(`the links in ${page} lead to files`, () => {
+  test(`the links in ${page} lead to files and headings`, () => {
     const prose = read(page).replaceAll(/```.*?```|`.*?`/gs, "");
-    const targets = [...prose.matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)].map((match) => match[1]);
-    assert.deepEqual(
-      targets.filter((target) => !existsSync(join(root, dirname(page), target))),
-      [],
-    );
+    const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(join(root, target)) || (anchor && !anchorsIn(read(target)).includes(anchor));
+    });
+    assert.deepEqual(broken.map(([link]) => link), []);
   });
 }
