@@ -21,6 +21,9 @@ function(gradscope_add_hot_part name)
   target_sources(gradscope PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# Models spend little time in these kernels, so they stay small.
+set_source_files_properties(kernels/random.cpp kernels/search.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 # Kernels are not batched: an edit to one should not compile Eigen again for another.
 gradscope_add_hot_part(gradscope_kernels ${kernel_sources})
 target_link_libraries(gradscope_kernels PRIVATE Eigen3::Eigen)

@@ -20,7 +20,7 @@ Scope with_values_read(const Scope& scope, const Node& node, const Outputs& dys)
   if (!node.follows_write && std::ranges::none_of(dys, follows_write)) return scope;
   return scope.substituting([&node, reader = scope.for_gradient(node, {})](Output tensor) {
     const bool is_read = is_ref(tensor) && std::ranges::count(node.inputs, tensor) > 0;
-    return is_read ? read_as(reader, tensor, node.inputs, node.control_inputs) : tensor;
+    return is_read ? add_explicit_read(reader, tensor, node.inputs, node.control_inputs) : tensor;
   });
 }
 

@@ -42,8 +42,8 @@ Precedence precedence_needed_between(std::string_view before, std::string_view a
 }
 
 std::string constant_text(const Tensor& value) {
-  constexpr int64_t kMostElements = 6;
-  if (value.size() > kMostElements || value.dtype() == DType::string) return "constant";
+  constexpr int64_t kMaxElements = 6;
+  if (value.size() > kMaxElements || value.dtype() == DType::string) return "constant";
   std::string text;
   for (int64_t i = 0; i < value.size(); ++i) {
     const double number = value.number_at(i);
@@ -62,8 +62,8 @@ std::string pattern_of(const Node& node) {
   if (node.op == "Identity" || node.op == "Cast") return "$0";
   std::string pattern = node.op.ends_with("V2") ? node.op.substr(0, node.op.size() - 2) : node.op;
   pattern[0] = static_cast<char>(std::tolower(pattern[0]));
-  constexpr size_t kMostInputs = 10;
-  for (size_t i = 0; i < std::min(node.inputs.size(), kMostInputs); ++i) pattern += cat(i == 0 ? "($" : ", $", i);
+  constexpr size_t kMaxInputs = 10;
+  for (size_t i = 0; i < std::min(node.inputs.size(), kMaxInputs); ++i) pattern += cat(i == 0 ? "($" : ", $", i);
   return pattern + (node.inputs.empty() ? "()" : ")");
 }
 
@@ -108,12 +108,12 @@ class FormulaWriter {
 }  // namespace
 
 std::optional<RuleFormulas> rule_formulas(Graph& graph, const Node& node) {
-  constexpr size_t kMostSymbols = 8;
+  constexpr size_t kMaxSymbols = 8;
   graph.check_owns(&node);
   const auto holds_values = [](Output tensor) { return kValues.contains(tensor.dtype()); };
   if (!node.def || node.def != gradient_rules_of(node) || node.def->gradient_rules.empty() ||
       node.def->effect != Effect::pure || node.custom_gradient || !node.bodies.empty() || !node.unsupported.empty() ||
-      node.inputs.size() > kMostSymbols || !std::ranges::all_of(node.inputs, holds_values) ||
+      node.inputs.size() > kMaxSymbols || !std::ranges::all_of(node.inputs, holds_values) ||
       !std::ranges::all_of(node.all_outputs(), holds_values)) {
     return std::nullopt;
   }

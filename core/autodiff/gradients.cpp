@@ -51,7 +51,7 @@ Output checked_seed(const Scope& scope, const Input& given, Output y) {
 Scope derivative_scope(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {
   check_name(options.scope);
   const Scope place = place_for(graph, ys, xs, options);
-  return place.at_path(graph.names().take_unpopulated(join_path(place.path(), options.scope)));
+  return place.at_path(graph.names().take_unused_scope(join_path(place.path(), options.scope)));
 }
 
 Outputs add_gradients(Graph& graph, const Outputs& ys, const Outputs& xs, const GradientOptions& options) {

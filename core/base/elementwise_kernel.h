@@ -10,7 +10,7 @@ namespace gradscope {
 /// contiguous, and `out` may be one of them. `parameter` is the op's float attribute, if it has one.
 using ElementwiseKernel = void (*)(const void* const* in, void* out, size_t count, float parameter);
 
-inline constexpr size_t kMostElementwiseOperands = 3;
+inline constexpr size_t kMaxElementwiseOperands = 3;
 
 /// The kernels of one elementwise op. The dtype of the op's last operand chooses among them.
 struct ElementwiseKernels {

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdio>
 
@@ -44,6 +45,11 @@ std::string list_some(const std::vector<std::string>& items, size_t most) {
     if (i > 0) text += ", ";
     text += items[i];
   }
+  return text;
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return text;
 }
 

@@ -53,4 +53,7 @@ std::string cat(const Pieces&... pieces) {
 /// Writes `a, b and 3 more`, naming at most `most` items.
 std::string list_some(const std::vector<std::string>& items, size_t most = 8);
 
+/// Returns the text with its ASCII letters in lower case.
+std::string lower_case(std::string text);
+
 }  // namespace gradscope

@@ -32,10 +32,10 @@ struct TensorSources {
 };
 
 TensorSources sources_of(const GradientPaths& paths, Output tensor) {
-  constexpr size_t kMostLookedAt = 200;
+  constexpr size_t kMaxLookedAt = 200;
   TensorSources found;
   Outputs seen{tensor};
-  for (size_t next = 0; next < std::min(seen.size(), kMostLookedAt); ++next) {
+  for (size_t next = 0; next < std::min(seen.size(), kMaxLookedAt); ++next) {
     const Output each = seen[next];
     const std::vector<Edge>& edges = paths.edges_into(each);
     if (declares_variable(*each.node)) found.variables.push_back(each);

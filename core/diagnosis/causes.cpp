@@ -46,9 +46,9 @@ Cause origin_of_zeros(const DiagnosisInputs& context, Output tensor) {
 
 /// Whether a logarithm follows within a few nodes. Its steep slope makes up for a saturated probability's shallow one.
 bool leads_to_logarithm(const GradientPaths& paths, Output probability) {
-  constexpr int kMostSteps = 8;
+  constexpr int kMaxSteps = 8;
   Outputs front{probability};
-  for (int step = 0; step < kMostSteps && !front.empty(); ++step) {
+  for (int step = 0; step < kMaxSteps && !front.empty(); ++step) {
     Outputs next;
     for (const Output tensor : front) {
       for (const Output user : paths.users(tensor)) {

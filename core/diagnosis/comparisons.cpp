@@ -38,9 +38,9 @@ class GradientComparer {
   GradientComparer(Objective& objective, const CheckOptions& options)
       : objective_(objective), operands_(objective.operands()), options_(options) {
     bool has_narrow = is_coarse();
-    for (const Output y : objective.ys()) has_narrow = has_narrow || is_narrow(feed_dtype(y));
+    for (const Output y : objective.ys()) has_narrow = has_narrow || is_narrower_than_float64(feed_dtype(y));
     for (size_t i = 0; i < operands_.size(); ++i) {
-      has_narrow = has_narrow || is_narrow(feed_dtype(operands_[i].x));
+      has_narrow = has_narrow || is_narrower_than_float64(feed_dtype(operands_[i].x));
       for (int64_t position = 0, size = operands_[i].point.size(); position < size; ++position) {
         const double term = std::abs(term_of(objective.perturbation_of(i, position)));
         if (std::isfinite(term)) negligible_ = std::max(negligible_, 1e-7 * term);
@@ -159,7 +159,7 @@ class GradientComparer {
         if (has_listed && listed.operand == i && std::cmp_greater_equal(listed.position, start) &&
             std::cmp_less(listed.position, end))
           continue;
-        const auto offset = static_cast<int64_t>(scrambled(++draws_) % static_cast<uint64_t>(end - start));
+        const auto offset = static_cast<int64_t>(splitmix64(++draws_) % static_cast<uint64_t>(end - start));
         compare(objective_.perturbation_of(i, start + offset), true);
       }
       if (count < size) sampled_.push_back(i);
@@ -176,7 +176,7 @@ class GradientComparer {
         Perturbation perturbation = objective_.perturbation_of(i, position);
         const double term = term_of(perturbation);
         const int band = term == 0 ? -1 : (std::clamp(std::ilogb(term), lowest, 2000) - lowest) / kBandBits;
-        const double draw = (static_cast<double>(scrambled(++draws_) >> 11U) * 0x1p-53) - 0.5;
+        const double draw = (static_cast<double>(splitmix64(++draws_) >> 11U) * 0x1p-53) - 0.5;
         perturbation.distance *= draw + std::copysign(0.5, draw);
         bands[band].push_back(perturbation);
       }

@@ -17,8 +17,8 @@ namespace gradscope {
 namespace {
 
 /// A node in a loop is checked on at most this many of its trips, chosen at random.
-constexpr size_t kMostTripsChecked = 8;
-constexpr size_t kMostCustomTripsChecked = 256;
+constexpr size_t kMaxTripsChecked = 8;
+constexpr size_t kMaxCustomTripsChecked = 256;
 
 /// One run of a node, with the values that are needed to repeat it alone.
 struct NodeRun {
@@ -66,10 +66,10 @@ class NodeRunRecorder final : public Observer {
 
     History& history = histories[&node];
     if (history.count++ == 0) order.push_back(&node);
-    const size_t most = node.custom_gradient ? kMostCustomTripsChecked : kMostTripsChecked;
+    const size_t most = node.custom_gradient ? kMaxCustomTripsChecked : kMaxTripsChecked;
     if (history.kept.size() < most) {
       history.kept.push_back(record_run(node));
-    } else if (const uint64_t place = scrambled(history.count) % history.count; place < most) {
+    } else if (const uint64_t place = splitmix64(history.count) % history.count; place < most) {
       history.kept[static_cast<size_t>(place)] = record_run(node);
     }
   }

@@ -40,7 +40,7 @@ struct TensorReport {
   std::optional<double> dead_share;
   /// For a tanh, a sigmoid or the like, this is the share of its results that lie far out on a tail.
   std::optional<double> saturated_share;
-  /// For a tensor in a loop, these are its first `kMostTracedTrips` trips.
+  /// For a tensor in a loop, these are its first `kMaxTracedTrips` trips.
   std::vector<Trip> trips;
   /// Each node that uses the tensor is listed with its contribution to the tensor's gradient.
   std::vector<std::pair<const Node*, Statistics>> contributions;

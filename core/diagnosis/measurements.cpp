@@ -41,23 +41,23 @@ double Measured::dead_share() const {
 
 Measurements::Measurements(const GradientPaths& paths, const GradientCall& call) {
   for (const Output tensor : paths.order()) {
-    if (holds_floats(tensor)) watched_[tensor].is_forward = true;
+    if (holds_floats(tensor)) observed_[tensor].is_forward = true;
   }
   gradients_.insert(call.gradients.begin(), call.gradients.end());
   for (size_t i = 0; i < call.results.size(); ++i) gradients_[paths.xs()[i]] = call.results[i];
-  for (const auto& [tensor, gradient] : gradients_) watched_.try_emplace(gradient);
+  for (const auto& [tensor, gradient] : gradients_) observed_.try_emplace(gradient);
   for (const GradientContribution& each : call.contributions) {
     contributions_[each.node].push_back(each);
-    if (each.gradient) watched_.try_emplace(each.gradient);
+    if (each.gradient) observed_.try_emplace(each.gradient);
   }
 }
 
-void Measurements::add(ObservedTensor& watched, Output tensor, const Tensor& value,
+void Measurements::add(ObservedTensor& observed, Output tensor, const Tensor& value,
                        const Statistics& statistics) const {
-  Measured& measured = watched.measured;
+  Measured& measured = observed.measured;
   measured.all = merged(measured.all, statistics);
   measured.shape = value.shape();
-  if (const Activation* activation = watched.is_forward ? activation_of(*tensor.node) : nullptr) {
+  if (const Activation* activation = observed.is_forward ? activation_of(*tensor.node) : nullptr) {
     note_activity(measured, *activation, tensor, value);
   }
   if (trip().empty()) return;
@@ -65,14 +65,14 @@ void Measurements::add(ObservedTensor& watched, Output tensor, const Tensor& val
       std::ranges::all_of(std::span(trip()).first(trip().size() - 1), std::logical_not())) {
     measured.norms.push_back(statistics.norm);
   }
-  if (measured.trips.size() == kMostTracedTrips && watched.is_forward) return;
-  if (measured.trips.size() == kMostTracedTrips) measured.trips.pop_front();
+  if (measured.trips.size() == kMaxTracedTrips && observed.is_forward) return;
+  if (measured.trips.size() == kMaxTracedTrips) measured.trips.pop_front();
   measured.trips.emplace_back(trip(), statistics);
 }
 
 void Measurements::note(Output tensor, const Tensor& value) {
-  const auto found = watched_.find(tensor);
-  if (found == watched_.end() || !value) return;
+  const auto found = observed_.find(tensor);
+  if (found == observed_.end() || !value) return;
   const Tensor& numbers = value.dtype() == DType::resource ? Variable::of(value).value_if_any() : value;
   if (!numbers || !kFloats.contains(numbers.dtype())) return;
   // A tensor that only passes elements on is not measured again, unless a write may have come in between.
@@ -89,8 +89,8 @@ void Measurements::ran(const Node& node, std::span<const Tensor> /*inputs*/, std
 }
 
 const Measured* Measurements::value(Output tensor) const {
-  const auto found = watched_.find(tensor);
-  return found == watched_.end() || found->second.measured.all.count == 0 ? nullptr : &found->second.measured;
+  const auto found = observed_.find(tensor);
+  return found == observed_.end() || found->second.measured.all.count == 0 ? nullptr : &found->second.measured;
 }
 
 const Measured* Measurements::gradient(Output tensor) const {

@@ -54,9 +54,9 @@ class Measurements final : public Observer {
     bool is_forward = false;
   };
 
-  void add(ObservedTensor& watched, Output tensor, const Tensor& value, const Statistics& statistics) const;
+  void add(ObservedTensor& observed, Output tensor, const Tensor& value, const Statistics& statistics) const;
 
-  std::unordered_map<Output, ObservedTensor> watched_;
+  std::unordered_map<Output, ObservedTensor> observed_;
   std::unordered_map<Output, Output> gradients_;
   /// Each node has one contribution per input, so a tensor that it takes twice has two.
   std::unordered_map<const Node*, std::vector<GradientContribution>> contributions_;

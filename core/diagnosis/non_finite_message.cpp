@@ -70,8 +70,8 @@ std::string describe_mask(const NonFinite& found, const Node& node) {
 bool is_pole(const NonFinite& found, const Node& node) {
   const ElementwiseKernel function = node.def->elementwise.float64;
   if (!function) return node.op.ends_with("Div") || node.op.ends_with("Adam");
-  std::array<double, kMostElementwiseOperands> operands{};
-  std::array<const void*, kMostElementwiseOperands> addresses{};
+  std::array<double, kMaxElementwiseOperands> operands{};
+  std::array<const void*, kMaxElementwiseOperands> addresses{};
   bool has_special = false;
   for (size_t i = 0; i < found.inputs.size(); ++i) {
     operands[i] = operand_value(found, node, found.inputs[i]).value_or(0);

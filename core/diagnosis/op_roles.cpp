@@ -48,9 +48,9 @@ bool is_softmax(const Node& node) { return has_op(node, {"Softmax", "LogSoftmax"
 bool is_cross_entropy(const Node& node) { return node.op.ends_with("CrossEntropyWithLogits"); }
 
 int64_t unit_axis(Output tensor) {
-  constexpr int kMostStepsBack = 12;
+  constexpr int kMaxStepsBack = 12;
   const Node* node = tensor.node;
-  for (int step = 0; step < kMostStepsBack && node->def && !node->inputs.empty(); ++step) {
+  for (int step = 0; step < kMaxStepsBack && node->def && !node->inputs.empty(); ++step) {
     if (const Attr* format = node->find_attr("data_format"); format && format->get_if<std::string>()) {
       return format->get_if<std::string>()->starts_with("NC") ? 1 : -1;
     }

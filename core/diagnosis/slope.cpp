@@ -7,7 +7,7 @@ namespace gradscope {
 namespace {
 
 constexpr double kStepRatio = 8;
-constexpr int kMostStepsEachWay = 16;
+constexpr int kMaxStepsEachWay = 16;
 
 struct DifferenceQuotient {
   double step;
@@ -60,7 +60,7 @@ Slope measure_slope(const std::function<FiniteDifference(double step)>& differen
   bool is_kinked = best.is_kinked;
   Slope latest = best;
   DifferenceQuotient edge = first;
-  for (int i = 0; i < kMostStepsEachWay && !has_converged(best); ++i) {
+  for (int i = 0; i < kMaxStepsEachWay && !has_converged(best); ++i) {
     if (std::isfinite(latest.error) && latest.error <= 4 * edge.noise) break;
     if (edge.step / kStepRatio < request.smallest_step) break;
     const DifferenceQuotient finer = quotient_at(edge.step / kStepRatio);

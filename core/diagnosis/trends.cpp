@@ -22,8 +22,8 @@ constexpr double kVanishingPowers = 4;
 constexpr double kForgettingPowers = 5;
 /// A recurrent layer with gates learns what to keep. It is at fault only if its gradient also halves in each step.
 constexpr double kGatedPowersPerStep = 0.3;
-constexpr double kLeastAmplification = 100;
-constexpr size_t kLeastSteps = 3;
+constexpr double kMinAmplification = 100;
+constexpr size_t kMinSteps = 3;
 
 /// A stretch of a series of norms, which runs from the loss backward.
 struct Trend {
@@ -45,7 +45,7 @@ std::optional<Trend> steady_trend(const std::vector<double>& norms, bool grows) 
     if (level(i) - level(lowest) > best.powers) best = {lowest, i, level(i) - level(lowest)};
     if (level(i) <= level(lowest)) lowest = i;
   }
-  if (best.steps() < kLeastSteps) return std::nullopt;
+  if (best.steps() < kMinSteps) return std::nullopt;
   double largest_step = 0;
   double steps_along = 0;
   for (size_t i = best.first; i < best.last; ++i) {
@@ -89,7 +89,7 @@ class LayerTrends {
   LayerTrends(const DiagnosisInputs& context, const std::unordered_set<Output>& reached)
       : context_(context), reached_(reached) {
     find_steps([&](Output tensor) { return is_product(*tensor.node) && weight_of(tensor); });
-    if (steps_.size() <= kLeastSteps) find_steps([](Output tensor) { return activation_of(*tensor.node) != nullptr; });
+    if (steps_.size() <= kMinSteps) find_steps([](Output tensor) { return activation_of(*tensor.node) != nullptr; });
   }
 
   void find(std::vector<Finding>& findings) const {
@@ -245,7 +245,7 @@ void find_loop_trends(const DiagnosisInputs& context, Output result, std::vector
     const std::optional<Trend> trend = steady_trend(norms, grows);
     if (!trend || !is_fault(*trend, grows, /*is_recurrent=*/true, has_gates)) continue;
     // A loss that weights the first trips' results most makes the gradient grow too, but never beyond what arrives.
-    if (grows && norms[trend->last] < kLeastAmplification * arriving_norm(context, loop)) continue;
+    if (grows && norms[trend->last] < kMinAmplification * arriving_norm(context, loop)) continue;
     const Outputs affected = context.paths.upstream_xs({result});
     const std::string consequence =
         grows ? affected_sentence(affected, "far too large a gradient") : " So nothing is learnt from the first trips.";

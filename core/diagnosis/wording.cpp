@@ -47,14 +47,14 @@ std::string place_phrase(const Node& node) {
 std::string tensor_phrase(Output tensor) { return cat("'", display_name(tensor.shown()), "'"); }
 
 std::string affected_sentence(const Outputs& xs, std::string_view what) {
-  constexpr size_t kMostNamed = 4;
+  constexpr size_t kMaxNamed = 4;
   if (xs.empty()) return {};
   if (xs.size() == 1) return cat(" ", tensor_phrase(xs[0]), " gets ", what, ".");
   std::vector<std::string> names;
   std::ranges::transform(xs, std::back_inserter(names), tensor_phrase);
   const bool are_weights = std::ranges::all_of(xs, [](Output x) { return declares_variable(*x.node); });
   return cat(" ", xs.size(), are_weights ? " weights" : " tensors", " get ", what, ": ",
-             list_some(names, names.size() > kMostNamed + 1 ? kMostNamed : names.size()), ".");
+             list_some(names, names.size() > kMaxNamed + 1 ? kMaxNamed : names.size()), ".");
 }
 
 std::string as_sentence(std::string text) {

@@ -66,7 +66,7 @@ class Exporter {
       if (!frozen_.keeps(*node)) continue;
       if (frozen_.replaces(*node)) {
         frozen_.write_variable(*node, top);
-      } else if (std::ranges::count(hidden_owners, node->hidden_source()) > 0) {
+      } else if (std::ranges::count(hidden_owners, node->hidden_owner()) > 0) {
         write_exit_or_merge(*node, top);
       } else {
         write_node(*node, top);
@@ -87,7 +87,7 @@ class Exporter {
   Nodes hidden_owners_to_write(NodeList& top) const {
     std::unordered_map<Output, Output> ends;
     for (const Node* node : graph_.nodes()) {
-      for (int i = 0; node->hidden_source() && i < std::ssize(node->inputs); ++i) {
+      for (int i = 0; node->hidden_owner() && i < std::ssize(node->inputs); ++i) {
         ends.try_emplace(node->inputs[static_cast<size_t>(i)], node->output(i));
       }
     }

@@ -97,14 +97,14 @@ Output BodyBuilder::add_param(const Spec& spec, std::string_view name, bool is_r
   param.def = &scope_.graph().ops().get(is_ref ? "_RefArg" : "_Arg");
   param.attrs = {{"T", spec.dtype}, {"index", std::ssize(body_->params) + int64_t{0}}};
   param.outputs = {spec};
-  return body_->params.emplace_back(scope_.adopt(std::move(param), name).output());
+  return body_->params.emplace_back(scope_.add_unchecked(std::move(param), name).output());
 }
 
 std::shared_ptr<Body> BodyBuilder::finish(const Outputs& results) {
   for (const Output result : results) {
     const Output tensor = scope_.visible(result);
     const bool needs_read = is_ref(tensor) && !param_position(tensor);
-    body_->results.push_back(needs_read ? read_as(scope_, tensor, {}, {}) : tensor);
+    body_->results.push_back(needs_read ? add_explicit_read(scope_, tensor, {}, {}) : tensor);
   }
   const auto has_effects = [](const auto& body) { return !body->effects.empty(); };
   for (const Node* node : body_->nodes) {
@@ -138,7 +138,7 @@ const Node& add_owner(const Scope& scope, std::string_view op, Outputs operands,
     }
   }
 
-  Node& owner = scope.adopt(std::move(draft), op);
+  Node& owner = scope.add_unchecked(std::move(draft), op);
   attach_bodies(owner, std::move(bodies));
   const std::vector<DType> dtypes = dtypes_of(std::span(owner.inputs).subspan(first_operand(owner)));
   owner.attrs.set(owner.def->inputs.back().type_attr, dtypes);
@@ -226,7 +226,7 @@ Output saved_values(const Scope& scope, Output hidden) {
   node.device = owner.device;
   node.origin = &hidden.node->shown();
   node.follows_write = owner.writes || owner.follows_write;
-  return scope.graph().adopt(std::move(node), const_cast<Body*>(skip_calls(owner.inside))).output();
+  return scope.graph().add_unchecked(std::move(node), const_cast<Body*>(skip_calls(owner.inside))).output();
 }
 
 bool is_saved_values(const Node& node) { return !node.file && node.op == "_SavedValues"; }

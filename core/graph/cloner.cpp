@@ -119,7 +119,7 @@ const Node& Cloner::copy_alone(const Node& original) {
     draft.unsupported = original.unsupported;
     draft.value_is_relied_on = original.value_is_relied_on;
     draft.writes = original.writes;
-    copy = &scope.adopt(std::move(draft), original.op);
+    copy = &scope.add_unchecked(std::move(draft), original.op);
   } else {
     copy = &copy_owner(scope, original);
   }

@@ -149,7 +149,7 @@ void note_frozen_variable(Attrs& attrs, const Node& variable) {
 }
 
 bool is_noted_as_untrained(const Node& node) { return node.attrs.find(kUntrainedNote) != nullptr; }
-bool is_noted_as_self_setting(const Node& node) { return node.attrs.find(kSelfSettingNote) != nullptr; }
+bool is_noted_as_having_value(const Node& node) { return node.attrs.find(kSelfSettingNote) != nullptr; }
 
 const std::string* noted_variable_name(const Node& node) {
   const auto note = read_note(node.attrs, kVariableNote);

@@ -30,7 +30,7 @@ void note_frozen_variable(Attrs& attrs, const Node& variable);
 const std::string* noted_variable_name(const Node& node);
 bool is_noted_as_untrained(const Node& node);
 /// Whether the node was exported with its variable's value, and so needs no checkpoint.
-bool is_noted_as_self_setting(const Node& node);
+bool is_noted_as_having_value(const Node& node);
 
 /// Returns the model's inputs and its outputs, under the keys that the notes give them.
 std::pair<NamedOutputs, NamedOutputs> noted_signature(const Graph& graph);

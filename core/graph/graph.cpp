@@ -137,12 +137,12 @@ const Node& Graph::add(Node node, Body* body) {
     error.blame(node.name, node.op);
     throw;
   }
-  const Node& added = adopt(std::move(node), body);
+  const Node& added = add_unchecked(std::move(node), body);
   transaction.commit();
   return added;
 }
 
-Node& Graph::adopt(Node node, Body* body) {
+Node& Graph::add_unchecked(Node node, Body* body) {
   if (find(node.name)) node.refuse(Code::already_exists, "the graph has a node of this name already; choose another");
   if (entries_.size() >= limits::kNodes) {
     fail(Code::resource_exhausted, "The graph is at its limit of ", limits::kNodes, " nodes");
@@ -172,7 +172,7 @@ void Graph::rename(const Node& node, std::string name) {
   names_.add_node(node.name);
 }
 
-void Graph::pin(const Node& constant) const {
+void Graph::mark_value_relied_on(const Node& constant) const {
   if (!std::exchange(constant.value_is_relied_on, true) && open_transactions_ > 0)
     relied_on_journal_.push_back(&constant);
 }

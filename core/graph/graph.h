@@ -119,7 +119,7 @@ class Graph {
   /// Checks a node against its op, works out its outputs, and adds it to `body` or the top level.
   const Node& add(Node node, Body* body = nullptr);
   /// Adds a node as it is, without checking it against its op.
-  Node& adopt(Node node, Body* body = nullptr);
+  Node& add_unchecked(Node node, Body* body = nullptr);
   /// Keeps the latest top-level node out of `nodes()`.
   void unlist_last() { top_level_.pop_back(); }
   /// Gives write access to a node. Use it only for a node that the running call has itself just added.
@@ -139,7 +139,7 @@ class Graph {
   void record(GradientCall call) { gradient_calls_.push_back(std::move(call)); }
   void warn(const Node& node, std::string message) { warnings_.push_back({&node, std::move(message)}); }
   /// Sets a node's `value_is_relied_on`. A transaction that is rolled back clears the flag again.
-  void pin(const Node& constant) const;
+  void mark_value_relied_on(const Node& constant) const;
 
   /// Points to the state of `build_loop_bodies` while a loop is being built, and is null otherwise.
   LoopAttempts* loop_attempts = nullptr;

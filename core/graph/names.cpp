@@ -62,7 +62,7 @@ std::string NameTable::take_unique(const std::string& base) {
   return name;
 }
 
-std::string NameTable::take_unpopulated(const std::string& base) {
+std::string NameTable::take_unused_scope(const std::string& base) {
   std::string name = base;
   if (look_up(base).populated) {
     uint32_t& suffix = edit(base).first_unpopulated_suffix;

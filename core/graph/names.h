@@ -26,7 +26,7 @@ class NameTable {
   /// Takes `base`, or the first of `base_1`, `base_2`, … that is free.
   std::string take_unique(const std::string& base);
   /// Like `take_unique`, but a name counts as free unless a node has it or lies under it.
-  std::string take_unpopulated(const std::string& base);
+  std::string take_unused_scope(const std::string& base);
   /// Takes exactly this name, if it is free.
   bool take(const std::string& name);
   /// Records a node's name, and the paths that lead to it.

@@ -13,7 +13,7 @@ Spec spec_of(const Tensor& tensor) {
 
 std::string Output::name() const { return cat(node->name, ":", index); }
 
-const Node* Node::hidden_source() const {
+const Node* Node::hidden_owner() const {
   const Node* source = file && !inputs.empty() ? inputs[0].node : nullptr;
   return source && source->replaces && !source->inside ? source : nullptr;
 }
@@ -86,7 +86,7 @@ Spec gradient_spec(Output tensor) {
 const Tensor* constant_value(Output output) {
   const Node& node = *output.node;
   if (node.op != "Const" || !node.unsupported.empty() || !node.graph->infers_shapes()) return nullptr;
-  node.graph->pin(node);
+  node.graph->mark_value_relied_on(node);
   return &node.attr<Tensor>("value");
 }
 

@@ -162,7 +162,7 @@ struct Node : Provenance {
   /// Whether this is a loop or branch that replaces several nodes of a file. Users cannot name its outputs.
   bool is_hidden_owner() const { return replaces && !bodies.empty(); }
   /// For a file's node that passes on the results of a hidden owner, returns that owner. Returns null for other nodes.
-  const Node* hidden_source() const;
+  const Node* hidden_owner() const;
   /// Whether the node lies in a finished body.
   bool is_enclosed() const { return inside && !inside->is_open; }
   /// Returns the node's name without the path of the body that it lies in.

@@ -143,7 +143,7 @@ OpDefiner OpDefiner::kernel(Kernel kernel) const {
 OpDefiner OpDefiner::kernel(const ElementwiseKernels& functions, std::string_view parameter) const {
   def_->elementwise = functions;
   def_->elementwise_parameter = parameter;
-  def_->overwritable_inputs = (1U << kMostElementwiseOperands) - 1;
+  def_->overwritable_inputs = (1U << kMaxElementwiseOperands) - 1;
   return *this;
 }
 

@@ -232,7 +232,7 @@ void Scope::make_reads_explicit(const OpDef& def, Outputs& inputs, const Nodes& 
   const size_t count = def.control == Control::none ? inputs.size() : def.control == Control::branch;
   for (size_t i = 0; i < count; ++i) {
     const bool takes_ref = i < def.inputs.size() && def.inputs[i].is_ref;
-    if (is_ref(inputs[i]) && !takes_ref) inputs[i] = read_as(*this, inputs[i], inputs, control_inputs);
+    if (is_ref(inputs[i]) && !takes_ref) inputs[i] = add_explicit_read(*this, inputs[i], inputs, control_inputs);
   }
 }
 
@@ -249,13 +249,13 @@ void Scope::place(Node& node, std::string_view base_name) const {
   node.derivative_of = derivative_of_;
 }
 
-Node& Scope::adopt(Node node, std::string_view base_name) const {
+Node& Scope::add_unchecked(Node node, std::string_view base_name) const {
   for (Output& input : node.inputs) input = visible(input);
   if (node.def) make_reads_explicit(*node.def, node.inputs, node.control_inputs);
   place(node, base_name);
   for (const Node* control : node.control_inputs) graph_->check_visible(control, body());
   note_order_after_writes(node);
-  return graph_->adopt(std::move(node), body_.get());
+  return graph_->add_unchecked(std::move(node), body_.get());
 }
 
 const Node& Scope::add_resolved(std::string_view op, Outputs inputs, const Attrs& attrs) const {

@@ -129,7 +129,7 @@ class Scope {
   /// a loop or branch.
   Output visible(Output tensor) const;
   /// Names and places a node that is complete already, without checking it against its op.
-  Node& adopt(Node node, std::string_view base_name) const;
+  Node& add_unchecked(Node node, std::string_view base_name) const;
   /// Returns a scope that reuses a node which it has made, instead of adding an equal one; see Backward.
   Scope sharing_nodes() const;
   /// Returns a scope that marks new nodes as gradient nodes of `origin`, and puts them on its device.

@@ -10,7 +10,7 @@ Shape sizes_from_structure(Output vector, int64_t length) {
   const Node& node = *vector.node;
   if (!node.unsupported.empty()) return Shape::of_rank(length);
   if (node.op != "Shape" && (node.op != "Pack" || length != std::ssize(node.inputs))) return Shape::of_rank(length);
-  node.graph->pin(node);
+  node.graph->mark_value_relied_on(node);
   if (node.op == "Shape") return node.inputs[0].shape();
   Dims sizes;
   for (const Output element : node.inputs) {

@@ -64,7 +64,7 @@ std::vector<VariableUse> variables_used(const Node& node) {
   return uses;
 }
 
-Output read_as(const Scope& scope, Output ref, const Outputs& inputs, const Nodes& control_inputs) {
+Output add_explicit_read(const Scope& scope, Output ref, const Outputs& inputs, const Nodes& control_inputs) {
   Nodes before = control_inputs;
   for (const Output input : inputs) before.push_back(input.node);
   std::erase_if(before, [&](const Node* node) { return node == ref.node || (!node->writes && !node->follows_write); });

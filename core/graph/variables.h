@@ -29,6 +29,6 @@ std::vector<VariableUse> variables_used(const Node& node);
 
 /// Adds an Identity that reads a VariableV2, and sees the same writes as a node with these inputs and control inputs.
 /// That makes the value a tensor of its own, which a gradient can use whatever is written later.
-Output read_as(const Scope& scope, Output ref, const Outputs& inputs, const Nodes& control_inputs);
+Output add_explicit_read(const Scope& scope, Output ref, const Outputs& inputs, const Nodes& control_inputs);
 
 }  // namespace gradscope

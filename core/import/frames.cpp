@@ -216,7 +216,7 @@ class FrameFinder {
     } catch (const Error& error) {
       if (error.code() == Code::resource_exhausted) throw;
       for (const Node* end : ends)
-        graph_.edit(*end).unsupported = cat("its ", what, " cannot be lifted: ", error.what());
+        graph_.edit(*end).unsupported = cat("its ", what, " cannot be converted to a While or If: ", error.what());
     }
   }
 

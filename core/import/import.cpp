@@ -41,7 +41,7 @@ class Importer {
 
   void import(std::vector<NodeRecord> records) {
     entries_.reserve(records.size());
-    for (NodeRecord& record : records) adopt(std::move(record));
+    for (NodeRecord& record : records) add_record(std::move(record));
     for (const Entry& entry : entries_) wire(*entry.node);
     for (const Entry& entry : entries_) propagate_dtypes_to_sources(*entry.node);
     for (Entry& entry : entries_) resolve_after_sources(entry);
@@ -69,7 +69,7 @@ class Importer {
     return graph_.ops().find(op == "RefSwitch" ? "Switch" : op);
   }
 
-  void adopt(NodeRecord record) {
+  void add_record(NodeRecord record) {
     if (graph_.find(record.name)) {
       throw Error(Code::invalid_argument,
                   cat("The file has two nodes named '", record.name, "'. Rename one: inputs refer to nodes by name."),
@@ -85,7 +85,7 @@ class Importer {
     node.file->inputs = std::move(record.inputs);
     node.file->extra = std::move(record.extra);
     if (!node.def) node.unsupported = cat("gradscope does not have the op ", node.op);
-    entries_.push_back({&graph_.adopt(std::move(node), body_), std::move(record.function_attrs)});
+    entries_.push_back({&graph_.add_unchecked(std::move(node), body_), std::move(record.function_attrs)});
   }
 
   /// Connects a node to its inputs. Until a node is resolved, it has only the outputs that other nodes refer to.

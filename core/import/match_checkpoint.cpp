@@ -10,7 +10,7 @@
 namespace gradscope {
 namespace {
 
-constexpr size_t kMostEvidence = 3;
+constexpr size_t kMaxEvidence = 3;
 
 /// A restore op writes a slice as the whole shape and then `start,size` or `-` for each axis, as in `10 4 0,5:-`.
 struct SliceSpec {
@@ -86,7 +86,7 @@ class Matcher {
   }
 
   [[noreturn]] void refuse(const Match& match) const {
-    std::string evidence = list_some(match.mismatches, kMostEvidence);
+    std::string evidence = list_some(match.mismatches, kMaxEvidence);
     if (!match.missing_keys.empty()) {
       std::vector<std::string> held;
       for (const StoredTensor& tensor : stored_) {
@@ -94,8 +94,8 @@ class Matcher {
           held.push_back(cat("'", tensor.variable_name.empty() ? tensor.key : tensor.variable_name, "'"));
       }
       evidence =
-          cat("it has no ", list_some(match.missing_keys, kMostEvidence), "; ", evidence, evidence.empty() ? "" : "; ",
-              "it holds ", held.empty() ? "nothing" : list_some(held, kMostEvidence));
+          cat("it has no ", list_some(match.missing_keys, kMaxEvidence), "; ", evidence, evidence.empty() ? "" : "; ",
+              "it holds ", held.empty() ? "nothing" : list_some(held, kMaxEvidence));
     }
     fail(match.missing_keys.empty() ? Code::invalid_argument : Code::not_found,
          "The checkpoint holds weights of another model. It fits ", match.parts.size(), " of the graph's ",

@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::string_view kTape = "gradient_tape/";
 /// Each higher derivative adds another `gradient_tape/` prefix to a name. At most this many levels are linked.
-constexpr int kMostTapes = 3;
+constexpr int kMaxTapes = 3;
 /// Longer lists of candidates say little, and would make the work quadratic.
-constexpr size_t kMostCandidates = 64;
+constexpr size_t kMaxCandidates = 64;
 
 int tapes_in(std::string_view name) {
   int count = 0;
@@ -44,7 +44,7 @@ bool has(const Nodes& nodes, const Node* node) { return std::ranges::count(nodes
 /// Keeps only the candidates that are in `allowed`. An empty list of candidates means any node. If no candidate would
 /// remain, the list is left unchanged.
 void narrow(Nodes& candidates, const Nodes& allowed) {
-  if (allowed.size() > kMostCandidates) return;
+  if (allowed.size() > kMaxCandidates) return;
   Nodes kept = allowed;
   if (!candidates.empty()) std::erase_if(kept, [&](const Node* node) { return !has(candidates, node); });
   if (!kept.empty()) candidates = std::move(kept);
@@ -102,7 +102,7 @@ class TapeLinker {
     if (!has_rule || node.inputs.empty() || node.op == "ReadVariableOp" || !gives_gradients(node)) return;
     for (const Output input : node.inputs) {
       Nodes& users = users_[input.node];
-      if (users.size() <= kMostCandidates && !has(users, &node)) users.push_back(&node);
+      if (users.size() <= kMaxCandidates && !has(users, &node)) users.push_back(&node);
     }
     if (node.op == "Identity") return;
     differentiable_.insert(&node);
@@ -122,11 +122,11 @@ class TapeLinker {
   /// continues through ops whose gradient adds no node.
   Nodes with_neighbours(Nodes nodes, bool toward_inputs) {
     const size_t given = nodes.size();
-    for (size_t i = 0; i < nodes.size() && nodes.size() <= kMostCandidates; ++i) {
+    for (size_t i = 0; i < nodes.size() && nodes.size() <= kMaxCandidates; ++i) {
       const Node& node = *nodes[i];
       if (i >= given && !may_pass_silently(node)) continue;
       const auto add = [&](const Node* next) {
-        if (nodes.size() <= kMostCandidates && forward_.contains(next) && !has(nodes, next)) nodes.push_back(next);
+        if (nodes.size() <= kMaxCandidates && forward_.contains(next) && !has(nodes, next)) nodes.push_back(next);
       };
       if (toward_inputs) {
         std::ranges::for_each(node.inputs, add, &Output::node);
@@ -159,7 +159,7 @@ class TapeLinker {
         continue;
       }
       Nodes touching = users_[input.node];
-      if (touching.size() > kMostCandidates) continue;
+      if (touching.size() > kMaxCandidates) continue;
       touching.push_back(input.node);
       touching = within(entry.scope, std::move(touching));
       narrow(entry.candidates, touching);
@@ -186,7 +186,7 @@ class TapeLinker {
       if (found == entries_.end()) continue;
       Entry& source = found->second;
       if (!source.carries_gradient) source.user = &node;
-      if (before.size() > kMostCandidates || input.node->origin) continue;
+      if (before.size() > kMaxCandidates || input.node->origin) continue;
       narrow(source.candidates, source.is_sum ? before : within(source.scope, before));
     }
   }
@@ -236,7 +236,7 @@ class TapeLinker {
 void link_tape_nodes(Graph& graph, const Nodes& nodes) {
   int levels = 0;
   for (const Node* node : nodes) levels = std::max({levels, tapes_in(node->local_name()), node->origin ? 1 : 0});
-  for (int level = 1; level <= std::min(levels, kMostTapes); ++level) TapeLinker(graph, nodes, level).link();
+  for (int level = 1; level <= std::min(levels, kMaxTapes); ++level) TapeLinker(graph, nodes, level).link();
 }
 
 }  // namespace gradscope

@@ -15,7 +15,7 @@ constexpr size_t kBufferBytes = kBlock * sizeof(uint64_t);
 
 void apply_in_blocks(ElementwiseKernel function, std::span<const Tensor> inputs, Tensor& out, float parameter,
                      double work) {
-  std::array<BroadcastReader, kMostElementwiseOperands> readers;
+  std::array<BroadcastReader, kMaxElementwiseOperands> readers;
   for (size_t i = 0; i < inputs.size(); ++i) readers[i] = {inputs[i].dtype(), inputs[i].shape(), out.shape()};
   // Strings cannot be copied as bytes, and a block of one is always read in place.
   const size_t block =
@@ -23,9 +23,9 @@ void apply_in_blocks(ElementwiseKernel function, std::span<const Tensor> inputs,
   const auto size = static_cast<size_t>(out.size());
   const size_t width = size_of(out.dtype());
   const Job job{
-      .items = (size + block - 1) / block, .work = work, .scratch_bytes = kMostElementwiseOperands * kBufferBytes};
+      .items = (size + block - 1) / block, .work = work, .scratch_bytes = kMaxElementwiseOperands * kBufferBytes};
   parallel_for(job, [&](const Chunk& chunk) {
-    std::array<const void*, kMostElementwiseOperands> operands{};
+    std::array<const void*, kMaxElementwiseOperands> operands{};
     for (size_t index = chunk.begin; index < chunk.end; ++index) {
       const size_t first = index * block;
       const size_t count = std::min(block, size - first);
@@ -49,7 +49,7 @@ void apply_elementwise(ElementwiseKernel function, std::span<const Tensor> input
     apply_in_blocks(function, inputs, out, parameter, work);
     return;
   }
-  std::array<const void*, kMostElementwiseOperands> operands{};
+  std::array<const void*, kMaxElementwiseOperands> operands{};
   for (size_t i = 0; i < inputs.size(); ++i) operands[i] = inputs[i].data();
   function(operands.data(), out.mutable_data(), static_cast<size_t>(out.size()), parameter);
 }

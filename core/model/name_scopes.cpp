@@ -20,12 +20,6 @@ NameParts split_at_slashes(std::string_view name) {
   return parts;
 }
 
-/// Names are compared in lower case, because TensorFlow ignores case when it makes a name unique.
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 /// Splits `stem_2` into `stem` and 2. The number is 0 if there is none.
 std::pair<std::string, int> split_suffix(const std::string& name) {
   const size_t mark = name.rfind('_');

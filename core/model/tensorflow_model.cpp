@@ -119,7 +119,7 @@ void start_from_initial_values(Graph& graph, Session& session) {
 
   // A variable that was exported with its value sets itself in each run.
   NamedOutputs used = graph.model().variables;
-  std::erase_if(used, [](const NamedOutput& each) { return is_noted_as_self_setting(*each.output.node); });
+  std::erase_if(used, [](const NamedOutput& each) { return is_noted_as_having_value(*each.output.node); });
   if (used.empty()) return;
   const auto values = session.variables();
   const auto has_value = [&](const auto& entry) { return entry.first == used.front().output; };

@@ -6,7 +6,7 @@ namespace gradscope {
 namespace {
 
 /// When more bytes than this are idle, the pool frees them before it allocates, so the memory can serve other sizes.
-constexpr size_t kMostIdleBytes = size_t{1} << 20;
+constexpr size_t kMaxIdleBytes = size_t{1} << 20;
 
 struct SizeClass {
   size_t index;
@@ -28,7 +28,7 @@ Tensor BufferPool::take(DType dtype, const Shape& shape) {
   if (dtype == DType::string) return {dtype, shape};
   const auto [index, bytes] = size_class(byte_size(dtype, shape));
   if (index >= idle_.size() || idle_[index].empty()) {
-    if (idle_bytes_ > kMostIdleBytes) clear();
+    if (idle_bytes_ > kMaxIdleBytes) clear();
     return {dtype, shape, allocate_block(bytes)};
   }
   Tensor tensor(dtype, shape, std::move(idle_[index].back()));

@@ -13,7 +13,7 @@ namespace {
 
 bool has_float64_kernel(const Node& node) {
   const OpDef& def = *node.def;
-  const auto is_fixed = [](const ArgDef& argument) { return is_narrow(argument.dtype); };
+  const auto is_fixed = [](const ArgDef& argument) { return is_narrower_than_float64(argument.dtype); };
   const auto allows_float64 = [&](const AttrDef& attr) {
     const auto* dtype = node.find_attr(attr.name)->get_if<DType>();
     return !dtype || attr.dtypes.contains(widened(*dtype));
@@ -25,7 +25,7 @@ bool has_float64_kernel(const Node& node) {
 
 /// Returns the dtype that the node uses in float64 mode where it declares `declared`.
 DType working_dtype(const Node& node, DType declared) {
-  if (!is_narrow(declared) || node.def->effect == Effect::random) return declared;
+  if (!is_narrower_than_float64(declared) || node.def->effect == Effect::random) return declared;
   return has_float64_kernel(node) ? DType::float64 : DType::float32;
 }
 
@@ -38,7 +38,7 @@ Tensor rounded_at_random(const Tensor& tensor, DType dtype, uint64_t seed) {
     const auto bits = std::bit_cast<uint64_t>(number);
     const uint64_t below = bits & ~(unit - 1);
     if (below == bits || !std::isfinite(number)) continue;
-    number = std::bit_cast<double>(below + (unit * (scrambled(bits + scrambled(seed)) & 1U)));
+    number = std::bit_cast<double>(below + (unit * (splitmix64(bits + splitmix64(seed)) & 1U)));
   }
   return rounded;
 }
@@ -65,7 +65,7 @@ Session copy_session(Session& session, bool in_float64_mode) {
 }  // namespace
 
 Tensor widened(const Tensor& tensor) {
-  if (!tensor || !is_narrow(tensor.dtype())) return tensor;
+  if (!tensor || !is_narrower_than_float64(tensor.dtype())) return tensor;
   Tensor doubles(DType::float64, tensor.shape());
   const Tensor singles = kernels::promoted(tensor);
   std::copy_n(singles.data<float>(), singles.size(), doubles.mutable_data<double>());
@@ -77,7 +77,7 @@ double epsilon_of(DType dtype) { return std::ldexp(1.0, -fraction_bits(dtype)); 
 // In a binary float, the lowest exponent is 1 minus the highest exponent.
 double smallest_normal(DType dtype) { return std::ldexp(1.0, 1 - std::ilogb(largest_of(dtype))); }
 
-uint64_t scrambled(uint64_t number) {
+uint64_t splitmix64(uint64_t number) {
   number += 0x9E3779B97F4A7C15;
   number = (number ^ (number >> 30U)) * 0xBF58476D1CE4E5B9;
   number = (number ^ (number >> 27U)) * 0x94D049BB133111EB;
@@ -121,7 +121,7 @@ void Float64Mode::run(Step& step, SessionState& state, std::span<Tensor> inputs,
   const Copy& copy = float64_copy(node);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const DType wanted = copy.input_dtypes[i];
-    if (!is_narrow(wanted) || inputs[i].dtype() != DType::float64) continue;
+    if (!is_narrower_than_float64(wanted) || inputs[i].dtype() != DType::float64) continue;
     inputs[i] = Value::literal(inputs[i]).as(wanted);
     epsilon = std::max(epsilon, epsilon_of(wanted));
   }
@@ -130,12 +130,12 @@ void Float64Mode::run(Step& step, SessionState& state, std::span<Tensor> inputs,
   for (size_t i = 0; i < outputs.size(); ++i) {
     Tensor& output = outputs[i];
     if (!output) continue;
-    if (is_narrow(output.dtype()) && !inputs.empty() && node.def->effect != Effect::random) {
+    if (is_narrower_than_float64(output.dtype()) && !inputs.empty() && node.def->effect != Effect::random) {
       epsilon = std::max(epsilon, epsilon_of(output.dtype()));
     }
     output = widened(output);
     work += computes ? static_cast<double>(output.size()) : 0;
-    if (rounding_seed != 0 && is_narrow(node.outputs[i].dtype) && output.dtype() == DType::float64) {
+    if (rounding_seed != 0 && is_narrower_than_float64(node.outputs[i].dtype) && output.dtype() == DType::float64) {
       output = rounded_at_random(output, node.outputs[i].dtype, rounding_seed);
     }
   }

@@ -8,8 +8,8 @@
 namespace gradscope {
 
 /// Whether the dtype is a float narrower than float64.
-inline bool is_narrow(DType dtype) { return kFloats.contains(dtype) && dtype != DType::float64; }
-inline DType widened(DType dtype) { return is_narrow(dtype) ? DType::float64 : dtype; }
+inline bool is_narrower_than_float64(DType dtype) { return kFloats.contains(dtype) && dtype != DType::float64; }
+inline DType widened(DType dtype) { return is_narrower_than_float64(dtype) ? DType::float64 : dtype; }
 /// Converts a tensor of narrow floats to float64, and returns any other tensor as it is.
 Tensor widened(const Tensor& tensor);
 
@@ -51,6 +51,6 @@ Session copy_of(Session& session);
 Session float64_copy_of(Session& session);
 
 /// Hashes a number, as the generator SplitMix64 does.
-uint64_t scrambled(uint64_t number);
+uint64_t splitmix64(uint64_t number);
 
 }  // namespace gradscope

@@ -17,9 +17,9 @@ namespace gradscope {
 namespace {
 
 /// The most steps in a group, which bounds the blocks that the group keeps in the cache.
-constexpr size_t kMostFusedSteps = 48;
+constexpr size_t kMaxFusedSteps = 48;
 /// The most groups that are open at once. An open group keeps its inputs alive, so this bounds the extra memory.
-constexpr size_t kMostOpenGroups = 8;
+constexpr size_t kMaxOpenGroups = 8;
 
 using Group = std::vector<Step>;
 using Register = FusedKernel::Register;
@@ -115,7 +115,7 @@ class Fuser {
       };
       for (size_t i = groups_.size(); i-- > 0;) {
         // A group that waited past a write would hold the variable's old value, and so make the write copy it.
-        if (is_joined(groups_[i]) ? groups_[i].size() == kMostFusedSteps
+        if (is_joined(groups_[i]) ? groups_[i].size() == kMaxFusedSteps
                                   : step.node->writes || reads_from(step, groups_[i]))
           close(i);
       }
@@ -126,7 +126,7 @@ class Fuser {
       is_waiting_[step.outputs[0]] = true;
       const auto group = std::ranges::find_if(groups_, is_joined);
       (group == groups_.end() ? groups_.emplace_back() : *group).push_back(std::move(step));
-      if (groups_.size() > kMostOpenGroups) close(0);
+      if (groups_.size() > kMaxOpenGroups) close(0);
     }
     while (!groups_.empty()) close(0);
   }

@@ -9,10 +9,10 @@ namespace {
 
 /// The most elements in a block. That is enough to hide the cost of calling a kernel, and few enough for several blocks
 /// to stay in the first-level cache.
-constexpr size_t kMostFusedElements = 1024;
+constexpr size_t kMaxFusedElements = 1024;
 /// A buffer has room for a block of any dtype. The extra cache line keeps buffers from competing for the same cache
 /// sets.
-constexpr size_t kFusedBufferBytes = (kMostFusedElements * sizeof(double)) + 64;
+constexpr size_t kFusedBufferBytes = (kMaxFusedElements * sizeof(double)) + 64;
 
 }  // namespace
 
@@ -100,8 +100,8 @@ void FusedKernel::run_blocks(const kernels::Chunk& chunk, size_t block, std::spa
       ++address;
     }
     for (const auto& [function, parameter, operands, result] : instructions_) {
-      const std::array<const void*, kMostElementwiseOperands> in{addresses[operands[0]], addresses[operands[1]],
-                                                                 addresses[operands[2]]};
+      const std::array<const void*, kMaxElementwiseOperands> in{addresses[operands[0]], addresses[operands[1]],
+                                                                addresses[operands[2]]};
       function(in.data(), const_cast<std::byte*>(addresses[result]), count, parameter);
     }
   }
@@ -111,7 +111,7 @@ void FusedKernel::run(SessionState& state, std::span<Tensor> inputs, std::span<T
   for (const RegisterInfo& info : registers_) {
     if (info.kind == Kind::output) outputs[info.position] = allocate(info, inputs, state);
   }
-  const size_t block = kernels::block_size_for(readers_, kMostFusedElements);
+  const size_t block = kernels::block_size_for(readers_, kMaxFusedElements);
   const auto size = static_cast<size_t>(shape_.size());
   const kernels::Job job{
       .items = (size + block - 1) / block,

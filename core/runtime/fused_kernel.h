@@ -51,7 +51,7 @@ class FusedKernel final : public Action {
   struct Instruction {
     ElementwiseKernel function;
     float parameter;
-    std::array<Register, kMostElementwiseOperands> operands;
+    std::array<Register, kMaxElementwiseOperands> operands;
     Register result;
   };
 

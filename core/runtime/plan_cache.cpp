@@ -12,7 +12,7 @@
 namespace gradscope {
 namespace {
 
-constexpr size_t kMostSpecialised = 8;
+constexpr size_t kMaxSpecialised = 8;
 
 bool fits(const Tensor& input, const Spec& spec) {
   if (input.dtype() == DType::resource) return invariant_spec(input) == spec;
@@ -43,13 +43,13 @@ Executor& PlanCache::executor_for(SessionState& state, std::span<const Tensor> i
   }
   ++misses_in_a_row_;
   // Where shapes change with every run, optimising costs more than it saves; try again only now and then.
-  if (misses_in_a_row_ > kMostSpecialised && misses_in_a_row_ % 64 != 0) return plain_;
+  if (misses_in_a_row_ > kMaxSpecialised && misses_in_a_row_ % 64 != 0) return plain_;
 
   std::vector<Spec> specs;
   specs.reserve(inputs.size());
   for (const Tensor& input : inputs) specs.push_back(invariant_spec(input));
   Executor executor(optimize(plain_.plan(), specs, state));
-  if (specialised_.size() == kMostSpecialised) specialised_.pop_back();
+  if (specialised_.size() == kMaxSpecialised) specialised_.pop_back();
   specialised_.push_front({.inputs = std::move(specs), .executor = std::move(executor)});
   return specialised_.front().executor;
 }

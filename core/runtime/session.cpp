@@ -11,7 +11,7 @@
 namespace gradscope {
 namespace {
 
-constexpr size_t kMostCachedRuns = 16;
+constexpr size_t kMaxCachedRuns = 16;
 
 }  // namespace
 
@@ -95,7 +95,7 @@ std::vector<Tensor> Session::run(const Outputs& fetches, const std::vector<Feed>
   });
   if (found == recent_.end()) {
     recent_.push_back(prepare(fetches, fed, targets));
-    if (recent_.size() > kMostCachedRuns) recent_.erase(recent_.begin());
+    if (recent_.size() > kMaxCachedRuns) recent_.erase(recent_.begin());
   } else {
     std::rotate(found, found + 1, recent_.end());
   }

@@ -55,7 +55,7 @@ class PreparedRun {
   std::unique_ptr<Parts> parts_;
 };
 
-inline constexpr size_t kMostTracedTrips = 1000;
+inline constexpr size_t kMaxTracedTrips = 1000;
 
 /// What became of one node in a trace.
 struct TraceEntry {
@@ -111,7 +111,7 @@ class Session {
 
   /// Runs the targets, and every other node that needs no write to a variable, and lists the results in run order.
   /// A node that fails is listed with its error; the nodes that need it are left out. A node in a loop is listed
-  /// once per trip, up to `kMostTracedTrips` times.
+  /// once per trip, up to `kMaxTracedTrips` times.
   std::vector<TraceEntry> trace(const std::vector<Feed>& feeds, const Nodes& targets = {});
   /// Like the other `trace`, but gives each entry to `take` as soon as it is known, so that no tensor need be kept.
   void trace(const std::vector<Feed>& feeds, const Nodes& targets, const std::function<void(TraceEntry)>& take);

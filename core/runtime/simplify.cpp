@@ -16,8 +16,8 @@ namespace gradscope {
 namespace {
 
 /// A folded constant lives as long as its plan, so it may be larger than its inputs by at most this many elements.
-constexpr int64_t kMostFoldedElements = 1 << 14;
-/// The most elements in all the folded constants larger than `kMostFoldedElements`. None is freed until the pass ends.
+constexpr int64_t kMaxFoldedElements = 1 << 14;
+/// The most elements in all the folded constants larger than `kMaxFoldedElements`. None is freed until the pass ends.
 constexpr int64_t kFoldingBudget = 1 << 24;
 
 bool is_fully_known(const Spec& spec) {
@@ -134,7 +134,7 @@ class Simplifier {
   bool fold(Step& step) {
     const OpDef& def = *step.node->def;
     std::vector<Tensor> inputs;
-    int64_t allowance = kMostFoldedElements;
+    int64_t allowance = kMaxFoldedElements;
     for (const Slot slot : step.inputs) {
       if (const Tensor* value = value_of(slot)) {
         inputs.push_back(*value);
@@ -167,7 +167,7 @@ class Simplifier {
     int64_t cost = 0;
     for (const Spec& output : outputs) {
       const int64_t size = output.shape.size();
-      if (size <= kMostFoldedElements) continue;
+      if (size <= kMaxFoldedElements) continue;
       if (size > std::min(allowance, budget_ - cost)) return false;
       cost += size;
     }

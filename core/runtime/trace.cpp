@@ -17,7 +17,7 @@ class Tracer final : public Observer {
 
   void ran(const Node& node, std::span<const Tensor> /*inputs*/, std::span<const Tensor> outputs) override {
     const std::optional<int64_t> trips = std::exchange(trips_, std::nullopt);
-    if (!trip().empty() && ++times_listed_[&node] > kMostTracedTrips) return;
+    if (!trip().empty() && ++times_listed_[&node] > kMaxTracedTrips) return;
     TraceEntry entry{.node = &node.shown(), .trips = trips, .trip = trip()};
     for (const Tensor& output : outputs.first(node.is_hidden_owner() ? 0 : node.outputs.size())) {
       const bool holds_value = output.dtype() == DType::resource && Variable::of(output).is_initialized();

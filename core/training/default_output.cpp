@@ -14,8 +14,7 @@ namespace {
 bool is_float_tensor(Output tensor) { return kFloats.contains(tensor.dtype()); }
 
 bool is_named_loss(Output tensor) {
-  std::string name = display_name(tensor);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string name = lower_case(display_name(tensor));
   return name.find("loss") != std::string::npos || name.find("cost") != std::string::npos;
 }
 

@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 7> kLossNames{"cross-entropy",
                                                      "mean",
                                                      "element"};
 /// Probabilities are raised to at least this, so that their logarithms stay finite. Keras uses the same number.
-constexpr double kLeastProbability = 1e-7;
+constexpr double kMinProbability = 1e-7;
 
 /// Returns the node that computes a tensor, looking through calls, identities and casts between floats.
 const Node& producer_of(Output tensor) {
@@ -86,7 +86,7 @@ class LossBuilder {
     const bool has_logits = !is_probabilities || (maker.op == "Softmax" && !has_classes_first(output));
     const Output given = classes_last(output, widened(is_probabilities && has_logits ? maker.inputs[0] : output));
     const Output logs =
-        has_logits ? ops::log_softmax(s_, given) : ops::log(s_, ops::maximum(s_, given, kLeastProbability));
+        has_logits ? ops::log_softmax(s_, given) : ops::log(s_, ops::maximum(s_, given, kMinProbability));
     if (labels_ && are_dense(labels_, output) && class_count(output) != 1) {
       const Output shares = classes_last(output, ops::cast_like(s_, labels_, logs));
       return ops::neg(s_, ops::sum(s_, ops::mul_no_nan(s_, logs, shares), -1));
@@ -114,7 +114,7 @@ class LossBuilder {
       const Output taken = ops::mul(s_, x, targets);
       return ops::sub(s_, ops::softplus(s_, x), taken);
     }
-    const Output p = ops::clip_by_value(s_, x, kLeastProbability, 1 - kLeastProbability);
+    const Output p = ops::clip_by_value(s_, x, kMinProbability, 1 - kMinProbability);
     const Output if_true = ops::mul(s_, targets, ops::log(s_, p));
     const Output others = ops::sub(s_, targets, 1);
     return ops::sub(s_, ops::mul(s_, others, ops::log1p(s_, ops::neg(s_, p))), if_true);

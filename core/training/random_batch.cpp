@@ -22,10 +22,10 @@ bool keeps_indices(Output tensor) {
 
 /// Returns the length of the shortest table that the input's values are used to index, or 0 if there is none.
 int64_t indexed_length(Output input, const Users& users) {
-  constexpr size_t kMostLookedAt = 200;
+  constexpr size_t kMaxLookedAt = 200;
   int64_t shortest = 0;
   Outputs seen{input};
-  for (size_t next = 0; next < std::min(seen.size(), kMostLookedAt); ++next) {
+  for (size_t next = 0; next < std::min(seen.size(), kMaxLookedAt); ++next) {
     const auto found = users.find(seen[next]);
     for (const Output user : found == users.end() ? Outputs() : found->second) {
       const Node& node = *user.node;
@@ -72,8 +72,7 @@ Shape batch_shape(Output input, const RandomBatchOptions& options) {
 }
 
 bool is_called_mask(Output input) {
-  std::string name = display_name(input);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string name = lower_case(display_name(input));
   return name.find("mask") != std::string::npos;
 }
 

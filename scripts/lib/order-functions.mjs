@@ -7,7 +7,7 @@ const CODE_SECTION = 10;
 const RUN_BYTES = 5;
 const WINDOW_BYTES = 16_000;
 /** A run that more functions have than this says nothing about likeness. */
-const MOST_SHARERS = 200;
+const MAX_SHARERS = 200;
 const FEATURES = ["simd", "exception-handling", "bulk-memory", "nontrapping-float-to-int"];
 
 /** @param {Buffer} wasm */
@@ -57,7 +57,7 @@ function orderByLikeness(bodies) {
   const moveThroughWindow = (index, change) => {
     for (const entry of entries[index]) {
       entry.inWindow += change;
-      if (entry.sharers.length > MOST_SHARERS || entry.inWindow !== (change > 0 ? 1 : 0)) continue;
+      if (entry.sharers.length > MAX_SHARERS || entry.inWindow !== (change > 0 ? 1 : 0)) continue;
       for (const sharer of entry.sharers) likeness[sharer] += change / Math.sqrt(entry.sharers.length);
     }
   };

@@ -29,7 +29,12 @@ function programsIn(markdown) {
 }
 
 const anchorsIn = (markdown) =>
-  Array.from(markdown.matchAll(/^#+ (.*)/gm), ([, title]) => title.toLowerCase().replaceAll(/[^\w -]/g, "").replaceAll(" ", "-"));
+  Array.from(markdown.matchAll(/^#+ (.*)/gm), ([, title]) =>
+    title
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 
 test("the README has a sample that states its output", () => {
   assert.ok(programsIn(read("README.md")).some(({ promised }) => promised.length > 0));
@@ -62,6 +67,9 @@ for (const page of pages) {
       const target = file ? join(dirname(page), file) : page;
       return !existsSync(join(root, target)) || (anchor && !anchorsIn(read(target)).includes(anchor));
     });
-    assert.deepEqual(broken.map(([link]) => link), []);
+    assert.deepEqual(
+      broken.map(([link]) => link),
+      [],
+    );
   });
 }

@@ -70,7 +70,7 @@ struct HeldGraph {
   /// back.
   std::vector<std::optional<Scope>> scopes;
   /// An opened model keeps this transaction open, so that a reset can roll back all that has been built on it.
-  std::optional<Graph::Transaction> since_opening;
+  std::optional<Graph::Transaction> changes_since_opening;
 
   void take_back_scopes(size_t first) {
     std::fill(scopes.begin() + static_cast<ptrdiff_t>(first), scopes.end(), std::nullopt);

@@ -151,10 +151,10 @@ Js<"BodyRecord[]"> node_bodies(Handle graph, NodeId id) {
 
 /// Lists a node's attributes. A large tensor is given without its elements, which `node_attr` copies on request.
 Js<"[name: string, value: AttrRecord | LargeTensorRecord][]"> node_attrs(Handle graph, NodeId id) {
-  constexpr int64_t kMostElementsAtOnce = 256;
+  constexpr int64_t kMaxElementsAtOnce = 256;
   return array_of(node_with_id(graph, id).attrs, [](const Attrs::Entry& entry) {
     const auto* tensor = entry.second.get_if<Tensor>();
-    const bool is_large = tensor && tensor->size() > kMostElementsAtOnce;
+    const bool is_large = tensor && tensor->size() > kMaxElementsAtOnce;
     return pair_of(text_to_js(entry.first),
                    is_large ? object_of({{"large", spec_to_js(spec_of(*tensor))}}) : attr_to_js(entry.second));
   });

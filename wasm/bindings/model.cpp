@@ -92,10 +92,10 @@ void use_initial_values(Handle handle) {
 /// The first call records the graph's state. Each later call removes everything that was added since.
 void reset_graph(Handle handle) {
   HeldGraph& held = held_graph(handle);
-  if (held.graph.open_transactions() > (held.since_opening ? 1 : 0)) {
+  if (held.graph.open_transactions() > (held.changes_since_opening ? 1 : 0)) {
     fail(Code::failed_precondition, "a model cannot be reset inside a callback that builds on its graph");
   }
-  held.since_opening.emplace(held.graph);
+  held.changes_since_opening.emplace(held.graph);
   held.take_back_scopes(1);
 }
 

@@ -16,7 +16,7 @@ namespace {
 // not kept and must be staged again.
 
 /// A larger feed is not kept between runs, since staging it again costs little compared with copying its elements.
-constexpr size_t kMostStagedBytes = size_t{1} << 20;
+constexpr size_t kMaxStagedBytes = size_t{1} << 20;
 
 double address_of(const void* pointer) { return static_cast<double>(reinterpret_cast<uintptr_t>(pointer)); }
 
@@ -59,7 +59,7 @@ Feed feed_from(Output output, const val& record) {
 void stage_feed(Handle session, uint32_t slot, uint32_t position, const Js<"ValueRecord">& record) {
   auto& [run, values] = *held_session(session).slots[slot];
   const Output output = run.feeds()[position];
-  Tensor stream = run.streams(position) ? stream_from(record, kMostStagedBytes) : Tensor();
+  Tensor stream = run.streams(position) ? stream_from(record, kMaxStagedBytes) : Tensor();
   const bool fits = stream && stream.dtype() == output.dtype() && stream.shape().compatible_with(output.shape());
   values[position] = fits ? std::move(stream) : feed_tensor(feed_from(output, record));
 }
@@ -78,7 +78,7 @@ double run_staged(Handle handle, uint32_t slot) {
 
   table.clear();
   for (Tensor& value : values) {
-    if (value.is_shared() || value.bytes() > kMostStagedBytes) value = {};
+    if (value.is_shared() || value.bytes() > kMaxStagedBytes) value = {};
     table.push_back(value ? address_of(value.data()) : 0);
   }
   for (const Tensor& result : results) {

@@ -34,7 +34,7 @@ function checkEngine(): void {
   const lacks = ([, sections]: [string, number[]]) => !WebAssembly.validate(Uint8Array.of(...WASM_HEADER, ...sections));
   const missing = typeof WebAssembly === "undefined" ? "WebAssembly" : Object.entries(FEATURES).find(lacks)?.[0];
   if (!missing) return;
-  const remedy = "use Node 20, Chrome 95, Firefox 100, Safari 16.4 or later, with it switched on";
+  const remedy = "use Node 20, Chrome 110, Firefox 115, Safari 16.4 or later, with it switched on";
   throw new GradscopeError("FAILED_PRECONDITION", `this JavaScript engine lacks ${missing}; ${remedy}`);
 }
 

@@ -6,7 +6,7 @@
 namespace gradscope::onnx_export {
 namespace {
 
-constexpr size_t kMostSharedBytes = 64;
+constexpr size_t kMaxSharedBytes = 64;
 
 /// Removes what the graph's outputs do not need. `used` collects the needed names, including those of enclosing graphs.
 void keep_used(onnx::GraphRecord& graph, std::set<std::string>& used) {
@@ -42,7 +42,7 @@ Names ModelBuilder::add(std::string_view op, Names inputs, Attributes attributes
 }
 
 std::string ModelBuilder::constant(const Tensor& value) {
-  const bool is_shared = value.dtype() != DType::string && value.bytes() <= kMostSharedBytes;
+  const bool is_shared = value.dtype() != DType::string && value.bytes() <= kMaxSharedBytes;
   std::string own;
   std::string& name =
       is_shared

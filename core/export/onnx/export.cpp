@@ -14,7 +14,7 @@ namespace gradscope::onnx_export {
 namespace {
 
 /// Each further side of a branch nests one graph deeper, and protobuf readers limit that depth.
-constexpr size_t kMostSides = 24;
+constexpr size_t kMaxSides = 24;
 
 /// A variable is written as its value, which is right only for a read that sees no write of the same run.
 void refuse_if_it_sees_a_write(const Node& node) {
@@ -254,8 +254,8 @@ class ModelExporter {
       }
       return results;
     };
-    require(branch.bodies.size() > 1 && branch.bodies.size() <= kMostSides, "it has ", branch.bodies.size(),
-            " branches, and not from 2 to ", kMostSides);
+    require(branch.bodies.size() > 1 && branch.bodies.size() <= kMaxSides, "it has ", branch.bodies.size(),
+            " branches, and not from 2 to ", kMaxSides);
     const std::string test =
         is_case(branch) ? expand(model_, cat("Equal(i64($0), #", side, ")"), {name_of(branch.inputs[0])}, {})[0]
                         : truth_of(branch.inputs[0]);

@@ -8,7 +8,7 @@
 namespace gradscope::onnx_export {
 namespace {
 
-constexpr int64_t kMostFoldedElements = 256;
+constexpr int64_t kMaxFoldedElements = 256;
 
 bool is_loop(const Node& node) { return !node.bodies.empty() && node.def && node.def->control == Control::loop; }
 
@@ -16,7 +16,7 @@ bool is_small(const Spec& spec) {
   // The length of a list of axes or sizes is often not known until it is computed.
   const bool may_be_list = kIntegers.contains(spec.dtype) && spec.shape.rank() <= 1;
   return kNumbersAndBool.contains(spec.dtype) &&
-         (spec.shape.is_known() ? spec.shape.size() <= kMostFoldedElements : may_be_list);
+         (spec.shape.is_known() ? spec.shape.size() <= kMaxFoldedElements : may_be_list);
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Output Selection::passed_on(Output tensor) const {
   const Node& node = *tensor.node;
   const auto index = static_cast<size_t>(tensor.index);
   if (given_.contains(tensor) || is_saved_values(node)) return {};
-  if (node.hidden_source() && index < node.inputs.size()) return node.inputs[index];
+  if (node.hidden_owner() && index < node.inputs.size()) return node.inputs[index];
   if (!node.unsupported.empty()) return {};
   if (const Output across = across_boundary(tensor)) return across;
   if (is_loop(node) && node.passed_inputs[index]) return node.inputs[*node.passed_inputs[index]];

@@ -55,8 +55,8 @@ std::vector<std::string_view> quoted_after(std::string_view text, std::string_vi
 /// Returns whether the tensor looks like an attention mask, which holds −∞ or the lowest number of its dtype.
 bool is_mask(const Tensor& value) {
   const double lowest = lowest_of(value.dtype());
-  constexpr int64_t kMostLookedAt = 4096;
-  for (int64_t i = 0; i < std::min(value.size(), kMostLookedAt); ++i) {
+  constexpr int64_t kMaxLookedAt = 4096;
+  for (int64_t i = 0; i < std::min(value.size(), kMaxLookedAt); ++i) {
     if (value.number_at(i) <= lowest) return true;
   }
   return false;

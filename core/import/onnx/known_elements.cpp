@@ -8,14 +8,14 @@ namespace gradscope::onnx {
 namespace {
 
 /// A larger tensor is unlikely to describe a shape, so folding it is left to the plan.
-constexpr int64_t kMostComputedElements = 1024;
-constexpr int64_t kMostSymbolicElements = 128;
+constexpr int64_t kMaxComputedElements = 1024;
+constexpr int64_t kMaxSymbolicElements = 128;
 
 bool has_at_most(const Shape& shape, int64_t count) { return shape.is_known() && shape.size() <= count; }
 
 bool can_be_symbolic(Output tensor) {
   return (kIntegers.contains(tensor.dtype()) || tensor.dtype() == DType::boolean) &&
-         has_at_most(tensor.shape(), kMostSymbolicElements);
+         has_at_most(tensor.shape(), kMaxSymbolicElements);
 }
 
 bool is_among(std::string_view op, std::initializer_list<std::string_view> ops) {
@@ -60,7 +60,7 @@ std::vector<Tensor> KnownSizes::evaluate(const Node& node, std::vector<Tensor> i
 
 bool KnownSizes::compute_values(const Node& node) {
   const auto is_small = [](const Spec& output) {
-    return kValues.contains(output.dtype) && has_at_most(output.shape, kMostComputedElements);
+    return kValues.contains(output.dtype) && has_at_most(output.shape, kMaxComputedElements);
   };
   const bool is_computable = node.def->effect == Effect::pure && node.bodies.empty() && !node.inputs.empty();
   if ((!is_computable && node.op != "Const") || !std::ranges::all_of(node.outputs, is_small)) return false;

@@ -77,7 +77,7 @@ void KnownSizes::pin_sources(Output tensor) {
     const Output next = waiting.back();
     waiting.pop_back();
     if (facts(next).is_opaque || next.node->value_is_relied_on) continue;
-    graph_.pin(*next.node);
+    graph_.mark_value_relied_on(*next.node);
     if (!next.node->def->needs_only_shapes) std::ranges::copy(next.node->inputs, std::back_inserter(waiting));
   }
 }

@@ -17,7 +17,7 @@ std::optional<SymbolicSize> sum_of(const SymbolicSize& a, const SymbolicSize& b)
 }
 
 std::optional<SymbolicSize> product_of(const SymbolicSizes& factors) {
-  constexpr size_t kMostUnknowns = 16;
+  constexpr size_t kMaxUnknowns = 16;
   SymbolicSize product;
   for (const SymbolicSize& each : factors) {
     if (each.is(0)) return each;
@@ -25,7 +25,7 @@ std::optional<SymbolicSize> product_of(const SymbolicSizes& factors) {
     for (const uint32_t unknown : each.unknowns) {
       product.unknowns.insert(std::ranges::upper_bound(product.unknowns, unknown), unknown);
     }
-    if (product.unknowns.size() > kMostUnknowns) return std::nullopt;
+    if (product.unknowns.size() > kMaxUnknowns) return std::nullopt;
   }
   return product;
 }

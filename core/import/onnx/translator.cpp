@@ -19,10 +19,10 @@ std::string qualified_op(const NodeRecord& node) {
 
 /// Limits the number of attributes, because they are looked up by linear search.
 void limit_attributes(const std::vector<Attribute>& attributes) {
-  constexpr size_t kMostAttributes = 1000;
-  if (attributes.size() > kMostAttributes)
+  constexpr size_t kMaxAttributes = 1000;
+  if (attributes.size() > kMaxAttributes)
     fail(Code::resource_exhausted, "A node of the file has ", attributes.size(), " attributes; the limit is ",
-         kMostAttributes);
+         kMaxAttributes);
 }
 
 /// Replaces each reference to an attribute of the call with its value. If the call lacks it, the attribute is dropped.
@@ -235,7 +235,7 @@ Outputs Translator::add_unsupported(const NodeRecord& record, const Scope& scope
     node.outputs.push_back(declared ? *declared
                                     : Spec{.dtype = node.inputs.empty() ? DType::unknown : node.inputs[0].dtype()});
   }
-  return scope.adopt(std::move(node), as_legal_name(record.op)).all_outputs();
+  return scope.add_unchecked(std::move(node), as_legal_name(record.op)).all_outputs();
 }
 
 Output Translator::add_missing(const Scope& scope, const std::string& name, const std::string& reason) {
@@ -243,7 +243,7 @@ Output Translator::add_missing(const Scope& scope, const std::string& name, cons
   node.op = "ai.onnx.Tensor";
   node.unsupported = reason;
   node.outputs.emplace_back();
-  return scope.adopt(std::move(node), as_legal_name(name)).output();
+  return scope.add_unchecked(std::move(node), as_legal_name(name)).output();
 }
 
 }  // namespace gradscope::onnx

@@ -103,10 +103,11 @@ async function startInNode(setup: WorkerSetup): Promise<void> {
 
 async function startInBrowser(setup: WorkerSetup): Promise<void> {
   const source = `onmessage = (event) => ${workerSource("event.data", "() => postMessage(0)")}`;
-  const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+  const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  const worker = new Worker(url);
   await new Promise((resolve, reject) => {
     worker.onmessage = resolve;
     worker.onerror = ({ message }) => reject(new Error(message));
     worker.postMessage(setup);
-  });
+  }).finally(() => URL.revokeObjectURL(url));
 }

@@ -12,8 +12,8 @@ namespace {
 /// Holds a pool's window twice: `window` includes the padding that `ceil_mode` adds, and `declared` does not.
 struct Pool {
   explicit Pool(Translation& t)
-      : window(t), has_static_shapes(window.settle_padding(t.input().shape())), declared(window) {
-    if (!has_static_shapes && (window.auto_pad == "SAME_LOWER" || window.is_dilated())) refuse_unknown_size();
+      : window(t), has_known_padding(window.settle_padding(t.input().shape())), declared(window) {
+    if (!has_known_padding && (window.auto_pad == "SAME_LOWER" || window.is_dilated())) refuse_unknown_size();
     if (!t.flag("ceil_mode") || window.auto_pad != "NOTSET") return;
     for (size_t axis = 0; axis < window.axes(); ++axis) {
       // A last window that would start in the padding is left out.
@@ -28,16 +28,16 @@ struct Pool {
 
   SlidingWindow window;
   /// This is false if the padding is automatic and depends on sizes that are not known before the run.
-  bool has_static_shapes;
+  bool has_known_padding;
   SlidingWindow declared;
 };
 
 /// Returns one strided slice of the padded images for each tap, which is one position within the window.
 Outputs pixels_by_tap(const Emitter& e, const SlidingWindow& window, Output padded) {
-  constexpr int64_t kMostTaps = 4096;
+  constexpr int64_t kMaxTaps = 4096;
   const int64_t taps = Shape(window.sizes).size();
-  if (taps > kMostTaps)
-    fail(Code::unimplemented, "its window has ", taps, " taps; with dilations or indices the limit is ", kMostTaps);
+  if (taps > kMaxTaps)
+    fail(Code::unimplemented, "its window has ", taps, " taps; with dilations or indices the limit is ", kMaxTaps);
   Dims strides = window.strides;
   strides.insert(strides.begin(), 2, 1);
   Outputs slices;
@@ -82,8 +82,8 @@ Outputs max_pool(Translation& t) {
   const Pool pool(t);
   const SlidingWindow& window = pool.window;
   const bool by_columns = t.flag("storage_order");
-  if (!pool.has_static_shapes && t.wants_output(1)) Pool::refuse_unknown_size();
-  if (!pool.has_static_shapes) return {pooled(t, window, "MaxPool", x, "SAME")};
+  if (!pool.has_known_padding && t.wants_output(1)) Pool::refuse_unknown_size();
+  if (!pool.has_known_padding) return {pooled(t, window, "MaxPool", x, "SAME")};
 
   const bool goes_by_taps = window.is_dilated() || t.wants_output(1);
   const bool pads_itself = window.axes() < 3 && std::ranges::equal(window.before, window.sizes, std::less()) &&
@@ -118,8 +118,8 @@ Output average_pool(Translation& t) {
   const Output x = t.input();
   const Pool pool(t);
   const bool counts_padding = t.flag("count_include_pad");
-  if (!pool.has_static_shapes && counts_padding) Pool::refuse_unknown_size();
-  if (!pool.has_static_shapes) return pooled(t, pool.window, "AvgPool", x, "SAME");
+  if (!pool.has_known_padding && counts_padding) Pool::refuse_unknown_size();
+  if (!pool.has_known_padding) return pooled(t, pool.window, "AvgPool", x, "SAME");
   const Output mean = mean_with_padding(t, pool.window, padded_with(t, pool.window, x, 0));
 
   SlidingWindow uncounted = pool.window;
@@ -146,7 +146,7 @@ double norm_order(Translation& t) {
 
 Output lp_pool(Translation& t) {
   const Pool pool(t);
-  if (!pool.has_static_shapes) Pool::refuse_unknown_size();
+  if (!pool.has_known_padding) Pool::refuse_unknown_size();
   const double order = norm_order(t);
   const Output powers = t.op("Pow", {t.op("Abs", {t.input()}), order});
   const Output mean = mean_with_padding(t, pool.window, padded_with(t, pool.window, powers, 0));
