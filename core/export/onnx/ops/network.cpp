@@ -105,6 +105,7 @@ std::string batch_norm_gradient(Translation& t) {
 
 std::string local_response(Translation& t) {
   const int64_t radius = t.node().attr<int64_t>("depth_radius");
+  require(radius >= 0 && radius <= INT32_MAX, "its depth_radius does not fit in 32 bits");
   t.set("size", (2 * radius) + 1);
   return "squares = Pad(Mul($0, $0), [@depth_radius, @depth_radius], _, [3]);"
          "at = Add(column(iota(Shape<start=3>($0))), iota(@size));"
