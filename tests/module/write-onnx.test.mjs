@@ -74,6 +74,12 @@ test("a read that sees a write is refused, and a variable is otherwise its prese
   assertNear(runAll(await reopen(writeOnnx(graph, { outputs: { before }, session })), { x: 4 }).before, [8]);
 });
 
+test("a window too wide to count is refused", () => {
+  const { graph, s } = withX();
+  const y = s.lrn(s.placeholder("float32", { shape: [1, 1, 1, 3] }), { depthRadius: 2n ** 62n });
+  assertRefused(() => writeOnnx(graph, { outputs: { y } }), /depth_radius does not fit/, "UNIMPLEMENTED");
+});
+
 test("bad options are refused with the remedy", () => {
   const { graph, x } = withX();
   assertRefused(() => writeOnnx(graph, { outputs: [x] }), /outputs must be an object that gives each tensor a name/);

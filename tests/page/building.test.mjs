@@ -6,7 +6,7 @@ test("the editor completes and explains ops, helpers and globals", async (t) => 
   const app = await reusePage(t);
   const { page } = app;
   await page.locator(".cm-content").getByText("subScope").hover();
-  assert.match(await page.locator(".word-doc").textContent(), /^subScope\(name\)A scope under/);
+  assert.match(await page.locator(".word-doc").textContent(), /^subScope\(name\)Returns a scope nested/);
   for (const [typed, offered] of [
     ["s.matM", "matMul(a, b, { transposeA?"],
     ["graph.addG", "addGradients(ys, xs, options?)"],
