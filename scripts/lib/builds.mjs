@@ -5,6 +5,17 @@ import { orderFunctions } from "./order-functions.mjs";
 import { announce, run, TaskError } from "./shell.mjs";
 
 const WASM_BUDGET_KB = 600;
+const MODULE_OPTIONS = [
+  "--bundle",
+  "--format=esm",
+  "--target=es2022",
+  // A smaller file is parsed sooner. The names stay, for stack traces.
+  "--minify-whitespace",
+  "--minify-syntax",
+  "--line-limit=200",
+  "--external:node:*",
+  "--log-level=warning",
+];
 
 /**
  * @param {string} preset a name in CMakePresets.json
@@ -45,23 +56,29 @@ export async function bundleModule() {
   await run("node", ["wasm/generate.mjs"]);
   await run("node", ["wasm/generate-protobuf.mjs"]);
   rmSync("dist", { recursive: true, force: true });
-  await run("esbuild", [
-    "wasm/src/index.ts",
-    "--bundle",
-    "--format=esm",
-    "--target=es2022",
-    // A smaller file is parsed sooner. The names stay, for stack traces.
-    "--minify-whitespace",
-    "--minify-syntax",
-    "--line-limit=200",
-    "--external:node:*",
-    "--outfile=dist/index.js",
-    "--log-level=warning",
-  ]);
+  await run("esbuild", [...MODULE_OPTIONS, "wasm/src/index.ts", "--outfile=dist/index.js"]);
+  await bundleForNode();
   await run("tsc", ["--project", "tsconfig.types.json"]);
   writeFileSync("dist/index.d.ts", 'export * from "./types/src/index.js";\n');
   copyFileSync("wasm/generated/core.wasm", "dist/core.wasm");
   await bundleCommandLine();
+}
+
+/**
+ * Bundles the module again, with the file formats in a file that is read only when one is used. That needs a `require` that
+ * takes ES modules, so package.json gives this build only to a Node that has one (`module-sync`), and never to a bundler.
+ */
+async function bundleForNode() {
+  await run("esbuild", [
+    ...MODULE_OPTIONS,
+    "node=wasm/src/index.ts",
+    "file-formats=wasm/src/file-formats.ts",
+    "--splitting",
+    "--chunk-names=node-shared",
+    "--external:./file-formats.js",
+    '--banner:js=const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+    "--outdir=dist",
+  ]);
 }
 
 /** Its libraries go inside, so that the package depends on nothing. They are CommonJS, and expect its `require`. */

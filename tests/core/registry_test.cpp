@@ -18,7 +18,12 @@ TEST_CASE("a copy of an op under another name computes what the op does", "[regi
   const Output vector = ops::abs(s, floats({4}));
   const Output rows = s.constant(Tensor::of<int32_t>({1, 1}, {1}));
   const Attrs window{{"strides", Dims(4, 1)}, {"padding", std::string("SAME")}};
-  const std::vector<std::tuple<const char*, std::vector<Input>, Attrs>> uses{
+  struct Use {
+    const char* op;
+    std::vector<Input> inputs;
+    Attrs attrs;
+  };
+  const std::vector<Use> uses{
       {"All", {ops::greater(s, x, 0), 3}, {}},
       {"ArgMax", {x, 3}, {}},
       {"Concat", {3, x, x}, {}},
@@ -29,9 +34,10 @@ TEST_CASE("a copy of an op under another name computes what the op does", "[regi
       {"ScatterNd", {rows, floats({1, 2}), Dims{2, 2}}, {}},
       {"SpaceToDepth", {x}, {{"block_size", int64_t{2}}}},
   };
-  for (const auto& [op, inputs, attrs] : uses) {
+  for (const Use& use : uses) {
+    const char* op = use.op;
     const auto results = [&](std::string_view name) {
-      Outputs fetches{s.add_op(name, inputs, attrs).output()};
+      Outputs fetches{s.add_op(name, use.inputs, use.attrs).output()};
       const Outputs xs = fetches[0].node->inputs;
       const auto is_float = [](Output each) { return each.dtype() == DType::float32; };
       if (is_float(fetches[0]))

@@ -1,8 +1,8 @@
 // The tarball, installed in an empty project outside the checkout.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -39,6 +39,33 @@ const slope = new Session(graph).run([dx], { x: 3 })[0].data[0];
 test("the module runs in Node", () => {
   write("main.js", `${program("gradscope")} console.log(String(slope));`);
   assert.equal(runAlone("main.js"), "108");
+});
+
+const readsCsv = `${program("gradscope")}
+import { readTensor } from "gradscope";
+console.log(String(slope));
+console.log(readTensor(Buffer.from("1,2")).data.join());`;
+
+test("Node reads the code for file formats only when a format is used", {
+  skip: !process.features.require_module,
+}, () => {
+  write("main.js", readsCsv);
+  assert.equal(runAlone("main.js"), "108\n1,2");
+
+  const formats = join(project, "node_modules/gradscope/dist/file-formats.js");
+  renameSync(formats, `${formats}.away`);
+  const { stdout, stderr } = spawnSync(process.execPath, ["main.js"], { cwd: project, encoding: "utf8" });
+  renameSync(`${formats}.away`, formats);
+  assert.equal(stdout, "108\n");
+  assert.match(stderr, /file-formats\.js/);
+});
+
+test("a bundle for Node needs only the wasm beside it", () => {
+  write("main.js", readsCsv);
+  const options = ["--bundle", "--platform=node", "--format=esm", "--log-level=error", "--outfile=bundled/main.js"];
+  run(join(checkout, "node_modules/.bin/esbuild"), ["main.js", ...options]);
+  copyFileSync(join(checkout, "dist/core.wasm"), join(project, "bundled/core.wasm"));
+  assert.equal(runAlone("bundled/main.js"), "108\n1,2");
 });
 
 test("its types hold under strict tsc, and catch mistakes", () => {

@@ -100,8 +100,12 @@ async function readWasm(): Promise<ArrayBuffer | Uint8Array> {
   const url = new URL("./core.wasm", import.meta.url);
   if (url.protocol === "file:") {
     // The specifier is a variable, so that bundlers for browsers do not try to resolve it.
-    const files = "node:fs/promises";
-    return (await import(/* @vite-ignore */ /* webpackIgnore: true */ files)).readFile(url);
+    const files = "node:fs";
+    // Importing it takes Node 22 a tenth of our whole start-up, so that is left to versions without the direct way.
+    const { readFileSync } =
+      Reflect.get(globalThis, "process").getBuiltinModule?.(files) ??
+      (await import(/* @vite-ignore */ /* webpackIgnore: true */ files));
+    return readFileSync(url);
   }
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);

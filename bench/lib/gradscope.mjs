@@ -1,4 +1,4 @@
-import { Graph, init, Session } from "../../dist/index.js";
+import { Graph, init, Session } from "gradscope";
 
 export const start = () => init();
 
