@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 
-# wasm/src/threads/binary.ts makes the memory, and knows these sizes.
-set(memory_options -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=16MB -sMAXIMUM_MEMORY=4GB)
+# wasm/src/threads/binary.ts makes the memory, and knows these sizes. A larger start sets off a full garbage
+# collection in Node 22 while the module loads.
+set(memory_options -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=3MB -sMAXIMUM_MEMORY=4GB)
 
 add_executable(gradscope_wasm ${sources})
 gradscope_batch_sources(gradscope_wasm)

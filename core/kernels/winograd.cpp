@@ -9,10 +9,11 @@
 #include "core/kernels/simd.h"
 #include "core/kernels/thread_pool.h"
 
-// This file implements Winograd's F(2 × 2, 3 × 3) convolution. The output is cut into tiles of 2 × 2 pixels. A tile's 4
-// × 4 input pixels and the filter are each transformed into 16 values per channel. Corresponding values are multiplied
-// and summed over the channels, which makes 16 matrix products, and the 16 sums are transformed into the tile. Larger
-// tiles would save more, but they round worse, and their outputs would depend on pixels outside their own windows.
+// This file implements Winograd's F(2 × 2, 3 × 3) convolution. The output is cut into tiles of 2 × 2 pixels. A tile's
+// 4 × 4 input pixels and the filter are each transformed into 16 values per channel. Corresponding values are
+// multiplied and summed over the channels, which makes 16 matrix products, and the 16 sums are transformed into the
+// tile. Larger tiles would save more, but they round worse, and their outputs would depend on pixels outside their own
+// windows.
 namespace gradscope::kernels {
 namespace {
 
@@ -23,6 +24,8 @@ constexpr size_t kProducts = 16;
 /// The filter is transformed again for each block of tiles, so that no copy of it is kept.
 constexpr size_t kBlockTiles = 128;
 constexpr size_t kBlockChannels = 64;
+/// A block has at most this many values for each product, which bounds the scratch memory.
+constexpr size_t kBlockValues = size_t{1} << 16;
 /// With fewer tiles or channels, the transforms cost more than they save.
 constexpr int64_t kMinTiles = 12;
 constexpr int64_t kMinChannels = 16;
@@ -39,6 +42,11 @@ struct PanelScratch {
   std::array<int32_t, kBlockChannels * kTaps> row_offsets;
   std::array<int32_t, kPanelWidth> column_offsets;
 };
+
+size_t divide_up(size_t count, size_t by) { return (count + by - 1) / by; }
+
+/// Returns where part `index` begins, if `count` things are cut into `parts` nearly equal parts.
+size_t cut(uint64_t count, size_t index, size_t parts) { return static_cast<size_t>(count * index / parts); }
 
 using Four = std::array<Floats, 4>;
 
@@ -90,36 +98,52 @@ class Winograd {
         channel_stride_(parts.filter_strides[is_backward_ ? 3 : 2]),
         outputs_{{parts[wanted].dim(3), parts.filter_strides[is_backward_ ? 2 : 3]}} {}
 
-  bool run() {
-    const size_t blocks = (tiles_ + kBlockTiles - 1) / kBlockTiles;
-    const size_t block_tiles = (tiles_ + blocks - 1) / blocks;
-    plane_ = (block_tiles * source_.channels) + kPlaneGap;
-    Tensor transformed(DType::float32, {static_cast<int64_t>(kProducts * plane_)});
-    const Tensor zeros = Tensor::zeros(DType::float32, {static_cast<int64_t>(source_.channels)});
-    pixels_ = transformed.mutable_data<float>();
-    // Each panel has its own entry, since threads write them.
-    std::vector<uint8_t> is_finite((result_.channels + kPanelWidth - 1) / kPanelWidth);
+  /// Returns false if a result is not finite.
+  bool run() const {
+    const double work = static_cast<double>(kProducts * source_.channels) * static_cast<double>(tiles_) *
+                        static_cast<double>(result_.channels);
+    const size_t threads = threads_for(work);
+    const size_t panels = divide_up(result_.channels, kPanelWidth);
+    // Each thread takes whole blocks, so that it reads only what it has transformed itself. If there are too few
+    // blocks, several threads transform the same one, and each computes a group of its panels.
+    size_t blocks = divide_up(tiles_, std::min(kBlockTiles, kBlockValues / source_.channels));
+    const size_t groups = std::min(divide_up(threads, blocks), panels);
+    if (groups == 1) blocks = std::min(divide_up(blocks, threads) * threads, tiles_);
 
-    for (first_tile_ = 0; first_tile_ < tiles_; first_tile_ += block_tiles) {
-      const size_t tiles = std::min(block_tiles, tiles_ - first_tile_);
-      const auto values = static_cast<double>(kProducts * tiles * source_.channels);
-      parallel_for({.items = tiles, .work = 8 * values}, [&](const Chunk& chunk) {
-        for (size_t tile = chunk.begin; tile < chunk.end; ++tile) transform_tile(tile, zeros.data<float>());
-      });
-      const Job panels{.items = is_finite.size(),
-                       .work = values * static_cast<double>(result_.channels),
-                       .scratch_bytes = sizeof(PanelScratch)};
-      parallel_for(panels, [&](const Chunk& chunk) {
-        for (size_t panel = chunk.begin; panel < chunk.end; ++panel)
-          is_finite[panel] =
-              compute_panel(panel * kPanelWidth, tiles, *reinterpret_cast<PanelScratch*>(chunk.scratch)) ? 1 : 0;
-      });
-      if (std::ranges::find(is_finite, 0) != is_finite.end()) return false;
-    }
-    return true;
+    const size_t plane = (divide_up(tiles_, blocks) * source_.channels) + kPlaneGap;
+    const Tensor zeros = Tensor::zeros(DType::float32, {static_cast<int64_t>(source_.channels)});
+    // Each item has its own entry, since threads write them.
+    std::vector<uint8_t> is_finite(blocks * groups, 1);
+    const Job job{.items = is_finite.size(),
+                  .work = work,
+                  .scratch_bytes = sizeof(PanelScratch) + (kProducts * plane * sizeof(float))};
+    parallel_for(job, [&](const Chunk& chunk) {
+      auto& scratch = *reinterpret_cast<PanelScratch*>(chunk.scratch);
+      for (size_t item = chunk.begin; item < chunk.end; ++item) {
+        const size_t first_tile = cut(tiles_, item / groups, blocks);
+        const Block block{.first_tile = first_tile,
+                          .tiles = cut(tiles_, (item / groups) + 1, blocks) - first_tile,
+                          .pixels = reinterpret_cast<float*>(chunk.scratch + sizeof(PanelScratch)),
+                          .plane = plane};
+        for (size_t tile = 0; tile < block.tiles; ++tile) transform_tile(block, tile, zeros.data<float>());
+        const size_t end = cut(panels, (item % groups) + 1, groups);
+        for (size_t panel = cut(panels, item % groups, groups); panel < end; ++panel) {
+          if (!compute_panel(block, panel * kPanelWidth, scratch)) is_finite[item] = 0;
+        }
+      }
+    });
+    return std::ranges::find(is_finite, 0) == is_finite.end();
   }
 
  private:
+  /// Consecutive tiles, and their transformed pixels: for each of the 16 products, a plane of `[tiles, channels]`.
+  struct Block {
+    size_t first_tile;
+    size_t tiles;
+    float* pixels;
+    size_t plane;
+  };
+
   struct Corner {
     size_t image;
     int32_t y;
@@ -130,16 +154,16 @@ class Winograd {
     return static_cast<int32_t>(is_backward_ ? 2 - axis.padding : axis.padding);
   }
 
-  /// The first output pixel of a tile of the current block.
+  /// The first output pixel of a tile.
   Corner corner_of(size_t tile) const {
-    const size_t in_image = (first_tile_ + tile) % tiles_per_image_;
-    return {.image = (first_tile_ + tile) / tiles_per_image_,
+    const size_t in_image = tile % tiles_per_image_;
+    return {.image = tile / tiles_per_image_,
             .y = static_cast<int32_t>(in_image / tiles_across_ * 2),
             .x = static_cast<int32_t>(in_image % tiles_across_ * 2)};
   }
 
-  [[gnu::noinline]] void transform_tile(size_t tile, const float* zeros) const {
-    const auto [image, y, x] = corner_of(tile);
+  [[gnu::noinline]] void transform_tile(const Block& block, size_t tile, const float* zeros) const {
+    const auto [image, y, x] = corner_of(block.first_tile + tile);
     std::array<const float*, kProducts> pixels{};
 #pragma GCC unroll 1
     for (int32_t i = 0; i < 16; ++i) {
@@ -147,8 +171,8 @@ class Winograd {
       pixels[static_cast<size_t>(i)] = pixel ? pixel : zeros;
     }
     const size_t channels = source_.channels;
-    const size_t plane = plane_;
-    float* const to = pixels_ + (tile * channels);
+    const size_t plane = block.plane;
+    float* const to = block.pixels + (tile * channels);
     for (size_t channel = 0; channel < channels; channel += kLanes) {
       const auto at = [&](size_t i) { return load(pixels[i] + channel); };
       std::array<Four, 4> columns{};
@@ -211,8 +235,8 @@ class Winograd {
     return check;
   }
 
-  /// Computes one panel's output channels for the current block of tiles, and tells whether they are all finite.
-  bool compute_panel(size_t first_output, size_t tiles, PanelScratch& scratch) const {
+  /// Computes one panel's output channels for a block, and tells whether they are all finite.
+  bool compute_panel(const Block& block, size_t first_output, PanelScratch& scratch) const {
     const Offsets outputs = outputs_.offsets(first_output, std::min(kPanelWidth, result_.channels - first_output),
                                              scratch.column_offsets.data());
     for (size_t channel = 0; channel < source_.channels; channel += kBlockChannels) {
@@ -220,19 +244,19 @@ class Winograd {
       transform_filter(channel, channels, outputs, scratch);
 #pragma GCC unroll 1
       for (size_t product = 0; product < kProducts; ++product) {
-        multiply_panel({.a = pixels_ + (product * plane_) + channel,
+        multiply_panel({.a = block.pixels + (product * block.plane) + channel,
                         .a_stride = static_cast<ptrdiff_t>(source_.channels),
                         .panel = &scratch.filter[product * kFilterPlane],
                         .result = &scratch.sums[product * kSumsPlane],
                         .result_stride = kPanelWidth,
-                        .rows = tiles,
+                        .rows = block.tiles,
                         .depth = channels,
                         .accumulate = channel > 0});
       }
     }
     Floats check{};
-    for (size_t tile = 0; tile < tiles; ++tile)
-      check += write_tile(tile, first_output, outputs.size(), &scratch.sums[tile * kPanelWidth]);
+    for (size_t tile = 0; tile < block.tiles; ++tile)
+      check += write_tile(block.first_tile + tile, first_output, outputs.size(), &scratch.sums[tile * kPanelWidth]);
     return check[0] + check[1] + check[2] + check[3] == 0;
   }
 
@@ -251,11 +275,6 @@ class Winograd {
   FlatAxis::Axis tap_columns_;
   int64_t channel_stride_;
   FlatAxis outputs_;
-
-  size_t first_tile_ = 0;
-  /// The transformed pixels of the current block: for each of the 16 products, a plane of `[tiles, channels]`.
-  float* pixels_ = nullptr;
-  size_t plane_ = 0;
 };
 
 bool suits_winograd(const WindowAxis& axis) {

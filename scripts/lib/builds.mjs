@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { gzipSync } from "node:zlib";
 import { orderFunctions } from "./order-functions.mjs";
@@ -73,12 +73,15 @@ async function bundleForNode() {
     ...MODULE_OPTIONS,
     "node=wasm/src/index.ts",
     "file-formats=wasm/src/file-formats.ts",
-    "--splitting",
-    "--chunk-names=node-shared",
     "--external:./file-formats.js",
+    "--external:./formats/checkpoint.js",
+    "--splitting",
     '--banner:js=const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     "--outdir=dist",
   ]);
+  // As an entry point of its own, this would cut the shared code into two files, and slow every start.
+  mkdirSync("dist/formats");
+  writeFileSync("dist/formats/checkpoint.js", 'export { CheckpointReader } from "../file-formats.js";\n');
 }
 
 /** Its libraries go inside, so that the package depends on nothing. They are CommonJS, and expect its `require`. */

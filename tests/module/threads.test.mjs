@@ -40,6 +40,13 @@ const PROGRAMS = {
     ],
     convolution("Conv2D"),
   ],
+  "a 3 × 3 convolution with a block of tiles for every thread": [
+    [
+      [3, 25, 23, 20],
+      [3, 3, 20, 36],
+    ],
+    convolution("Conv2D"),
+  ],
   "a strided convolution": [
     [
       [2, 21, 19, 64],

@@ -60,6 +60,21 @@ test("Node reads the code for file formats only when a format is used", {
   assert.match(stderr, /file-formats\.js/);
 });
 
+test("the build for Node restores a checkpoint", () => {
+  const stem = join(checkout, "tests/module/fixtures/dtypes/weights");
+  write(
+    "main.js",
+    `${program("gradscope")}
+    import { readFileSync } from "node:fs";
+    graph.root.withOpName("int8").addOp("VarHandleOp", [], { dtype: "int8", shape: [null] });
+    const session = new Session(graph);
+    const [index, shards] = process.argv.slice(2).map((path) => readFileSync(path));
+    session.restore({ index, shards });
+    console.log(session.getVariables().int8.dtype);`,
+  );
+  assert.equal(runAlone("main.js", `${stem}.index`, `${stem}.data-00000-of-00001`), "int8");
+});
+
 test("a bundle for Node needs only the wasm beside it", () => {
   write("main.js", readsCsv);
   const options = ["--bundle", "--platform=node", "--format=esm", "--log-level=error", "--outfile=bundled/main.js"];

@@ -1,5 +1,5 @@
 /** Gathers the functions that read or write files, so that lazy-formats.ts can load them on first use. */
-export { openCheckpoint } from "./formats/checkpoint.ts";
+export { CheckpointReader } from "./formats/checkpoint.ts";
 export { locateModel } from "./formats/locate-model.ts";
 export { readGraph } from "./formats/read-graph.ts";
 export { writeGraph } from "./formats/write-graph.ts";

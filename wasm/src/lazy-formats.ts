@@ -20,4 +20,3 @@ export const listOnnxOps: typeof Formats.listOnnxOps = deferred("listOnnxOps");
 export const writeOnnx: typeof Formats.writeOnnx = deferred("writeOnnx");
 export const readTensor: typeof Formats.readTensor = deferred("readTensor");
 export const writeTensor: typeof Formats.writeTensor = deferred("writeTensor");
-export const openCheckpoint: typeof Formats.openCheckpoint = deferred("openCheckpoint");

@@ -16,7 +16,6 @@ import type { Checkpoint } from "./formats/checkpoint.ts";
 import { type CheckOptions, type GradientCheck, gradientCheckRequest, toGradientCheck } from "./gradient-check.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
-import { openCheckpoint } from "./lazy-formats.ts";
 import type { FeedRecords, Handle, SummaryRecord, TraceRecord } from "./native.ts";
 import type { Node, NodeLike, Output, OutputLike } from "./node.ts";
 import { type NonFinite, toNonFinite } from "./non-finite.ts";
@@ -76,6 +75,9 @@ export interface TensorSummary {
   /** The tensor is null unless `mostElements` or `whole` had it kept. */
   tensor: Tensor | null;
 }
+
+/** A module that is loaded this way runs only when it is first needed. See lazy-formats.ts. */
+declare function require(path: "./formats/checkpoint.js"): typeof import("./formats/checkpoint.ts");
 
 const MAX_STAGED_RUNS = 16;
 const RUN_OPTIONS = ["targets"];
@@ -209,7 +211,7 @@ export class Session {
    */
   restore(checkpoint: Checkpoint): void {
     const { index, shards, restoreOp } = checkOptions(checkpoint, ["index", "shards", "restoreOp"], "restore");
-    const reader = openCheckpoint(index, shards);
+    const reader = new (require("./formats/checkpoint.js").CheckpointReader)(index, shards);
     const restorer = restoreOp === undefined ? undefined : this.#graph.reference(restoreOp, "restoreOp");
     const parts = core().matchCheckpoint(this.#graph.handle, reader.list(), restorer);
     const values: FeedRecords = parts.map(({ variable, key, ...block }) => {

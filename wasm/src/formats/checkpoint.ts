@@ -152,6 +152,3 @@ function splitStrings({ shape }: BundleEntryProto, stored: Uint8Array): ReturnTy
     return unsplit(stored); // Damaged, as its checksum will show.
   }
 }
-
-export const openCheckpoint = (index: unknown, shards: unknown): CheckpointReader =>
-  new CheckpointReader(index, shards);

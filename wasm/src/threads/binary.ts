@@ -2,15 +2,15 @@
 
 export type Binary = Uint8Array<ArrayBuffer>;
 
-/** These bytes declare the imported memory: its kind, a flag for "has a maximum", 256 pages, and 65,536 at most. */
-const MEMORY_IMPORT = [2, 1, 0x80, 2, 0x80, 0x80, 4];
+/** These bytes declare the imported memory: its kind, a flag for "has a maximum", 48 pages, and 65,536 at most. */
+const MEMORY_IMPORT = [2, 1, 48, 0x80, 0x80, 4];
 const SHARED_WITH_MAXIMUM = 3;
 const HEADER_BYTES = 8;
 /** These are the ids of the start, data and data count sections. The start function only zeroes parts of the data. */
 const DATA_SECTIONS = [8, 11, 12];
 
 export const createMemory = (shared: boolean): WebAssembly.Memory =>
-  new WebAssembly.Memory({ initial: 256, maximum: 65536, shared });
+  new WebAssembly.Memory({ initial: 48, maximum: 65536, shared });
 
 /** Returns a copy of the binary that imports a shared memory. */
 export function withSharedMemory(binary: Uint8Array): Binary {
