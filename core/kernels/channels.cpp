@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/kernels/elementwise.h"
 #include "core/kernels/reduce.h"
@@ -9,18 +10,20 @@
 namespace gradscope::kernels {
 namespace {
 
+/// Sets each `to[i]` to `value(i)`. Without the pragma, a loop that works in place would not be vectorised.
+template <class T>
+[[gnu::always_inline]] inline void fill_each(T* to, size_t count, auto value) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety) unroll(disable)
+#endif
+  for (size_t i = 0; i < count; ++i) to[i] = value(i);
+}
+
 template <class T, auto formula>
 void binary_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
   const auto* a = static_cast<const T*>(in[0]);
   const auto* b = static_cast<const T*>(in[1]);
-  for (size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = formula(a[i], b[i]);
-}
-
-void multiply_add_kernel(const void* const* in, void* out, size_t count, float /*parameter*/) {
-  const auto* a = static_cast<const float*>(in[0]);
-  const auto* b = static_cast<const float*>(in[1]);
-  const auto* c = static_cast<const float*>(in[2]);
-  for (size_t i = 0; i < count; ++i) static_cast<float*>(out)[i] = (a[i] * b[i]) + c[i];
+  fill_each(static_cast<T*>(out), count, [=](size_t i) { return formula(a[i], b[i]); });
 }
 
 /// Integers are added as unsigned ones, which wrap.
@@ -46,6 +49,28 @@ AxisSet all_axes_but(const Tensor& x, int64_t axis) {
   Dims dims(static_cast<size_t>(x.rank() - x.shape().axis(axis)), 1);
   dims[0] = values.size();
   return values.reshaped(dims);
+}
+
+/// Computes `(x − mean) · gain + offset`, where the last three have one value for each channel.
+[[gnu::noinline]] void scale_centred(const Tensor& x, const Normalization& how, const Tensor& gain,
+                                     const Tensor& offset, Tensor& y) {
+  const auto channels = static_cast<size_t>(gain.size());
+  const auto plane = static_cast<size_t>(x.shape().slice(x.shape().axis(how.axis) + 1).size());
+  const float* m = how.mean.data<float>();
+  const float* g = gain.data<float>();
+  const float* o = offset.data<float>();
+  for (size_t start = 0, channel = 0; std::cmp_less(start, x.size()); start += plane == 1 ? channels : plane) {
+    const float* from = x.data<float>() + start;
+    float* to = y.mutable_data<float>() + start;
+    if (plane == 1) {
+      fill_each(to, channels, [=](size_t i) { return ((from[i] - m[i]) * g[i]) + o[i]; });
+      continue;
+    }
+    fill_each(to, plane, [from, mean = m[channel], factor = g[channel], shift = o[channel]](size_t i) {
+      return ((from[i] - mean) * factor) + shift;
+    });
+    channel = (channel + 1) % channels;
+  }
 }
 
 float inverse_deviation(const Normalization& how, int64_t channel) {
@@ -94,15 +119,13 @@ void channel_moments(const Tensor& x, int64_t axis, Tensor& mean, Tensor& varian
 }
 
 void normalize(const Tensor& x, const Normalization& how, const Tensor& offset, Tensor& y) {
-  apply_to(kSubtractKernel, {x, along(x, how.axis, how.mean)}, y);
-  apply_to(multiply_add_kernel, {y, along(x, how.axis, gains(how)), along(x, how.axis, offset)}, y);
+  scale_centred(x, how, gains(how), offset, y);
 }
 
 void normalize_backward(const Tensor& x, const Normalization& how, const Tensor& dy, Tensor& dx, Tensor& dscale,
                         Tensor& doffset) {
-  Tensor centred(x.dtype(), x.shape());
-  apply_to(kSubtractKernel, {x, along(x, how.axis, how.mean)}, centred);
-  apply_to(kMultiplyKernel, {dy, centred}, dx);
+  apply_to(kSubtractKernel, {x, along(x, how.axis, how.mean)}, dx);
+  apply_to(kMultiplyKernel, {dy, dx}, dx);
   sum_channels(dx, how.axis, dscale);
   sum_channels(dy, how.axis, doffset);
   if (x.size() == 0) return;
@@ -118,7 +141,7 @@ void normalize_backward(const Tensor& x, const Normalization& how, const Tensor&
     intercept.mutable_data<float>()[i] = doffset.data<float>()[i] / static_cast<float>(count);
   }
   if (how.is_training) {
-    apply_to(multiply_add_kernel, {centred, along(x, how.axis, slope), along(x, how.axis, intercept)}, dx);
+    scale_centred(x, how, slope, intercept, dx);
     apply_to(kSubtractKernel, {dy, dx}, dx);
   }
   apply_to(kMultiplyKernel, {how.is_training ? dx : dy, along(x, how.axis, gains(how))}, dx);

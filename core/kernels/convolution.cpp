@@ -181,6 +181,42 @@ void convolve_padded(Convolution& parts, Part wanted) {
 
 }  // namespace
 
+bool only_mixes_channels(const Convolution& parts, int64_t input_channels) {
+  return std::ranges::all_of(parts.window, is_pointwise) && parts.filter.dim(-2) == input_channels &&
+         parts.input.size() > 0 && parts.output.size() > 0;
+}
+
+void mix_leading_channels(Convolution parts, Part wanted) {
+  const int64_t images = parts.input.dim(0);
+  const int64_t channels = parts.input.dim(1);
+  const int64_t outputs = parts.output.dim(1);
+  const int64_t pixels = parts.input.size() / images / channels;
+  const auto stride = parts.filter_strides.rbegin();
+  const MatrixView filter{.rows = {{channels, stride[1]}}, .columns = {{outputs, stride[0]}}};
+  // The filter's gradient sums over the pixels of all images. The other parts take one product for each image.
+  const int64_t together = wanted == Part::filter ? images : 1;
+  const auto planes = [&](int64_t count) {
+    return MatrixView{.rows = {{count, pixels}}, .columns = {{together, count * pixels}, {pixels, 1}}};
+  };
+  const MatrixView x = planes(channels);
+  const MatrixView y = planes(outputs);
+
+  const auto width = static_cast<int64_t>(size_of(parts.input.dtype()));
+  std::vector<Matrices> matrices;
+  for (int64_t image = 0; image < images; image += together) {
+    std::byte* input = parts.input.mutable_data<std::byte>() + (image * channels * pixels * width);
+    std::byte* output = parts.output.mutable_data<std::byte>() + (image * outputs * pixels * width);
+    auto* weights = parts.filter.mutable_data<std::byte>();
+    const std::array<Matrices, 3> by_part{
+        {{weights, output, input}, {input, output, weights}, {weights, input, output}}};
+    matrices.push_back(by_part[static_cast<size_t>(wanted)]);
+  }
+  MatrixProduct product{.a = filter.transposed(), .b = x, .result = y};
+  if (wanted == Part::input) product = {.a = filter, .b = y, .result = x};
+  if (wanted == Part::filter) product = {.a = x, .b = y.transposed(), .result = filter};
+  matmul(parts.input.dtype(), product, matrices);
+}
+
 void convolve(Convolution parts, Part wanted) {
   if (parts.input.size() == 0 || parts.filter.size() == 0 || parts.output.size() == 0) {
     fill_zeros(parts[wanted]);

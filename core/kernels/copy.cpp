@@ -95,9 +95,9 @@ void transpose_floats(const void* from, void* to, const LoopNest& nest, size_t a
   };
   const FlatAxis columns{inner(3), inner(2), inner(1), inner(0)};
   const auto rows = static_cast<size_t>(nest.axes[axis].count);
-  std::array<int32_t, 16> row_offsets{};
+  std::array<int32_t, 128> row_offsets{};
   std::iota(row_offsets.begin(), row_offsets.end(), 0);
-  std::array<int32_t, 128> column_offsets{};
+  std::array<int32_t, 32> column_offsets{};
   for (size_t column = 0; column < columns.size(); column += column_offsets.size()) {
     const Offsets offsets =
         columns.offsets(column, std::min(column_offsets.size(), columns.size() - column), column_offsets.data());

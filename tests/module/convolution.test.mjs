@@ -137,3 +137,26 @@ test("a batch that is padded in several parts gives the same sums", () => {
   const axes = [300, 400].map((size) => ({ size, taps: 2, stride: 1, dilation: 1, before: 1, after: 0 }));
   check({ batch: 3, axes, channels: 3, outputs: 1, groups: 1 }, randomSource(15));
 });
+
+test("a 1 × 1 convolution with channels first gives in a plain run what it gives with channels last", () => {
+  const random = randomSource(11);
+  for (let round = 0; round < 40; round++) {
+    const dtype = random.pick(["float32", "float64"]);
+    const [batch, channels, outputs] = [random.pick([1, 3]), random.pick([1, 5, 40]), random.pick([1, 7, 33])];
+    const sizes = random.pick([
+      [1, 1],
+      [9, 7],
+      [2, 5, 3],
+    ]);
+    const graph = new Graph();
+    const s = graph.root;
+    const [x, dy] = [channels, outputs].map((count) => s.placeholder(dtype, [batch, count, ...sizes]));
+    const filter = s.placeholder(dtype, [...sizes.map(() => 1), channels, outputs]);
+    const [op, data_format] = sizes.length === 2 ? ["Conv2D", "NCHW"] : ["Conv3D", "NCDHW"];
+    const [y] = s.addOp(op, [x, filter], { strides: x.shape.map(() => 1), padding: "VALID", data_format }).outputs;
+    const fetches = [y, ...graph.addGradients(y, [x, filter], { seeds: [dy] })];
+    const feeds = [x, filter, dy].map((input) => [input, wholeNumbers(random, input.shape, dtype)]);
+    const [plain, optimised] = [false, true].map((optimize) => new Session(graph, { optimize }).run(fetches, feeds));
+    assert.deepEqual(plain, optimised);
+  }
+});

@@ -84,14 +84,19 @@ void convolution_kernel(KernelContext& k) {
   const Tensor& input = computes == Part::input ? k.output() : k.input(0);
   const Tensor& filter = computes == Part::filter ? k.output() : k.input(1);
   const std::span<const int64_t> strides = k.input_strides(1);
-  kernels::Convolution parts{
-      .window = window_attrs.window(input.shape(), taps_of(filter.shape())),
-      .input = computes == Part::input ? window_attrs.workspace_for(input) : window_attrs.channels_last(input),
-      .filter = filter,
-      .output =
-          computes == Part::output ? window_attrs.workspace_for(k.output()) : window_attrs.channels_last(k.input(2)),
-      .filter_strides = {strides.begin(), strides.end()}};
+  kernels::Convolution parts{.window = window_attrs.window(input.shape(), taps_of(filter.shape())),
+                             .input = input,
+                             .filter = filter,
+                             .output = computes == Part::output ? k.output() : k.input(2),
+                             .filter_strides = {strides.begin(), strides.end()}};
   if (strides.empty()) parts.filter_strides = kernels::row_major(filter.shape()).strides;
+  // Only a plain run, such as a diagnosis, still has channels first here.
+  if (window_attrs.has_channels_first() && !family->is_depthwise && kernels::only_mixes_channels(parts, input.dim(1))) {
+    kernels::mix_leading_channels(parts, computes);
+    return;
+  }
+  for (const Part part : {Part::input, Part::output})
+    parts[part] = part == computes ? window_attrs.workspace_for(parts[part]) : window_attrs.channels_last(parts[part]);
   (family->is_depthwise ? kernels::convolve_depthwise : kernels::convolve)(parts, computes);
   if (computes != Part::filter) window_attrs.write_output(parts[computes], k.output());
 }

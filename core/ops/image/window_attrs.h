@@ -21,6 +21,7 @@ class WindowAttrs {
 
   /// Returns the rank of a batch of images, which is 4, or 5 for volumes.
   int64_t rank() const { return rank_; }
+  bool has_channels_first() const { return channels_first_; }
   int64_t channels(const Shape& images) const { return images[channel_axis()]; }
   Shape images(int64_t batch, const Shape& spatial, int64_t channels) const;
   /// The entries for the spatial axes, out of an attribute that has one for every axis.
