@@ -190,6 +190,8 @@ void combine_rows(Combine how, DType dtype, const Transfer& transfer) {
 /// Wasm has no prefetch instruction. Reading a byte of each cache line, across the rows, lets the misses overlap.
 void prefetch_rows(const Tensor& target, std::span<const uint32_t> offsets, size_t row_bytes) {
   constexpr size_t kCacheLine = 64;
+  // Along a longer row, the processor's own prefetching does better.
+  if (row_bytes > 16 * kCacheLine) return;
   const size_t width = size_of(target.dtype());
   for (size_t line = 0; line < row_bytes; line += kCacheLine) {
     const volatile auto* start = target.data<uint8_t>() + line;
