@@ -1,13 +1,13 @@
-// gzip finds repeats only within 32 KB. Putting each function of the wasm near those like it makes the download 8% smaller.
+// gzip finds repeats only within 32 KB. Putting each function of the wasm near those like it makes the download a tenth smaller.
 import { readFileSync, writeFileSync } from "node:fs";
 import { run } from "./shell.mjs";
 
 const CODE_SECTION = 10;
 /** Functions are compared by their runs of this many bytes. */
-const RUN_BYTES = 5;
-const WINDOW_BYTES = 16_000;
+const RUN_BYTES = 6;
+const WINDOW_BYTES = 28_000;
 /** A run that more functions have than this says nothing about likeness. */
-const MAX_SHARERS = 200;
+const MAX_SHARERS = 2000;
 const FEATURES = ["simd", "exception-handling", "bulk-memory", "nontrapping-float-to-int"];
 
 /** @param {Buffer} wasm */
@@ -62,7 +62,7 @@ function orderByLikeness(bodies) {
     }
   };
   /** @param {number} index */
-  const score = (index) => likeness[index] / (runs[index].size + 8);
+  const score = (index) => likeness[index] / (runs[index].size + 40);
 
   /** @type {number[]} */
   const order = [];
