@@ -92,14 +92,14 @@ test("a chain whose every step one box reads runs straight down", () => {
 
 test("a long chain with a dead end at every step runs straight down, afresh or after an edit", () => {
   // Even boxes are the chain, and odd ones its dead ends.
-  const comb = (steps, ends) =>
+  const chainWithLeaves = (steps, ends) =>
     flatDrawing(2 * steps + 1, Array.from({ length: steps }, (_, i) => ends.map((end) => [2 * i, 2 * i + end])).flat());
   for (const ends of [
     [1, 2],
     [2, 1],
   ]) {
     for (const steps of [8, 12, 100]) {
-      const { nodes } = place(comb(steps, ends), new Set());
+      const { nodes } = place(chainWithLeaves(steps, ends), new Set());
       const columns = new Set(nodes.map(({ x }) => x));
       if (steps > 8) assert.equal(columns.size, 2, `${steps} steps, readers in the order ${ends}`);
     }

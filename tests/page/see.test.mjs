@@ -94,7 +94,7 @@ for (let i = 0; i < 3000; i++) h = s.neg(h);`);
   await find(app, "Neg_2345:0");
   await untilSelected(app, "Neg_2345");
   const [node, pane] = [await app.node("Neg_2345").boundingBox(), await app.pane("View").boundingBox()];
-  assert.ok(node.height > 20 && node.y > pane.y && node.y < pane.y + pane.height, "in sight and legible");
+  assert.ok(node.height > 20 && node.y > pane.y && node.y < pane.y + pane.height, "visible and legible");
 
   await find(app, "gradients/TanhGrad_40");
   await untilSelected(app, "gradients/TanhGrad_40");

@@ -16,7 +16,7 @@ import { Tabs } from "../ui/Tabs";
 
 const PANELS: Panel[] = ["Run", "Diagnose", "Gradients", "Time"];
 
-/** A panel that is out of sight stays mounted, and so keeps what was typed into it. */
+/** A panel that is hidden stays mounted, and so keeps what was typed into it. */
 function TabPanel({ name, children }: { name: Panel; children: ComponentChildren }) {
   return (
     <div class="stack section-body" role="tabpanel" aria-label={name} hidden={panel.value !== name}>

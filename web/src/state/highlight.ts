@@ -9,7 +9,7 @@ export const highlightedPath = currentSignal(() => outcome.value.highlightedPath
 export const currentNode = currentSignal(() => outcome.value.currentNode);
 export const nodeToShow = currentSignal((state) => state.nodeToShow);
 
-/** Unfolds the groups round a node, selects it and brings it into sight. */
+/** Unfolds the groups round a node, selects it and scrolls it into view. */
 export function showNode(name: string): void {
   batch(() => {
     reveal(name);

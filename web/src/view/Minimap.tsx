@@ -18,7 +18,7 @@ function Boxes({ placed: { nodes, groups } }: { placed: Placement }) {
   return <g class="minimap-boxes">{[...groups.filter(({ unfolded }) => !unfolded), ...nodes].map(draw)}</g>;
 }
 
-/** Shows a miniature of the drawing while part of it is out of sight. Pressing or dragging moves the view. */
+/** Shows a miniature of the drawing while part of it is off screen. Pressing or dragging moves the view. */
 export function Minimap({ camera }: { camera: Camera }) {
   const placed = placement.value;
   const { x, y, width, height } = camera.visible.value;

@@ -195,7 +195,7 @@ function Node({ node, decoration, scene }: { node: PlacedNode; decoration?: Deco
       aria-description={description}
       {...pressable(id, scene.onNode, scene)}
     >
-      {/* A title on the whole node would replace the text in sight as its accessible name. */}
+      {/* A title on the whole node would replace the visible text as its accessible name. */}
       <rect width={width} height={height} rx={RADII[look]}>
         <title>{description}</title>
       </rect>

@@ -75,7 +75,7 @@ export class Camera {
     return left >= 0 && top >= 0 && right <= this.svg.clientWidth && bottom <= this.svg.clientHeight;
   }
 
-  /** Centres a box, unless it is in sight already. */
+  /** Centres a box, unless it is visible already. */
   show(box: Box): void {
     if (!this.sees(box)) this.#jumpTo(box, this.#scale);
   }
