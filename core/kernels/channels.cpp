@@ -56,9 +56,9 @@ AxisSet all_axes_but(const Tensor& x, int64_t axis) {
                                      const Tensor& offset, Tensor& y) {
   const auto channels = static_cast<size_t>(gain.size());
   const auto plane = static_cast<size_t>(x.shape().slice(x.shape().axis(how.axis) + 1).size());
-  const float* m = how.mean.data<float>();
-  const float* g = gain.data<float>();
-  const float* o = offset.data<float>();
+  const auto* m = how.mean.data<float>();
+  const auto* g = gain.data<float>();
+  const auto* o = offset.data<float>();
   for (size_t start = 0, channel = 0; std::cmp_less(start, x.size()); start += plane == 1 ? channels : plane) {
     const float* from = x.data<float>() + start;
     float* to = y.mutable_data<float>() + start;
