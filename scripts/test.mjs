@@ -25,9 +25,9 @@ async function testCore(preset, filter) {
 async function testInNode(suite, chosen) {
   announce(`Testing the ${suite}`);
   const files = chosen.length > 0 ? chosen : findFiles(`tests/${suite}`, /\.test\.mjs$/);
-  // Node leaves one core free, which only a suite that starts a browser has a use for.
-  const concurrency = suite === "module" ? [`--test-concurrency=${availableParallelism()}`] : [];
-  await run(process.execPath, ["--test", "--test-reporter=spec", ...concurrency, ...files]);
+  // By default Node leaves one core free, which is half of a small machine.
+  const concurrency = `--test-concurrency=${availableParallelism()}`;
+  await run(process.execPath, ["--test", "--test-reporter=spec", concurrency, ...files]);
 }
 
 await main(async () => {
