@@ -1,19 +1,9 @@
 #pragma once
 
-#include "core/graph/node.h"
+#include "core/graph/op_def.h"
 
-// What a diagnosis needs to know about ops beyond their gradient rules.
+// These functions read what the clauses `category` and `activation` of an op's definition tell a diagnosis.
 namespace gradscope {
-
-/// An activation function, with the range of results at which it lets a gradient through.
-struct Activation {
-  std::string_view op;
-  /// Results strictly between `low` and `high` have a slope of more than about a hundredth of the steepest.
-  double low;
-  double high;
-  /// Whether the slope outside that range is small, rather than zero.
-  bool has_tails;
-};
 
 /// Returns the activation that a node computes, or null if its op is not an activation.
 const Activation* activation_of(const Node& node);
@@ -22,9 +12,7 @@ const Activation* activation_of(const Node& node);
 bool is_product(const Node& node);
 /// Whether the node multiplies its operands, so that an operand of zeros makes its result zero.
 bool multiplies(const Node& node);
-/// Whether the node only adds or subtracts, and so passes its gradient to each operand, summed over any broadcast.
 bool only_adds(const Node& node);
-/// Whether the node keeps a value within bounds, and so has no slope beyond them.
 bool clips(const Node& node);
 bool selects(const Node& node);
 bool is_softmax(const Node& node);

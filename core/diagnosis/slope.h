@@ -35,8 +35,8 @@ struct SlopeRequest {
 };
 
 /// Measures a slope by central differences. A large step is spoilt by curvature and a small one by rounding, so it
-/// tries steps that shrink and then grow eightfold, until two neighbouring steps agree. A step of 1 is as large as the
-/// point itself.
+/// tries steps that shrink and then grow eightfold, until two neighbouring steps agree. Steps are relative to the
+/// magnitude of the point.
 Slope measure_slope(const std::function<FiniteDifference(double step)>& difference_over, const SlopeRequest& request);
 
 }  // namespace gradscope

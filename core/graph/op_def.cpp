@@ -237,6 +237,16 @@ OpDefiner OpDefiner::takes_strided(size_t input) const {
   return *this;
 }
 
+OpDefiner OpDefiner::category(Category category) const {
+  def_->category = category;
+  return *this;
+}
+
+OpDefiner OpDefiner::activation(Activation range) const {
+  def_->activation = range;
+  return *this;
+}
+
 OpDefiner OpDefiner::sums_rows(RowSum rows) const {
   def_->row_sum = rows;
   return *this;

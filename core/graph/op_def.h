@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -90,6 +91,32 @@ enum class Production : uint8_t {
 /// kernel and no gradient rule.
 enum class Control : uint8_t { none, call, branch, loop };
 
+/// The kinds of computation that a diagnosis looks for when it explains why a gradient is lost.
+enum class Category : uint8_t {
+  other,
+  /// The op only adds or subtracts, and so passes its gradient to each operand, summed over any broadcast.
+  addition,
+  /// The op multiplies element by element.
+  multiplication,
+  /// The op is a matrix product or a convolution.
+  product,
+  /// The op keeps a value within bounds, and so has no slope beyond them.
+  clip,
+  /// The op's first input chooses between the other two.
+  selection,
+  softmax,
+  cross_entropy,
+};
+
+/// The range of results at which an activation function lets a gradient through.
+struct Activation {
+  /// Results strictly between `low` and `high` have a slope of more than about a hundredth of the steepest.
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+  /// Whether the slope outside that range is small, rather than zero.
+  bool has_tails = true;
+};
+
 /// Describes an op whose result is zeros with some rows added in.
 struct RowSum {
   /// The input that holds the rows, one after another.
@@ -156,6 +183,9 @@ struct OpDef {
   bool (*gradient_condition)(const Node&) = nullptr;
   bool broadcasts = false;
   PickRule pick_rule = nullptr;
+
+  Category category = Category::other;
+  std::optional<Activation> activation;
 
   const AttrDef* find_attr(std::string_view key) const;
   /// Returns the position in `inputs` of the argument that a node's input belongs to.
@@ -277,6 +307,13 @@ class OpDefiner {
   /// Says that the op has no gradient. `reason` completes "It has no gradient because …". A node for which `unless`
   /// returns true uses the op's gradient rules all the same.
   OpDefiner no_gradient(std::string_view reason, bool (*unless)(const Node&) = nullptr) const;
+
+  // The last clauses are for a diagnosis.
+
+  /// Says what kind of computation the op is; see Category.
+  OpDefiner category(Category category) const;
+  /// Says that the op is an activation function, so that its dead and saturated units are counted.
+  OpDefiner activation(Activation range) const;
 
  private:
   AttrDef& declare(std::string_view name, AttrKind kind) const;

@@ -74,6 +74,22 @@ TEST_CASE("a diagnosis names a dead activation, and leaves the graph as it was",
   CHECK(graph.nodes().size() == nodes);
 }
 
+TEST_CASE("a diagnosis knows an activation by its definition, whatever its name", "[diagnosis]") {
+  Registry registry = builtin_ops();
+  registry.define_like("Tanh", "Squash", "A copy of Tanh.");
+  Graph graph({.ops = &registry});
+  const Scope s = graph.root();
+  const Output x = ops::placeholder(s, DType::float32, {2, 2});
+  const Output hidden = s.add_op("Squash", {x}).output();
+  const Output y = ops::sum(s, hidden, {0, 1});
+  Session session(graph);
+
+  const Diagnosis found = diagnose(graph, session, y, {{x, floats({2, 2}, {30, -30, 20, 40})}}, Outputs{x});
+  REQUIRE(found.findings.size() == 1);
+  CHECK(found.findings[0].kind == FindingKind::saturated);
+  CHECK(found.findings[0].node == hidden.node);
+}
+
 TEST_CASE("a diagnosis finds a gradient that fades over many steps", "[diagnosis]") {
   Graph graph;
   const Scope s = graph.root();

@@ -52,6 +52,7 @@ Output exponential_unit_curvature(const Backward& b) {
 
 void define_sigmoidal_ops(Registry& registry) {
   unary_op(registry, "Tanh", "The hyperbolic tangent of x.", kFloats)
+      .activation({.low = -0.995, .high = 0.995})
       .kernel(kernels::kTanh)
       .gradient(from_result<tanh_grad>);
 
@@ -61,6 +62,7 @@ void define_sigmoidal_ops(Registry& registry) {
       .gradient([](const Backward& b) { return chain(b, b.input(1), mul(b.scope, b.input(0), -2)); }, linear_in_second);
 
   unary_op(registry, "Sigmoid", "1 / (1 + e⁻ˣ).", kFloats)
+      .activation({.low = 0.0025, .high = 0.9975})
       .kernel(kernels::kSigmoid)
       .gradient(from_result<sigmoid_grad>);
 
@@ -71,6 +73,7 @@ void define_sigmoidal_ops(Registry& registry) {
                 linear_in_second);
 
   activation_op(registry, "Softsign", "x / (1 + |x|).")
+      .activation({.low = -0.9, .high = 0.9})
       .kernel(for_floats([](auto x) { return x / (1 + std::abs(x)); }))
       .gradient(at_features<softsign_grad>);
 
@@ -88,6 +91,8 @@ void define_sigmoidal_ops(Registry& registry) {
 // multiply by 0 or 1, so a NaN in dy propagates too.
 void define_rectifiers(Registry& registry) {
   activation_op(registry, "Relu", "max(x, 0). Its gradient at 0 is 0.", kNumbers)
+      .activation({.low = 0, .has_tails = false})
+      .category(Category::clip)
       .kernel(for_numbers([](auto x) { return x <= 0 ? 0 : x; }))
       .gradient(at_activations<relu_grad>);
 
@@ -98,6 +103,8 @@ void define_rectifiers(Registry& registry) {
       .gradient(linear_in_first<relu_grad>, flat);
 
   activation_op(registry, "Relu6", "x, kept between 0 and 6. Its gradient at both is 0.", kNumbers)
+      .activation({.low = 0, .high = 6, .has_tails = false})
+      .category(Category::clip)
       .kernel(for_numbers([](auto x) {
         const auto capped = x > 6 ? 6 : x;
         return capped <= 0 ? 0 : capped;
@@ -127,6 +134,7 @@ void define_rectifiers(Registry& registry) {
 
 void define_smooth_rectifiers(Registry& registry) {
   activation_op(registry, "Softplus", "ln(1 + eˣ), without overflow.")
+      .activation({.low = 0.01})
       .kernel(for_floats([](auto x) { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }))
       .gradient(at_features<softplus_grad>);
 
@@ -139,6 +147,7 @@ void define_smooth_rectifiers(Registry& registry) {
       });
 
   activation_op(registry, "Elu", "eˣ − 1 where x is negative, and x elsewhere.")
+      .activation({.low = -0.99})
       .kernel(for_floats([](auto x) { return x < 0 ? std::expm1(x) : x; }))
       .gradient(at_activations<elu_grad>);
 
@@ -148,6 +157,7 @@ void define_smooth_rectifiers(Registry& registry) {
       .gradient(linear_in_first<elu_grad>, exponential_unit_curvature);
 
   activation_op(registry, "Selu", "Elu, with each side scaled so as to keep a mean of 0 and a variance of 1.")
+      .activation({.low = -1.74})
       .kernel(for_floats([]<class T>(T x) { return x < 0 ? kSeluDepth<T> * std::expm1(x) : kSeluScale<T> * x; }))
       .gradient(at_activations<selu_grad>);
 

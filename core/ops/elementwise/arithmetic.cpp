@@ -72,13 +72,18 @@ Output route_to_picked(const Backward& b) {
 }  // namespace
 
 void define_arithmetic_ops(Registry& registry) {
-  binary_op(registry, "AddV2", "x + y.", kNumbers).formula("$0 + $1").kernel(kAdd).gradient(pass_dy, pass_dy);
+  binary_op(registry, "AddV2", "x + y.", kNumbers)
+      .category(Category::addition)
+      .formula("$0 + $1")
+      .kernel(kAdd)
+      .gradient(pass_dy, pass_dy);
 
   registry.define_like("AddV2", "Add", "x + y; joins strings too.")
       .types(kNumbers | DTypeSet{DType::string})
       .kernel(with_strings(kAdd, [](const auto& x, const auto& y) { return x + y; }));
 
   registry.define("AddN", "The sum of tensors of one shape, or of lists.")
+      .category(Category::addition)
       .signature("inputs: N*T", "sum: T")
       .types(kNumbers | DTypeSet{DType::variant})
       .shape(add_n_shape)
@@ -89,11 +94,13 @@ void define_arithmetic_ops(Registry& registry) {
       .gradient(pass_dy);
 
   binary_op(registry, "Sub", "x − y.", kNumbers)
+      .category(Category::addition)
       .formula("$0 − $1")
       .kernel(for_numbers([](auto x, auto y) { return wrapping(x) - wrapping(y); }))
       .gradient(pass_dy, negate_dy);
 
   binary_op(registry, "Mul", "x · y.", kNumbers)
+      .category(Category::multiplication)
       .formula("$0 · $1")
       .kernel(for_numbers([](auto x, auto y) { return wrapping(x) * wrapping(y); }))
       .gradient([](const Backward& b) { return mul(b.scope, b.dy(), b.input(1)); },
@@ -118,10 +125,12 @@ void define_arithmetic_ops(Registry& registry) {
 
   // Only NaN differs from itself, and a NaN y fails the comparison and so is picked.
   binary_op(registry, "Maximum", "The larger of x and y, or NaN if either is. A tie's gradient goes to x.", kNumbers)
+      .category(Category::clip)
       .kernel(for_numbers([](auto x, auto y) { return x >= y || x != x ? x : y; }))
       .gradient(route_to_picked<greater_equal>, route_to_picked<greater_equal>);
 
   binary_op(registry, "Minimum", "The smaller of x and y, or NaN if either is. A tie's gradient goes to x.", kNumbers)
+      .category(Category::clip)
       .kernel(for_numbers([](auto x, auto y) { return x <= y || x != x ? x : y; }))
       .gradient(route_to_picked<less_equal>, route_to_picked<less_equal>);
 }

@@ -33,9 +33,13 @@ void define_exponential_ops(Registry& registry) {
       .kernel(for_floats([](auto x) { return std::log1p(x); }))
       .gradient([](const Backward& b) { return dy_over(b, add_v2(b.scope, b.input(), 1)); });
 
-  unary_op(registry, "Erf", "The error function of x.", kFloats).kernel(kernels::kErf).gradient(erf_gradient<1>);
+  unary_op(registry, "Erf", "The error function of x.", kFloats)
+      .activation({.low = -0.9976, .high = 0.9976})
+      .kernel(kernels::kErf)
+      .gradient(erf_gradient<1>);
 
   unary_op(registry, "Erfc", "1 − Erf(x), accurate for large x.", kFloats)
+      .activation({.low = 0.0024, .high = 1.9976})
       .kernel(for_floats([](double x) { return std::erfc(x); }))
       .gradient(erf_gradient<-1>);
 }

@@ -21,6 +21,7 @@ void define_guarded_ops(Registry& registry) {
                 [](const Backward& b) { return neg(b.scope, div_no_nan(b.scope, chain(b, b.output()), b.input(1))); });
 
   binary_op(registry, "MulNoNan", "x · y, or 0 where y is 0.", kFloats)
+      .category(Category::multiplication)
       .formula("$0 · $1")
       .kernel(for_floats([](auto x, auto y) { return y == 0 ? 0 : x * y; }))
       .gradient([](const Backward& b) { return guarded_product(b.scope, b.dy(), b.input(1)); },

@@ -63,6 +63,7 @@ void define_piecewise_ops(Registry& registry) {
       .kernel(with_integers(kRoundToEven, [](auto x) { return x; }));
 
   registry.define("ClipByValue", "t, kept between two bounds. Where they cross, the lower one wins.")
+      .category(Category::clip)
       .signature("t: T, clip_value_min: T, clip_value_max: T", "output: T")
       .types(kNumbers)
       .shape(clip_shape)

@@ -52,6 +52,7 @@ Output select_v2_gradient(const Backward& b) {
 
 void define_select_ops(Registry& registry) {
   registry.define("Select", "t where the condition holds and e elsewhere. A vector of conditions picks whole rows.")
+      .category(Category::selection)
       .signature("condition: bool, t: T, e: T", "output: T")
       .shape(select_shape)
       .kernel(select_kernel)
@@ -60,6 +61,7 @@ void define_select_ops(Registry& registry) {
       .gradient(nullptr, select_gradient, select_gradient);
 
   registry.define("SelectV2", "t where the condition holds and e elsewhere. All three broadcast.")
+      .category(Category::selection)
       .signature("condition: bool, t: T, e: T", "output: T")
       .shape(broadcast_shape)
       .kernel(kSelect)

@@ -121,6 +121,7 @@ void define_convolution(Registry& registry, const ConvolutionFamily& family, std
   const auto define = [&](Part part, std::string_view summary, std::string_view inputs) {
     const OpDefiner op = registry.define(family.ops[static_cast<size_t>(part)], summary)
                              .parameters(Role{&family, part})
+                             .category(Category::product)
                              .signature(inputs, "output: T")
                              .types(&family == &kConv2D ? kFloats | DTypeSet{DType::int32} : kFloats);
     declare_window_attrs(op, family.space, is_plane ? Paddings::also_explicit : Paddings::automatic);

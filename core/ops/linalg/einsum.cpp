@@ -237,6 +237,7 @@ Output einsum_gradient(const Backward& b) {
 void define_einsum_ops(Registry& registry) {
   registry
       .define("Einsum", "Sums of products of one or two tensors, by an equation in index notation such as 'ij,jk->ik'.")
+      .category(Category::product)
       .signature("inputs: N*T", "output: T")
       .types(kNumbers)
       .attr("equation", AttrKind::string)

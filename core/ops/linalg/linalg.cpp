@@ -81,6 +81,7 @@ Output broadcast_factor_gradient(const Backward& b) {
 
 OpDefiner as_product(OpDefiner op, ShapeRule shape_rule, GradientRule rule) {
   return op.types(kNumbers)
+      .category(Category::product)
       .shape(shape_rule)
       .kernel([](KernelContext& k) {
         const auto factor = [&](size_t i) {

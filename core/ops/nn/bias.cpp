@@ -8,6 +8,7 @@ namespace gradscope::ops {
 
 void define_bias_ops(Registry& registry) {
   registry.define("BiasAdd", "Adds a vector along the channel axis: the last in NHWC, the second in NCHW.")
+      .category(Category::addition)
       .signature("value: T, bias: T", "output: T")
       .types(kNumbers)
       .choice("data_format", "NHWC|NCHW", "NHWC")
@@ -23,6 +24,7 @@ void define_bias_ops(Registry& registry) {
                 [](const Backward& b) { return bias_add_grad(b.scope, b.dy(), b.node().copy_attrs({"data_format"})); });
 
   registry.define("BiasAddV1", "An older BiasAdd, along the last axis.")
+      .category(Category::addition)
       .signature("value: T, bias: T", "output: T")
       .types(kNumbers)
       .shape([](ShapeContext& c) { c.set_shape(with_channels_of(c, c.with_rank_at_least(0, 2), 1)); })

@@ -96,6 +96,7 @@ Output labels_gradient(const Backward& b) {
 
 OpDefiner define_softmax(Registry& registry, std::string_view name, std::string_view doc, std::string_view output) {
   return registry.define(name, doc)
+      .category(Category::softmax)
       .signature("logits: T", output)
       .types(kFloats)
       .shape([](ShapeContext& c) { c.set_shape(c.with_rank_at_least(0, 1)); })
@@ -119,6 +120,7 @@ void define_loss_ops(Registry& registry) {
       .define(
           "SoftmaxCrossEntropyWithLogits",
           "For each row, the cross-entropy of softmax(features) against the labels; and the softmax less the labels.")
+      .category(Category::cross_entropy)
       .signature("features: T, labels: T", "loss: T, backprop: T")
       .types(kFloats)
       .shape(cross_entropy_shape)
@@ -130,6 +132,7 @@ void define_loss_ops(Registry& registry) {
   registry
       .define("SparseSoftmaxCrossEntropyWithLogits",
               "For each row, the cross-entropy of softmax(features) against one class; and its gradient.")
+      .category(Category::cross_entropy)
       .signature("features: T, labels: Tlabels", "loss: T, backprop: T")
       .types(kFloats)
       .type("Tlabels", kIntegers, DType::int64)
