@@ -56,7 +56,7 @@ write("onnx.ts", onnx.content);
 
 // TensorFlow gets only declarations, so none of its generated code can reach the bundle.
 const tensorflow = generate(
-  fromBinary(FileDescriptorSetSchema, readDescriptor("formats", "descriptorSet")).file,
+  fromBinary(FileDescriptorSetSchema, readDescriptor("tensorflow", "descriptorSet")).file,
   "dts",
 );
 for (const { name, content } of tensorflow) write(`protos/${name}`, content);

@@ -1,10 +1,11 @@
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { gzipSync } from "node:zlib";
 import { orderFunctions } from "./order-functions.mjs";
 import { announce, run, TaskError } from "./shell.mjs";
 
 const WASM_BUDGET_KB = 600;
+const FIRST_LINK = "With a new toolchain, the link also builds Emscripten's libraries, and is silent for some minutes.";
 const MODULE_OPTIONS = [
   "--bundle",
   "--format=esm",
@@ -34,6 +35,7 @@ export async function configure(preset, options = []) {
 export async function buildPreset(preset, options) {
   announce(`Building the core (${preset})`);
   await configure(preset, options);
+  if (preset === "wasm" && !existsSync("wasm/generated/core.wasm")) console.log(FIRST_LINK);
   const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
   await run("cmake", ["--build", "--preset", preset, "--parallel", jobs]);
 }
@@ -74,14 +76,14 @@ async function bundleForNode() {
     "node=wasm/src/index.ts",
     "file-formats=wasm/src/file-formats.ts",
     "--external:./file-formats.js",
-    "--external:./formats/checkpoint.js",
+    "--external:./tensorflow/checkpoint.js",
     "--splitting",
     '--banner:js=const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     "--outdir=dist",
   ]);
   // As an entry point of its own, this would cut the shared code into two files, and slow every start.
-  mkdirSync("dist/formats");
-  writeFileSync("dist/formats/checkpoint.js", 'export { CheckpointReader } from "../file-formats.js";\n');
+  mkdirSync("dist/tensorflow");
+  writeFileSync("dist/tensorflow/checkpoint.js", 'export { CheckpointReader } from "../file-formats.js";\n');
 }
 
 /** Its libraries go inside, so that the package depends on nothing. They are CommonJS, and expect its `require`. */

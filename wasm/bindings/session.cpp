@@ -9,8 +9,8 @@
 namespace gradscope::wasm {
 namespace {
 
-// A run is staged so that repeating it takes few calls into the wasm. `prepare_run` plans the run and stores it in a
-// slot. `stage_feed` converts one feed to a tensor that the slot keeps. `run_staged` executes the plan, and returns a
+// A run is staged so that repeating it takes few calls into the wasm. `prepare_run` plans the run and stores it under
+// an id. `stage_feed` converts one feed to a tensor that the run keeps. `run_staged` executes the plan, and returns a
 // table with the addresses of the feeds and the results. JavaScript reads the results from those addresses, and writes
 // the next run's feeds straight into the kept tensors. A feed that is large, or that something else still shares, is
 // not kept and must be staged again.
@@ -27,16 +27,16 @@ Handle create_session(Handle graph, bool optimize, const Js<"number | undefined"
   return hold(std::make_shared<HeldSession>(HeldSession{owner, Session(owner->graph, options)}));
 }
 
-/// Plans a run and stores it in `slot`. Returns the dtype of each feed.
-Js<"(string | null)[]"> prepare_run(Handle handle, uint32_t slot, const Js<"Reference[]">& fetches,
+/// Plans a run and stores it under `id`. Returns the dtype of each feed.
+Js<"(string | null)[]"> prepare_run(Handle handle, uint32_t id, const Js<"Reference[]">& fetches,
                                     const Js<"Reference[]">& feeds, const Js<"Reference[]">& targets) {
-  auto& [owner, session, slots, results, table] = held_session(handle);
+  auto& [owner, session, runs, results, table] = held_session(handle);
   const Outputs fetched = outputs_from(owner->graph, fetches);
   const Outputs fed = outputs_from(owner->graph, feeds);
   StagedRun staged{session.prepare(fetched, fed, nodes_from(owner->graph, targets)), std::vector<Tensor>(fed.size())};
   val dtypes = array_of(fed, [](Output feed) { return dtype_to_js(feed_dtype(feed)); });
-  if (slot >= slots.size()) slots.resize(slot + 1);
-  slots[slot] = std::make_unique<StagedRun>(std::move(staged));
+  if (id >= runs.size()) runs.resize(id + 1);
+  runs[id] = std::make_unique<StagedRun>(std::move(staged));
   return dtypes;
 }
 
@@ -56,8 +56,8 @@ Feed feed_from(Output output, const val& record) {
   }
 }
 
-void stage_feed(Handle session, uint32_t slot, uint32_t position, const Js<"ValueRecord">& record) {
-  auto& [run, values] = *held_session(session).slots[slot];
+void stage_feed(Handle session, uint32_t id, uint32_t position, const Js<"ValueRecord">& record) {
+  auto& [run, values] = *held_session(session).runs[id];
   const Output output = run.feeds()[position];
   Tensor stream = run.streams(position) ? stream_from(record, kMaxStagedBytes) : Tensor();
   const bool fits = stream && stream.dtype() == output.dtype() && stream.shape().compatible_with(output.shape());
@@ -69,10 +69,10 @@ void drop_results(Handle handle) {
   state.session.recycle(state.results);
 }
 
-/// Runs the staged run in `slot`, and returns the address of `HeldSession::table`.
-double run_staged(Handle handle, uint32_t slot) {
-  auto& [owner, session, slots, results, table] = held_session(handle);
-  auto& [run, values] = *slots[slot];
+/// Runs the staged run with this id, and returns the address of `HeldSession::table`.
+double run_staged(Handle handle, uint32_t id) {
+  auto& [owner, session, runs, results, table] = held_session(handle);
+  auto& [run, values] = *runs[id];
   for (Tensor& value : values) normalize_bools(value);
   run.run(values, results);
 

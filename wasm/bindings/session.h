@@ -14,8 +14,8 @@ struct StagedRun {
 struct HeldSession {
   std::shared_ptr<HeldGraph> owner;
   Session session;
-  /// JavaScript chooses the slots, and bounds their number.
-  std::vector<std::unique_ptr<StagedRun>> slots;
+  /// The staged runs are indexed by id. JavaScript chooses the ids, and bounds their number.
+  std::vector<std::unique_ptr<StagedRun>> runs;
   /// The results of the last run. They are released before the next, since writing to a variable that a result shares
   /// would copy it.
   std::vector<Tensor> results;

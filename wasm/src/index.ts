@@ -12,9 +12,6 @@ export type {
 } from "./diagnosis.ts";
 export { type DTypeInfo, listDTypes } from "./dtypes.ts";
 export { type ErrorCode, GradscopeError } from "./errors.ts";
-export type { Checkpoint } from "./formats/checkpoint.ts";
-export type { ModelPaths } from "./formats/locate-model.ts";
-export type { WriteOptions, WriteWarning } from "./formats/write-graph.ts";
 export type { CheckOptions, Comparison, GradientCheck } from "./gradient-check.ts";
 export {
   type GradientCall,
@@ -64,4 +61,7 @@ export type { Statistics } from "./statistics.ts";
 export type { DType, Shape, Tensor, TensorData, TensorLike } from "./tensor.ts";
 export { type FloatDType, type Nested, toArray } from "./tensor.ts";
 export type { ReadTensorOptions, TensorFormat } from "./tensor-files/index.ts";
+export type { Checkpoint } from "./tensorflow/checkpoint.ts";
+export type { ModelPaths } from "./tensorflow/locate-model.ts";
+export type { WriteOptions, WriteWarning } from "./tensorflow/write-graph.ts";
 export type { MinimizeOptions, Training, VariableOptions } from "./training.ts";

@@ -12,7 +12,6 @@ import { core, OwnedHandle } from "./core.ts";
 import { type DiagnoseOptions, type Diagnosis, toDiagnosis } from "./diagnosis.ts";
 import type { TensorsOf } from "./dtype-inference.ts";
 import { GradscopeError, refuse } from "./errors.ts";
-import type { Checkpoint } from "./formats/checkpoint.ts";
 import { type CheckOptions, type GradientCheck, gradientCheckRequest, toGradientCheck } from "./gradient-check.ts";
 import { Graph } from "./graph.ts";
 import type { GraphState } from "./graph-state.ts";
@@ -24,6 +23,7 @@ import { Snapshot } from "./snapshot.ts";
 import { feedToValue, type RunRequest, StagedRun } from "./staged-run.ts";
 import { type Statistics, statisticsFromRow } from "./statistics.ts";
 import { type DType, type Tensor, type TensorLike, tensorFromRecord } from "./tensor.ts";
+import type { Checkpoint } from "./tensorflow/checkpoint.ts";
 
 export interface SessionOptions {
   /** Runs are optimised by default. If this is false, a run skips passes such as constant folding and fusion. */
@@ -77,7 +77,7 @@ export interface TensorSummary {
 }
 
 /** A module that is loaded this way runs only when it is first needed. See lazy-formats.ts. */
-declare function require(path: "./formats/checkpoint.js"): typeof import("./formats/checkpoint.ts");
+declare function require(path: "./tensorflow/checkpoint.js"): typeof import("./tensorflow/checkpoint.ts");
 
 const MAX_STAGED_RUNS = 16;
 const RUN_OPTIONS = ["targets"];
@@ -211,7 +211,7 @@ export class Session {
    */
   restore(checkpoint: Checkpoint): void {
     const { index, shards, restoreOp } = checkOptions(checkpoint, ["index", "shards", "restoreOp"], "restore");
-    const reader = new (require("./formats/checkpoint.js").CheckpointReader)(index, shards);
+    const reader = new (require("./tensorflow/checkpoint.js").CheckpointReader)(index, shards);
     const restorer = restoreOp === undefined ? undefined : this.#graph.reference(restoreOp, "restoreOp");
     const parts = core().matchCheckpoint(this.#graph.handle, reader.list(), restorer);
     const values: FeedRecords = parts.map(({ variable, key, ...block }) => {
@@ -324,21 +324,21 @@ export class Session {
     if (runs[0]?.matches(request)) return runs[0];
     const found = runs.findIndex((run) => run.matches(request));
     const position = found >= 0 ? found : Math.min(runs.length, MAX_STAGED_RUNS - 1);
-    const run = found >= 0 ? runs[found] : this.#prepare(runs[position]?.slot ?? position, request);
+    const run = found >= 0 ? runs[found] : this.#prepare(runs[position]?.id ?? position, request);
     runs.splice(position, 1);
     runs.unshift(run);
     return run;
   }
 
-  #prepare(slot: number, request: RunRequest): StagedRun {
+  #prepare(id: number, request: RunRequest): StagedRun {
     const feedDTypes = core().prepareRun(
       this.#owned.handle,
-      slot,
+      id,
       this.#graph.references(request.fetches, "a fetch"),
       this.#graph.references(request.feeds, "a feed"),
       this.#graph.references(request.targets, "a target"),
     );
-    return new StagedRun(slot, request, feedDTypes);
+    return new StagedRun(id, request, feedDTypes);
   }
 
   #feedRecords(feeds: Feeds | undefined): FeedRecords {

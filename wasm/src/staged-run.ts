@@ -1,7 +1,7 @@
 /**
  * Makes a repeated `session.run` cost one call into the wasm.
  *
- * A staged run is one set of fetches, feeds and targets that the core has prepared in a numbered slot. On its first
+ * A staged run is one set of fetches, feeds and targets that the core has prepared and keeps under an id. On its first
  * run, each feed is converted and copied into a tensor that the core keeps. Every run returns a table with the
  * addresses of those tensors and of the results. On the next run, a feed with the same dtype and shape is written
  * straight to its address, and any other feed is staged again. Results are copied straight out of the wasm's memory.
@@ -100,12 +100,12 @@ export interface RunRequest {
 }
 
 export class StagedRun {
-  readonly slot: number;
+  readonly id: number;
   readonly #request: RunRequest;
   readonly #feeds: StagedFeed[];
 
-  constructor(slot: number, request: RunRequest, feedDTypes: (string | null)[]) {
-    this.slot = slot;
+  constructor(id: number, request: RunRequest, feedDTypes: (string | null)[]) {
+    this.id = id;
     this.#request = request;
     this.#feeds = feedDTypes.map((dtype) => new StagedFeed(dtype));
   }
@@ -123,10 +123,10 @@ export class StagedRun {
       feeds[i].address = 0;
       if (written) continue;
       const value = feedToValue(this.#request.feeds[i], values[i]);
-      core().stageFeed(session, this.slot, i, value);
+      core().stageFeed(session, this.id, i, value);
       feeds[i].setShape(value.elements.shape);
     }
-    let cursor = core().runStaged(session, this.slot) / Float64Array.BYTES_PER_ELEMENT;
+    let cursor = core().runStaged(session, this.id) / Float64Array.BYTES_PER_ELEMENT;
     const table = heap().float64;
     for (const feed of feeds) feed.address = table[cursor++];
     return this.#readResults(session, cursor);

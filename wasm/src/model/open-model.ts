@@ -1,14 +1,14 @@
 import { checkOptions, checkString, prefixError } from "../arguments.ts";
 import { init } from "../core.ts";
 import { refuse } from "../errors.ts";
-import { tensorflow } from "../formats/tensorflow.ts";
-import { explainUnsupportedFormat } from "../formats/unsupported-formats.ts";
 import { onnx } from "../onnx/format.ts";
 import { Session } from "../session.ts";
+import { tensorflow } from "../tensorflow/format.ts";
 import { FileSet, type ModelFiles } from "./files.ts";
 import { checkPaths, findModels, refuseSeveralModels } from "./find-models.ts";
 import type { Format, OpenOptions, ReadModel } from "./format.ts";
 import { Model } from "./model.ts";
+import { explainUnsupportedFormat } from "./unsupported-formats.ts";
 
 const FORMATS: readonly Format[] = [tensorflow, onnx];
 

@@ -14,8 +14,8 @@ import {
   type ValueInfoProto,
 } from "../../generated/onnx.ts";
 import { GradscopeError, refuse } from "../errors.ts";
-import { endsInsideField } from "../formats/decode-errors.ts";
 import type { AttrRecord } from "../records.ts";
+import { endsInsideField } from "../tensorflow/decode-errors.ts";
 import { COPY_AGAIN, opaque, type ReadDataFile, readTensor } from "./read-tensor.ts";
 import type { OnnxAttribute, OnnxFunction, OnnxGraph, OnnxModel, OnnxNode, OnnxValue } from "./records.ts";
 import { modelSchema } from "./schema.ts";

@@ -7,34 +7,34 @@ namespace gradscope::onnx_export {
 namespace {
 
 /// Sets `@order`, an order of axes, and `@back`, which undoes it.
-void set_order(Translation& t, const Dims& order) {
+void set_order(NodeExport& t, const Dims& order) {
   Dims back = order;
   for (int64_t place = 0; const int64_t axis : order) back[static_cast<size_t>(axis)] = place++;
   t.set("order", order);
   t.set("back", back);
 }
 
-std::string shapes(Translation& t) { return repeated("own(Shape($%))", t.input_count()); }
+std::string shapes(NodeExport& t) { return repeated("own(Shape($%))", t.input_count()); }
 
-std::string concatenate_inputs(Translation& t) {
+std::string concatenate_inputs(NodeExport& t) {
   const bool has_axis_first = t.node().op == "Concat";
   t.set("axis", t.integer(has_axis_first ? 0 : t.node().inputs.size() - 1));
   return cat("Concat<axis=@axis>(", repeated("$%", t.input_count() - 1, has_axis_first ? 1 : 0), ")");
 }
 
-std::string concat_offsets(Translation& t) {
+std::string concat_offsets(NodeExport& t) {
   const int64_t count = t.input_count() - 1;
   return cat("rank = Size($1); along = own(Equal(iota(rank), Mod(i64($0), rank))); next = Mul($1, 0);",
              repeated("at% = next; next = Add(next, Mul($%, along));", count, 1), repeated("at%", count, 1));
 }
 
-std::string pack(Translation& t) {
+std::string pack(NodeExport& t) {
   return cat("Concat<axis=@axis>(", repeated("Unsqueeze($%, [@axis])", t.input_count()), ")");
 }
 
-std::string unpack(Translation& t) { return repeated("Gather<axis=@axis>($0, #%)", t.output_count()); }
+std::string unpack(NodeExport& t) { return repeated("Gather<axis=@axis>($0, #%)", t.output_count()); }
 
-std::string split(Translation& t) {
+std::string split(NodeExport& t) {
   const bool is_even = t.node().op == "Split";
   t.set("axis", t.integer(is_even ? 0 : 2));
   const std::string parts = repeated("part%", t.output_count());
@@ -45,11 +45,11 @@ std::string split(Translation& t) {
              parts, "= Split<axis=@axis>(x, sizes);", parts);
 }
 
-std::string squeeze(Translation& t) {
+std::string squeeze(NodeExport& t) {
   return t.node().attr<Dims>("squeeze_dims").empty() ? "Squeeze($0)" : "Squeeze($0, @squeeze_dims)";
 }
 
-std::string transpose(Translation& t) {
+std::string transpose(NodeExport& t) {
   Dims order = t.integers(1);
   for (int64_t& axis : order) axis += axis < 0 ? std::ssize(order) : 0;
   t.set("perm", order);
@@ -58,7 +58,7 @@ std::string transpose(Translation& t) {
 
 /// Returns the statements that replace the variable `x` with its slice. An entry after the ellipsis counts its axis
 /// from the end.
-std::string slicing_statements(Translation& t) {
+std::string slicing_statements(NodeExport& t) {
   const Dims strides = t.integers(3);
   const auto has = [&](const char* mask, int64_t entry) { return ((t.node().attr<int64_t>(mask) >> entry) & 1) != 0; };
   for (int64_t entry = 0, shift = 0; entry < std::ssize(strides); ++entry) {
@@ -92,26 +92,26 @@ std::string slicing_statements(Translation& t) {
              !t.is_set("removed") ? "" : "x = Squeeze(x, @removed);");
 }
 
-std::string strided_slice(Translation& t) { return "x = $0;" + slicing_statements(t) + "x"; }
+std::string strided_slice(NodeExport& t) { return "x = $0;" + slicing_statements(t) + "x"; }
 
-std::string strided_slice_gradient(Translation& t) {
+std::string strided_slice_gradient(NodeExport& t) {
   return "shape = i64($0); x = positions(shape);" + slicing_statements(t) + "add_at(shape, x, $4)";
 }
 
 /// Returns the statements that mirror-pad the variable `x`. ONNX's Pad has no symmetric mode, so that uses Gather.
-std::string mirroring_statements(const Translation& t) {
+std::string mirroring_statements(const NodeExport& t) {
   if (t.text("mode") == "REFLECT") return "x = Pad<mode=reflect>(x, margins($1));";
   return repeated("x = Gather<axis=%>(x, mirrored(Gather(Shape(x), #%), Gather(i64($1), #%)));", t.rank(0));
 }
 
-std::string mirror_pad(Translation& t) { return "x = $0;" + mirroring_statements(t) + "x"; }
+std::string mirror_pad(NodeExport& t) { return "x = $0;" + mirroring_statements(t) + "x"; }
 
-std::string mirror_pad_gradient(Translation& t) {
+std::string mirror_pad_gradient(NodeExport& t) {
   return "shape = Sub(Shape($0), ReduceSum<keepdims=0>(i64($1), [1])); x = positions(shape);" +
          mirroring_statements(t) + "add_at(shape, x, $0)";
 }
 
-std::string roll(Translation& t) {
+std::string roll(NodeExport& t) {
   std::string pattern = "x = $0;";
   for (int64_t i = 0; const int64_t axis : t.integers(2)) {
     pattern += cat("n = Gather(Shape(x), #", axis, "); x = Gather<axis=", axis,
@@ -120,7 +120,7 @@ std::string roll(Translation& t) {
   return pattern + "x";
 }
 
-std::string reverse_sequence(Translation& t) {
+std::string reverse_sequence(NodeExport& t) {
   const int64_t rank = t.rank(0);
   const int64_t batch = t.shape(0).axis(t.node().attr<int64_t>("batch_dim"));
   const int64_t time = t.shape(0).axis(t.node().attr<int64_t>("seq_dim"));
@@ -132,7 +132,7 @@ std::string reverse_sequence(Translation& t) {
   return "Transpose<perm=@back>(ReverseSequence<batch_axis=0, time_axis=1>(Transpose<perm=@order>($0), i64($1)))";
 }
 
-std::string one_hot(Translation& t) {
+std::string one_hot(NodeExport& t) {
   const int64_t axis = t.node().attr<int64_t>("axis");
   t.set("ones", ones(axis < 0 ? 0 : t.rank(0) - axis));
   return "Where(Equal(Unsqueeze(i64($0), [@axis]), Reshape(iota($1), [-1, @ones])), $2, $3)";
@@ -140,7 +140,7 @@ std::string one_hot(Translation& t) {
 
 /// Writes SpaceToBatchND or BatchToSpaceND as a transpose between `[batch, rows, block, columns, block, rest]` and
 /// `[block, block, batch, rows, columns, rest]`.
-std::string move_blocks(Translation& t) {
+std::string move_blocks(NodeExport& t) {
   const auto axes = std::ssize(t.integers(1));
   Dims order;
   for (const int64_t axis : count_up(0, axes)) order.push_back(2 + (2 * axis));
@@ -167,8 +167,8 @@ std::string move_blocks(Translation& t) {
 
 }  // namespace
 
-OpTable array_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable array_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"BatchToSpaceND SpaceToBatchND", nullptr, move_blocks},
       {"BroadcastArgs", "a = widened($0, $1); own(Where(Equal(a, #1), widened($1, $0), a))"},
       {"BroadcastGradientArgs",

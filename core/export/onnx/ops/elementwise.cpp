@@ -6,58 +6,58 @@
 namespace gradscope::onnx_export {
 namespace {
 
-void require_plain_list(const Translation& t) { require(kValues.contains(t.dtype()), "it works on a list of lists"); }
+void require_plain_list(const NodeExport& t) { require(kValues.contains(t.dtype()), "it works on a list of lists"); }
 
-bool gives_list(const Translation& t) { return t.node().outputs[0].dtype == DType::variant; }
+bool gives_list(const NodeExport& t) { return t.node().outputs[0].dtype == DType::variant; }
 
-std::string add_all(Translation& t) {
+std::string add_all(NodeExport& t) {
   if (!gives_list(t)) return "sum = $0;" + repeated("sum = Add(sum, $%);", t.input_count() - 1, 1) + "sum";
   require_plain_list(t);
   return "sum = $0;" + repeated("sum = add_lists(sum, $%);", t.input_count() - 1, 1) + "sum";
 }
 
-std::string zeros_like(Translation& t) {
+std::string zeros_like(NodeExport& t) {
   if (!gives_list(t)) return "Expand(own(#0), Shape($0))";
   require_plain_list(t);
   return "unset(SequenceLength($0))";
 }
 
-std::string refuse_strings(Translation& t) {
+std::string refuse_strings(NodeExport& t) {
   require(t.node().inputs[0].dtype() != DType::string, "it works on strings");
   return "";
 }
 
 /// ONNX Runtime has a sine for float64, but no cosine.
-std::string cosine(Translation& t) {
+std::string cosine(NodeExport& t) {
   return t.dtype() == DType::float64 ? "Sin(Add($0, 1.570796326794897))" : "Cos($0)";
 }
 
-std::string floor_div(Translation& t) { return t.is_float() ? "Floor(Div($0, $1))" : "Div(Sub($0, Mod($0, $1)), $1)"; }
+std::string floor_div(NodeExport& t) { return t.is_float() ? "Floor(Div($0, $1))" : "Div(Sub($0, Mod($0, $1)), $1)"; }
 
-std::string floor_mod(Translation& t) {
+std::string floor_mod(NodeExport& t) {
   return t.is_float() ? "r = Mod<fmod=1>($0, $1); Where(Less(Mul(Sign(r), $1), 0), Add(r, $1), r)" : "Mod($0, $1)";
 }
 
-std::string truncate_div(Translation& t) {
+std::string truncate_div(NodeExport& t) {
   return t.is_float() ? "q = Div($0, $1); Mul(Sign(q), Floor(Abs(q)))" : "Div($0, $1)";
 }
 
-std::string round_to_even(Translation& t) { return t.is_float() ? "Round($0)" : "$0"; }
+std::string round_to_even(NodeExport& t) { return t.is_float() ? "Round($0)" : "$0"; }
 
 /// A vector condition of Select chooses whole rows. Bools use logic ops, since ONNX Runtime has no Where for them.
-std::string select(Translation& t) {
+std::string select(NodeExport& t) {
   const bool picks_rows = t.node().op == "Select" && t.rank(0) == 1;
   if (picks_rows) t.set("ones", ones(t.rank(1) - 1));
   return cat("c = ", picks_rows ? "Reshape($0, [-1, @ones]);" : "$0;",
              t.dtype() == DType::boolean ? "Or(And(c, $1), And(Not(c), $2))" : "Where(c, $1, $2)");
 }
 
-std::string pass_all(Translation& t) { return repeated("$%", t.input_count()); }
+std::string pass_all(NodeExport& t) { return repeated("$%", t.input_count()); }
 
 }  // namespace
 
-OpTable elementwise_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable elementwise_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cosh Div Elu Erf Exp Floor Greater Less Log Mul Neg Pow "
        "Reciprocal Relu Selu Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Tan Tanh"},
       {"Identity Snapshot StopGradient PreventGradient CheckNumerics EnsureShape PlaceholderWithDefault Print "

@@ -8,8 +8,8 @@
 namespace gradscope::onnx_export {
 namespace {
 
-OpTable helpers() {
-  static constexpr auto kHelpers = std::to_array<OpEntry>({
+ExportTable helpers() {
+  static constexpr auto kHelpers = std::to_array<ExportEntry>({
       {"i64", "Cast<to=7>($0)"},
       {"own", "Cast<to=@T>($0)"},
       {"flat", "Reshape($0, [-1])"},
@@ -39,7 +39,7 @@ bool is_listed(std::string_view names, std::string_view name) {
 
 }  // namespace
 
-Translation::Translation(const Selection& selection, const Node& node) : selection_(selection), node_(node) {
+NodeExport::NodeExport(const Selection& selection, const Node& node) : selection_(selection), node_(node) {
   for (const AttrDef& declared : node.def->attrs) {
     if (const Attr* given = node.find_attr(declared.name)) settings_.set(declared.name, *given);
   }
@@ -48,41 +48,41 @@ Translation::Translation(const Selection& selection, const Node& node) : selecti
   set("far", kFar);
 }
 
-Shape Translation::shape(size_t input) const { return gradient_spec(node_.inputs[input]).shape; }
+Shape NodeExport::shape(size_t input) const { return gradient_spec(node_.inputs[input]).shape; }
 
-int64_t Translation::rank(size_t input) const {
+int64_t NodeExport::rank(size_t input) const {
   require(shape(input).has_rank(), "the rank of its input ", input, " must be known before the run");
   return shape(input).rank();
 }
 
-Dims Translation::integers(size_t input) const {
+Dims NodeExport::integers(size_t input) const {
   require(is_known(input), "its input ", input, " must be known before the run");
   return selection_.value(node_.inputs[input])->integers();
 }
 
-int64_t Translation::integer(size_t input) const {
+int64_t NodeExport::integer(size_t input) const {
   const Dims all = integers(input);
   require(all.size() == 1, "its input ", input, " must be one number");
   return all[0];
 }
 
-bool Translation::flag(std::string_view name) const { return node_.find_attr(name) && node_.attr<bool>(name); }
+bool NodeExport::flag(std::string_view name) const { return node_.find_attr(name) && node_.attr<bool>(name); }
 
-void Translation::set(std::string_view name, int64_t value) { settings_.set(name, value); }
-void Translation::set(std::string_view name, const Dims& value) { settings_.set(name, value); }
-void Translation::set(std::string_view name, const char* value) { settings_.set(name, std::string(value)); }
-void Translation::set_scalar(std::string_view name, double value) { settings_.set(name, Value(value).as(dtype())); }
+void NodeExport::set(std::string_view name, int64_t value) { settings_.set(name, value); }
+void NodeExport::set(std::string_view name, const Dims& value) { settings_.set(name, value); }
+void NodeExport::set(std::string_view name, const char* value) { settings_.set(name, std::string(value)); }
+void NodeExport::set_scalar(std::string_view name, double value) { settings_.set(name, Value(value).as(dtype())); }
 
-void Translation::append(std::string_view name, int64_t value) {
+void NodeExport::append(std::string_view name, int64_t value) {
   Dims list = is_set(name) ? *settings_.find(name)->get_if<Dims>() : Dims();
   list.push_back(value);
   set(name, list);
 }
 
-const OpEntry* find_entry(std::string_view name) {
-  for (const OpTable table : {helpers(), elementwise_ops(), array_ops(), reduction_ops(), network_ops(), image_ops(),
-                              scatter_ops(), list_ops()}) {
-    for (const OpEntry& entry : table) {
+const ExportEntry* find_entry(std::string_view name) {
+  for (const ExportTable table : {helpers(), elementwise_ops(), array_ops(), reduction_ops(), network_ops(),
+                                  image_ops(), scatter_ops(), list_ops()}) {
+    for (const ExportEntry& entry : table) {
       if (is_listed(entry.names, name)) return &entry;
     }
   }
@@ -90,10 +90,10 @@ const OpEntry* find_entry(std::string_view name) {
 }
 
 Names translate(ModelBuilder& model, const Selection& selection, const Node& node, const Names& inputs) {
-  const OpEntry* entry = std::isupper(node.op[0]) != 0 ? find_entry(node.op) : nullptr;
+  const ExportEntry* entry = std::isupper(node.op[0]) != 0 ? find_entry(node.op) : nullptr;
   require(entry != nullptr, "ONNX has no ops that do the same");
   if (!entry->pattern && !entry->choose) return model.add(node.op, inputs);
-  Translation translation(selection, node);
+  NodeExport translation(selection, node);
   const std::string chosen = entry->choose ? entry->choose(translation) : "";
   return expand(model, chosen.empty() ? entry->pattern : chosen, inputs, translation.settings());
 }

@@ -10,9 +10,9 @@ namespace gradscope::onnx_export {
 
 /// Gives an op's `choose` function access to the node that is being exported. Asking for a rank or value that is not
 /// known before the run throws.
-class Translation {
+class NodeExport {
  public:
-  Translation(const Selection& selection, const Node& node);
+  NodeExport(const Selection& selection, const Node& node);
 
   const Node& node() const { return node_; }
   int64_t input_count() const { return std::ssize(node_.inputs); }
@@ -46,26 +46,26 @@ class Translation {
   Attrs settings_;
 };
 
-struct OpEntry {
+struct ExportEntry {
   /// This holds op names separated by spaces, or the name of a helper pattern, which starts with a lower-case letter.
   const char* names;
   /// The pattern is null if ONNX has an op of the same name and meaning, or if `choose` always returns one.
   const char* pattern = nullptr;
   /// This function sets the values that the pattern needs. If it returns a non-empty pattern, that replaces `pattern`.
-  std::string (*choose)(Translation&) = nullptr;
+  std::string (*choose)(NodeExport&) = nullptr;
 };
 
-using OpTable = std::span<const OpEntry>;
+using ExportTable = std::span<const ExportEntry>;
 
-OpTable array_ops();
-OpTable elementwise_ops();
-OpTable image_ops();
-OpTable list_ops();
-OpTable network_ops();
-OpTable reduction_ops();
-OpTable scatter_ops();
+ExportTable array_ops();
+ExportTable elementwise_ops();
+ExportTable image_ops();
+ExportTable list_ops();
+ExportTable network_ops();
+ExportTable reduction_ops();
+ExportTable scatter_ops();
 
-const OpEntry* find_entry(std::string_view name);
+const ExportEntry* find_entry(std::string_view name);
 
 /// Adds the ONNX nodes for one node, and gives the names of its results.
 Names translate(ModelBuilder& model, const Selection& selection, const Node& node, const Names& inputs);

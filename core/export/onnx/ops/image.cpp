@@ -9,7 +9,7 @@ namespace gradscope::onnx_export {
 namespace {
 
 /// Sets the permutations that the helpers `first` and `restored` use, and returns the rank of the images.
-int64_t set_layout(Translation& t) {
+int64_t set_layout(NodeExport& t) {
   const bool has_format = t.node().find_attr("data_format") != nullptr;
   const int64_t rank = has_format ? std::ssize(t.text("data_format")) : 4;
   const int64_t channels = has_format && t.text("data_format").starts_with("NC") ? 1 : rank - 1;
@@ -20,7 +20,7 @@ int64_t set_layout(Translation& t) {
 
 /// Stores the strides, dilations and padding of a sliding window as settings for a pattern.
 struct SlidingSettings {
-  SlidingSettings(Translation& t, const Shape& images, const Shape& taps) : rank(set_layout(t)) {
+  SlidingSettings(NodeExport& t, const Shape& images, const Shape& taps) : rank(set_layout(t)) {
     require(taps.is_known(), "the size of its window must be known before the run");
     const kernels::Window window = ops::WindowAttrs(t.node()).window(images, taps);
     const std::string& padding = t.text("padding");
@@ -77,7 +77,7 @@ struct SlidingSettings {
 /// Holds the settings that a convolution and its two gradients share. `filter()` gives the statement that converts the
 /// filter `$1` to ONNX's layout, as `w`.
 struct ConvolutionSettings : SlidingSettings {
-  ConvolutionSettings(Translation& t, const Shape& images, const Shape& filter)
+  ConvolutionSettings(NodeExport& t, const Shape& images, const Shape& filter)
       : SlidingSettings(t, images, filter.slice(0, std::ssize(t.text("data_format")) - 2)),
         is_depthwise(t.node().op.starts_with("Depthwise")) {
     const int64_t channels = is_depthwise ? filter[-2] : ops::WindowAttrs(t.node()).channels(images);
@@ -99,13 +99,13 @@ struct ConvolutionSettings : SlidingSettings {
   int64_t groups = 1;
 };
 
-std::string convolve(Translation& t) {
+std::string convolve(NodeExport& t) {
   const ConvolutionSettings window(t, t.shape(0), t.shape(1));
   return cat(window.filter(), "restored(Conv<", window.forward(), ", dilations=@gaps, group=@group>(first($0), w))");
 }
 
 /// Without strides, the input gradient is a Conv with the flipped filter, which runs faster than a ConvTranspose.
-std::string convolution_input_gradient(Translation& t) {
+std::string convolution_input_gradient(NodeExport& t) {
   const ConvolutionSettings window(t, t.node().output().shape(), t.shape(1));
   const std::string statements =
       cat(window.filter(), "dy = first($2); sizes = Slice(Gather(i64($0), @to_first), [2], [5]);");
@@ -119,7 +119,7 @@ std::string convolution_input_gradient(Translation& t) {
 }
 
 /// The filter gradient is a convolution of the images with `dy`, in which the batch takes the place of the channels.
-std::string convolution_filter_gradient(Translation& t) {
+std::string convolution_filter_gradient(NodeExport& t) {
   if (t.shape(0).size() == 0 || t.shape(2).size() == 0) return "Expand(0, i64($1))";
   const ConvolutionSettings window(t, t.shape(0), t.node().output().shape());
   Dims swap = count_up(0, window.rank + 1);
@@ -138,27 +138,27 @@ std::string convolution_filter_gradient(Translation& t) {
       "@spatial)), i64($1))");
 }
 
-SlidingSettings pool_settings(Translation& t, const Shape& images) {
+SlidingSettings pool_settings(NodeExport& t, const Shape& images) {
   return {t, images, ops::WindowAttrs(t.node()).spatial_attr("ksize")};
 }
 
-std::string pool(Translation& t) {
+std::string pool(NodeExport& t) {
   require(t.is_float(), "it pools integers");
   return cat("restored(", t.node().op.starts_with("Max") ? "MaxPool" : "AveragePool", "<kernel_shape=@taps, ",
              pool_settings(t, t.shape(0)).forward(), ">(first($0)))");
 }
 
-std::string maxima(Translation& t) {
+std::string maxima(NodeExport& t) {
   return cat("x = first($0); y, at = MaxPool<kernel_shape=@taps, ", pool_settings(t, t.shape(0)).forward(), ">(x);");
 }
 
-std::string max_pool_gradient(Translation& t) { return maxima(t) + "restored(add_at(Shape(x), at, first($2)))"; }
+std::string max_pool_gradient(NodeExport& t) { return maxima(t) + "restored(add_at(Shape(x), at, first($2)))"; }
 
-std::string max_pool_second_gradient(Translation& t) { return maxima(t) + "restored(Gather(flat(first($2)), at))"; }
+std::string max_pool_second_gradient(NodeExport& t) { return maxima(t) + "restored(Gather(flat(first($2)), at))"; }
 
 /// Treats each channel of each image as an image of its own. Pooling a tensor of ones gives the fraction of each window
 /// that is not padding.
-std::string average_pool_gradient(Translation& t) {
+std::string average_pool_gradient(NodeExport& t) {
   const SlidingSettings window = pool_settings(t, t.node().output().shape());
   return cat(
       "shape = Gather(i64($0), @to_first); sizes = Slice(shape, [2], [5]); dy = first($1);"
@@ -171,7 +171,7 @@ std::string average_pool_gradient(Translation& t) {
       window.transposed_convolution(), ", shape))");
 }
 
-std::string set_resizing(Translation& t) {
+std::string set_resizing(NodeExport& t) {
   set_layout(t);
   const bool is_plain = !t.flag("align_corners") && !t.flag("half_pixel_centers");
   t.set("mode", t.node().op.starts_with("ResizeBilinear") ? "linear" : "nearest");
@@ -181,15 +181,15 @@ std::string set_resizing(Translation& t) {
   return "";
 }
 
-std::string move_depth(Translation& t) {
+std::string move_depth(NodeExport& t) {
   set_layout(t);
   return cat("restored(", t.node().op, "<blocksize=@block_size>(first($0)))");
 }
 
 }  // namespace
 
-OpTable image_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable image_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"AvgPool AvgPool3D MaxPool MaxPool3D", nullptr, pool},
       {"AvgPoolGrad AvgPool3DGrad", nullptr, average_pool_gradient},
       {"Conv2D Conv3D DepthwiseConv2dNative", nullptr, convolve},

@@ -7,13 +7,13 @@
 namespace gradscope::onnx_export {
 namespace {
 
-std::string refuse_nested(Translation& t) {
+std::string refuse_nested(NodeExport& t) {
   require(kValues.contains(t.dtype()), "it works on a list of lists");
   return "";
 }
 
 /// Returns the statement that sets `shape`, the shape that an unset item is read with. An unknown size becomes 1.
-std::string item_shape(Translation& t, const Shape& known, size_t hint) {
+std::string item_shape(NodeExport& t, const Shape& known, size_t hint) {
   refuse_nested(t);
   Dims sizes = known.dims();
   std::ranges::replace(sizes, kUnknown, 1);
@@ -23,47 +23,47 @@ std::string item_shape(Translation& t, const Shape& known, size_t hint) {
 }
 
 /// An empty sequence cannot carry the shape of its items, so that shape must be known before the run.
-std::string new_empty(Translation& t) {
+std::string new_empty(NodeExport& t) {
   refuse_nested(t);
   if (t.shape(0).rank() != 0) t.integers(0);
   return "empty()";
 }
 
-std::string reserve(Translation& t) {
+std::string reserve(NodeExport& t) {
   refuse_nested(t);
   if (t.is_known(0) || t.shape(0).rank() != 1) return "unset($1)";
   return "rows(Expand(own(#0), join(vector($1), unknown_as_one(i64($0)))))";
 }
 
-std::string get_item(Translation& t) {
+std::string get_item(NodeExport& t) {
   return item_shape(t, t.node().outputs[0].shape, 2) + "Expand(SequenceAt($0, $1), shape)";
 }
 
 /// The values that a loop saves of an inner loop or branch are stacked, since a sequence cannot hold another.
-std::string pop_back(Translation& t) {
+std::string pop_back(NodeExport& t) {
   const Spec& item = t.node().outputs[1];
   if (item.dtype == DType::variant) return "SequenceErase($0), rows(SequenceAt($0, #-1))";
   return item_shape(t, item.shape, 1) + "SequenceErase($0), Expand(SequenceAt($0, #-1), shape)";
 }
 
-std::string set_item(Translation& t) {
+std::string set_item(NodeExport& t) {
   refuse_nested(t);
   return t.flag("resize_if_index_out_of_bounds") ? "set(resized($0, Max(SequenceLength($0), Add(i64($1), #1))), $1, $2)"
                                                  : "set($0, $1, $2)";
 }
 
-std::string stack_items(Translation& t) {
+std::string stack_items(NodeExport& t) {
   return item_shape(t, t.node().outputs[0].shape.slice(1), 1) + "stack($0, shape)";
 }
 
-std::string gather_items(Translation& t) {
+std::string gather_items(NodeExport& t) {
   return item_shape(t, t.node().outputs[0].shape.slice(1), 2) + "Gather(stack($0, shape), $1)";
 }
 
 }  // namespace
 
-OpTable list_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable list_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"EmptyTensorList", nullptr, new_empty},
       {"TensorListFromTensor", "rows($0)"},
       {"TensorListGather", nullptr, gather_items},

@@ -7,7 +7,7 @@
 namespace gradscope::onnx_export {
 namespace {
 
-std::string multiply_matrices(Translation& t) {
+std::string multiply_matrices(NodeExport& t) {
   const bool is_batched = t.node().op != "MatMul";
   const auto factor = [&](size_t input, const char* flag, const char* order) {
     if (!t.flag(flag)) return cat("$", input);
@@ -19,7 +19,7 @@ std::string multiply_matrices(Translation& t) {
   return cat("MatMul(", left, ",", factor(1, is_batched ? "adj_y" : "transpose_b", "right"), ")");
 }
 
-std::string einsum(Translation& t) {
+std::string einsum(NodeExport& t) {
   const std::string& equation = t.text("equation");
   const std::string_view result = std::string_view(equation).substr(equation.find('>') + 1);
   for (const char letter : result) {
@@ -48,7 +48,7 @@ std::string einsum(Translation& t) {
 }
 
 /// Sets `@along`, the shape that lays a vector along the channels, and `@others`, the axes that are not the channels.
-void set_channels(Translation& t, int64_t rank) {
+void set_channels(NodeExport& t, int64_t rank) {
   const int64_t channels = t.text("data_format").starts_with("NC") ? 1 : rank - 1;
   Dims along = ones(rank - channels);
   along[0] = -1;
@@ -58,23 +58,23 @@ void set_channels(Translation& t, int64_t rank) {
   t.set("others", others);
 }
 
-std::string add_bias(Translation& t) {
+std::string add_bias(NodeExport& t) {
   if (!t.text("data_format").starts_with("NC")) return "Add($0, $1)";
   set_channels(t, t.rank(0));
   return "Add($0, along($1))";
 }
 
-std::string bias_gradient(Translation& t) {
+std::string bias_gradient(NodeExport& t) {
   set_channels(t, t.rank(0));
   return "channel_sum($0)";
 }
 
-void set_batch_norm(Translation& t) {
+void set_batch_norm(NodeExport& t) {
   require(t.dtype() == DType::float32, "it is in half precision");
   set_channels(t, std::ssize(t.text("data_format")));
 }
 
-std::string batch_norm(Translation& t) {
+std::string batch_norm(NodeExport& t) {
   set_batch_norm(t);
   const char* statistics = "mean = $3; variance = $4; new_mean = $3; new_variance = $4;";
   const char* averaging = "";
@@ -92,7 +92,7 @@ std::string batch_norm(Translation& t) {
              t.output_count() > 5 ? ", 0" : "");
 }
 
-std::string batch_norm_gradient(Translation& t) {
+std::string batch_norm_gradient(NodeExport& t) {
   set_batch_norm(t);
   return cat(
       "spread = Sqrt(Add($4, @epsilon)); normal = Div(Sub($1, along($3)), along(spread));"
@@ -103,7 +103,7 @@ std::string batch_norm_gradient(Translation& t) {
       "Mul(dy, along(Div($2, spread))), of_scale, of_offset, Expand(0, [0]), Expand(0, [0])");
 }
 
-std::string local_response(Translation& t) {
+std::string local_response(NodeExport& t) {
   const int64_t radius = t.node().attr<int64_t>("depth_radius");
   require(radius >= 0 && radius <= INT32_MAX, "its depth_radius does not fit in 32 bits");
   t.set("size", (2 * radius) + 1);
@@ -114,8 +114,8 @@ std::string local_response(Translation& t) {
 
 }  // namespace
 
-OpTable network_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable network_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"BatchMatMul BatchMatMulV2 MatMul", nullptr, multiply_matrices},
       {"BiasAdd", nullptr, add_bias},
       {"BiasAddGrad", nullptr, bias_gradient},

@@ -6,19 +6,19 @@
 namespace gradscope::onnx_export {
 namespace {
 
-std::string reduce(Translation& t) {
+std::string reduce(NodeExport& t) {
   return cat("Reduce", t.node().op, "<keepdims=@keep_dims, noop_with_empty_axes=1>($0, vector($1))");
 }
 
-std::string integer_norm(Translation& t) { return t.is_float() ? "" : "own(Sqrt(Cast<to=11>(sum(Mul($0, $0), $1))))"; }
+std::string integer_norm(NodeExport& t) { return t.is_float() ? "" : "own(Sqrt(Cast<to=11>(sum(Mul($0, $0), $1))))"; }
 
-std::string find_extreme(Translation& t) {
+std::string find_extreme(NodeExport& t) {
   t.set("axis", t.integer(1));
   return cat("own(", t.node().op, "<axis=@axis, keepdims=0>($0))");
 }
 
 /// ONNX has no running product. Each result is the product of the whole axis, with ones for what does not count.
-std::string running_product(Translation& t) {
+std::string running_product(NodeExport& t) {
   const int64_t rank = t.rank(0);
   const int64_t axis = t.shape(0).axis(t.integer(1));
   t.set("axis", axis);
@@ -32,8 +32,8 @@ std::string running_product(Translation& t) {
 
 }  // namespace
 
-OpTable reduction_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable reduction_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"All", "Equal(sum(i64(Not($0)), $1), #0)"},
       {"Any", "Greater(sum(i64($0), $1), #0)"},
       {"ArgMax ArgMin", nullptr, find_extreme},

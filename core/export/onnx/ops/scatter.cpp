@@ -8,11 +8,11 @@
 namespace gradscope::onnx_export {
 namespace {
 
-bool ignores_bad_indices(const Translation& t) {
+bool ignores_bad_indices(const NodeExport& t) {
   return t.node().find_attr("bad_indices_policy") != nullptr && t.text("bad_indices_policy") == "IGNORE";
 }
 
-std::string gather(Translation& t) {
+std::string gather(NodeExport& t) {
   const int64_t given = t.node().find_attr("batch_dims") ? t.node().attr<int64_t>("batch_dims") : 0;
   const int64_t batch = given < 0 ? given + t.rank(1) : given;
   int64_t axis = t.input_count() > 2 ? t.integer(2) : batch;
@@ -33,7 +33,7 @@ std::string gather(Translation& t) {
          "@trailing]>(GatherND<batch_dims=@batch>(Transpose<perm=@order>($0), column(i64($1))))";
 }
 
-std::string gather_nd(Translation& t) {
+std::string gather_nd(NodeExport& t) {
   require(t.shape(1)[-1] != 0, "its indices are empty");
   if (!ignores_bad_indices(t)) return "GatherND($0, i64($1))";
   return "at = i64($1); depth = Shape<start=-1>(at); good = in_range(at, Slice(Shape($0), [0], depth));"
@@ -42,7 +42,7 @@ std::string gather_nd(Translation& t) {
 }
 
 /// Sets how updates to the same element are combined, and the value that a segment starts from.
-void set_reduction(Translation& t) {
+void set_reduction(NodeExport& t) {
   const std::string& op = t.node().op;
   t.set("reduction", op.ends_with("Update") || op.ends_with("Stitch") ? "none" : "add");
   t.set_scalar("start", 0);
@@ -56,7 +56,7 @@ void set_reduction(Translation& t) {
   }
 }
 
-std::string scatter_nd(Translation& t) {
+std::string scatter_nd(NodeExport& t) {
   set_reduction(t);
   const bool makes_table = t.node().op == "ScatterNd";
   return cat(
@@ -73,13 +73,13 @@ std::string scatter_nd(Translation& t) {
           : "reshape(scatter_rows(rows, flat(GatherND(positions(lead), at)), updates), shape)");
 }
 
-std::string unsorted_segments(Translation& t) {
+std::string unsorted_segments(NodeExport& t) {
   set_reduction(t);
   return "segments($0, i64($1), vector($2))";
 }
 
 /// A sorted segment without rows gives 0, except for a product.
-std::string sorted_segments(Translation& t) {
+std::string sorted_segments(NodeExport& t) {
   set_reduction(t);
   const std::string& op = t.node().op;
   if (t.is_float() && op.ends_with("Max")) t.set_scalar("start", -HUGE_VAL);
@@ -93,7 +93,7 @@ std::string sorted_segments(Translation& t) {
       result);
 }
 
-std::string stitch(Translation& t) {
+std::string stitch(NodeExport& t) {
   set_reduction(t);
   const int64_t count = t.input_count() / 2;
   return cat("at = Concat<axis=0>(", repeated("vector($%)", count), "); data = Concat<axis=0>(",
@@ -102,15 +102,15 @@ std::string stitch(Translation& t) {
              "reshape(scatter_rows(Expand(0, join(n, count(tail))), at, data), join(n, tail))");
 }
 
-std::string partition(Translation& t) {
+std::string partition(NodeExport& t) {
   return "ids = vector($1); rows = reshape($0, join(Shape(ids), Slice(Shape($0), Shape(Shape($1)), [@far])));" +
          repeated("Gather(rows, found(Equal(ids, #%)))", t.output_count());
 }
 
 }  // namespace
 
-OpTable scatter_ops() {
-  static constexpr auto kOps = std::to_array<OpEntry>({
+ExportTable scatter_ops() {
+  static constexpr auto kOps = std::to_array<ExportEntry>({
       {"DynamicPartition", nullptr, partition},
       {"DynamicStitch ParallelDynamicStitch", nullptr, stitch},
       {"Gather GatherV2 ResourceGather", nullptr, gather},

@@ -2,8 +2,8 @@
 
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { refuse } from "../errors.ts";
+import { explainUnsupportedFormat } from "../model/unsupported-formats.ts";
 import { isSortedTable } from "./sorted-table.ts";
-import { explainUnsupportedFormat } from "./unsupported-formats.ts";
 
 export function refuseFile(cause: string): never {
   // A cause that ends in lines of Python already tells the user what to do.

@@ -1,4 +1,4 @@
-"""Rewrites schema.json from the installed TensorFlow: python wasm/src/formats/export_schema.py
+"""Rewrites schema.json from the installed TensorFlow: python wasm/src/tensorflow/export_schema.py
 
 The text format names every field, so reading it takes the whole schema of a SavedModel, not just a GraphDef's.
 """

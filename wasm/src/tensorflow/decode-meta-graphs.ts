@@ -5,10 +5,10 @@ import { mergeFromText } from "@bufbuild/protobuf/txtpb";
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import type { GraphDef, MetaGraphDef } from "../../generated/tensorflow.js";
 import { GradscopeError } from "../errors.ts";
+import { explainUnsupportedFormat } from "../model/unsupported-formats.ts";
 import { explainBinary, explainText, refuseFile } from "./decode-errors.ts";
 import { lineOfParseError } from "./parse-error-line.ts";
 import { schemaOf, tensorflowRegistry } from "./schema.ts";
-import { explainUnsupportedFormat } from "./unsupported-formats.ts";
 
 const CONTAINERS = ["GraphDef", "MetaGraphDef", "SavedModel"] as const;
 
