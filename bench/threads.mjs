@@ -83,6 +83,6 @@ for (const threads of [1, 2]) {
 printHead(["Workload"], ["1 thread, ms", "2 threads, ms", "Speed-up"]);
 for (const [name, prepare] of Object.entries(WORKLOADS)) {
   // The rounds are long, since the system may take a while to give a worker that has slept a core of its own.
-  const [one, two] = await race(await Promise.all(copies.map(prepare)), { rounds: 9, millisecondsPerRound: 250 });
+  const [one, two] = await race(await Promise.all(copies.map(prepare)), { rounds: 31, millisecondsPerRound: 250 });
   printRow([name, rounded(median(one)), rounded(median(two)), `${rounded(speedUp(two, one))}×`]);
 }

@@ -10,7 +10,7 @@ namespace {
 /// With less work than this for each thread, starting the threads costs more than it saves.
 constexpr double kMinWorkPerThread = 1 << 18;
 /// Each thread gets several chunks, so that one that finishes early can take over work from a slower one.
-constexpr size_t kChunksPerThread = 4;
+constexpr size_t kChunksPerThread = 16;
 constexpr size_t kCacheLine = 64;
 
 ThreadPool*& current_pool() {
