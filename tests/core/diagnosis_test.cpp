@@ -81,10 +81,9 @@ TEST_CASE("a diagnosis knows an activation by its definition, whatever its name"
   const Scope s = graph.root();
   const Output x = ops::placeholder(s, DType::float32, {2, 2});
   const Output hidden = s.add_op("Squash", {x}).output();
-  const Output y = ops::sum(s, hidden, {0, 1});
   Session session(graph);
 
-  const Diagnosis found = diagnose(graph, session, y, {{x, floats({2, 2}, {30, -30, 20, 40})}}, Outputs{x});
+  const Diagnosis found = diagnose(graph, session, hidden, {{x, floats({2, 2}, {30, -30, 20, 40})}}, Outputs{x});
   REQUIRE(found.findings.size() == 1);
   CHECK(found.findings[0].kind == FindingKind::saturated);
   CHECK(found.findings[0].node == hidden.node);
