@@ -184,9 +184,9 @@ struct Split {
 
   /// Returns part `index` of a side that has `side` rows or columns. The cuts lie at multiples of a panel's width.
   Range part(size_t side, size_t index) const {
-    const uint64_t panels = (side + kPanelWidth - 1) / kPanelWidth;
-    const auto begin = static_cast<size_t>(panels * index / parts) * kPanelWidth;
-    return {begin, std::min(side, static_cast<size_t>(panels * (index + 1) / parts) * kPanelWidth) - begin};
+    const size_t panels = (side + kPanelWidth - 1) / kPanelWidth;
+    const size_t begin = part_start(panels, index, parts) * kPanelWidth;
+    return {begin, std::min(side, part_start(panels, index + 1, parts) * kPanelWidth) - begin};
   }
 };
 

@@ -28,7 +28,7 @@ std::byte* scratch_of_size(size_t bytes) {
 struct SplitJob {
   void (*run)(const void* body, const Chunk& chunk);
   const void* body;
-  uint64_t items;
+  size_t items;
   size_t chunks;
   std::byte* scratch;
   size_t scratch_stride;
@@ -36,8 +36,8 @@ struct SplitJob {
 
 void run_chunk(const void* context, size_t index, size_t thread) {
   const auto& job = *static_cast<const SplitJob*>(context);
-  job.run(job.body, {.begin = static_cast<size_t>(job.items * index / job.chunks),
-                     .end = static_cast<size_t>(job.items * (index + 1) / job.chunks),
+  job.run(job.body, {.begin = part_start(job.items, index, job.chunks),
+                     .end = part_start(job.items, index + 1, job.chunks),
                      .scratch = job.scratch + (thread * job.scratch_stride)});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace gradscope::kernels {
 
@@ -26,6 +27,11 @@ size_t threads_for(double work);
 
 /// The work of a simple pass over one element, in the unit of `threads_for`.
 inline constexpr double kWorkPerElement = 4;
+
+/// Returns where part `index` begins, if `count` things are cut into `parts` nearly equal parts.
+inline size_t part_start(uint64_t count, size_t index, size_t parts) {
+  return static_cast<size_t>(count * index / parts);
+}
 
 /// A run of items for one thread to work on, and memory that no other thread is using.
 struct Chunk {

@@ -45,9 +45,6 @@ struct PanelScratch {
 
 size_t divide_up(size_t count, size_t by) { return (count + by - 1) / by; }
 
-/// Returns where part `index` begins, if `count` things are cut into `parts` nearly equal parts.
-size_t cut(uint64_t count, size_t index, size_t parts) { return static_cast<size_t>(count * index / parts); }
-
 using Four = std::array<Floats, 4>;
 
 // These are the three transforms along one axis. Each is applied to the columns and then to the rows.
@@ -120,14 +117,14 @@ class Winograd {
     parallel_for(job, [&](const Chunk& chunk) {
       auto& scratch = *reinterpret_cast<PanelScratch*>(chunk.scratch);
       for (size_t item = chunk.begin; item < chunk.end; ++item) {
-        const size_t first_tile = cut(tiles_, item / groups, blocks);
+        const size_t first_tile = part_start(tiles_, item / groups, blocks);
         const Block block{.first_tile = first_tile,
-                          .tiles = cut(tiles_, (item / groups) + 1, blocks) - first_tile,
+                          .tiles = part_start(tiles_, (item / groups) + 1, blocks) - first_tile,
                           .pixels = reinterpret_cast<float*>(chunk.scratch + sizeof(PanelScratch)),
                           .plane = plane};
         for (size_t tile = 0; tile < block.tiles; ++tile) transform_tile(block, tile, zeros.data<float>());
-        const size_t end = cut(panels, (item % groups) + 1, groups);
-        for (size_t panel = cut(panels, item % groups, groups); panel < end; ++panel) {
+        const size_t end = part_start(panels, (item % groups) + 1, groups);
+        for (size_t panel = part_start(panels, item % groups, groups); panel < end; ++panel) {
           if (!compute_panel(block, panel * kPanelWidth, scratch)) is_finite[item] = 0;
         }
       }
